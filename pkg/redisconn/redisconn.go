@@ -66,7 +66,7 @@ func newClient(cfg config.Redis) (redis.UniversalClient, error) {
 		}
 		trust(o.TLSConfig)
 		o.MaxRetries, o.ContextTimeoutEnabled = -1, true
-		return redis.NewClusterClient(o), nil
+		return newClusterClient(o), nil
 	case "sentinel":
 		o, err := redis.ParseFailoverURL(cfg.URL)
 		if err != nil {
@@ -129,7 +129,12 @@ func (c *Conn) Database() int {
 }
 
 // Check is a health check.
-func (c *Conn) Check(ctx context.Context) error { return c.Ping(ctx).Err() }
+func (c *Conn) Check(ctx context.Context) error {
+	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
+		return checkCluster(ctx, cluster)
+	}
+	return c.Ping(ctx).Err()
+}
 
 func (c *Conn) awaitReturn() {
 	for {

@@ -4,7 +4,10 @@ package managed
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
@@ -24,6 +29,7 @@ func TestRedisFailsOver(t *testing.T) {
 		t.Run(string(part), func(t *testing.T) {
 			cluster, server := start(t, part)
 			awaitFullService(t, server)
+			requireMessagesInOrder(t, cluster.Backends)
 			nodes := connect(t, cluster.Backends.RedisNodes)
 
 			// The Cluster client sends again what it has no reply to, though Redis may have run it.
@@ -39,11 +45,30 @@ func TestRedisFailsOver(t *testing.T) {
 			await(t, "the first node's replica", func() bool {
 				return strings.Contains(nodes[0].Info(t.Context(), "replication").Val(), "state=online")
 			})
+			// Enough tenants that some of their subscriptions are on the first node.
+			var keys [12]apitest.Key
+			var streams [len(keys)]*apitest.Stream
+			for i := range keys {
+				keys[i] = server.NewTenant(t)
+				streams[i] = keys[i].Stream("/stream")
+			}
 			underLoad(t, server.NewTenant(t), func() {
 				// A frozen master is the harder case: no connection to it breaks.
 				require.NoError(t, cluster.Backends.Redis.Freeze(t.Context()))
 				defer func() { assert.NoError(t, cluster.Backends.Redis.Thaw(context.WithoutCancel(t.Context()))) }()
+				frozen := time.Now()
+				// One tenant's keys may all be on other masters. Health covers every master.
+				for _, pod := range slices.Concat(server.Ingest, server.Query) {
+					await(t, "health", func() bool { return server.Admin(t).At(pod).Once().Get("/health").Status == http.StatusOK })
+				}
 				awaitFullService(t, server)
+				for i, key := range keys {
+					await(t, "a stream from before the freeze", func() bool {
+						key.Send(batch(1)[0])
+						return streams[i].Next().Event == "event.received"
+					})
+				}
+				t.Logf("in full service %.1f s after the freeze", time.Since(frozen).Seconds())
 			})
 
 			await(t, "the old master to turn replica", func() bool {
@@ -51,6 +76,32 @@ func TestRedisFailsOver(t *testing.T) {
 			})
 			awaitFullService(t, server)
 		})
+	}
+}
+
+// Streams take a batch that comes early for a gap.
+func requireMessagesInOrder(t *testing.T, backends *rig.Backends) {
+	t.Helper()
+	const channel, n = "order", 1000
+	conn, err := redisconn.Open(config.Redis{Mode: backends.Setting("REDIS_MODE"), URL: backends.Setting("REDIS_URL")}, slog.Default())
+	require.NoError(t, err)
+	defer conn.Close()
+	pubsub := conn.Subscribe(t.Context(), channel)
+	defer pubsub.Close()
+	_, err = pubsub.Receive(t.Context())
+	require.NoError(t, err)
+
+	require.NoError(t, conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+		for i := range n {
+			pipe.Publish(ctx, channel, i)
+		}
+	}))
+	ctx, cancel := context.WithTimeout(t.Context(), apitest.Patience)
+	defer cancel()
+	for i := range n {
+		message, err := pubsub.ReceiveMessage(ctx)
+		require.NoError(t, err)
+		require.Equal(t, strconv.Itoa(i), message.Payload)
 	}
 }
 
