@@ -51,6 +51,9 @@ func (f EventFilter) query(more ...string) url.Values {
 // Window is a span of time. Until is exclusive, and a zero end is open.
 type Window struct{ Since, Until time.Time }
 
+// Query gives the window as the parameters since and until, for Client.Do.
+func (w Window) Query() url.Values { return queryOf("since", bound(w.Since), "until", bound(w.Until)) }
+
 // Format is the form of an export.
 type Format string
 
@@ -85,15 +88,13 @@ func (c *Client) Tree(ctx context.Context, sessionID string) (Node, error) {
 // Export streams a session's events as a file. The caller closes it. A download
 // that breaks off gives an error from Read, never an early io.EOF.
 func (c *Client) Export(ctx context.Context, sessionID string, format Format, filter EventFilter) (io.ReadCloser, error) {
-	r := getByID("/sessions/", sessionID, "/export", filter.query("format", string(format)))
-	var body *replyBody
-	if err := c.retry.run(ctx, func() (err error) {
-		body, err = c.open(ctx, r)
-		return err
-	}); err != nil {
-		return nil, err
-	}
-	return body, nil
+	return c.download(ctx, getByID("/sessions/", sessionID, "/export", filter.query("format", string(format))))
+}
+
+// ExportTenant is Export for all of a tenant's events whose time is in a window,
+// one a line, as they are stored.
+func (c *Client) ExportTenant(ctx context.Context, window Window) (io.ReadCloser, error) {
+	return c.download(ctx, get("/export", window.Query()))
 }
 
 // Workflows lists workflows, most recently active first.
@@ -113,7 +114,7 @@ func (c *Client) Graph(ctx context.Context, traceID string) (Graph, error) {
 
 // Metrics counts events, sessions and workflows.
 func (c *Client) Metrics(ctx context.Context, window Window) (Metrics, error) {
-	return getJSON[Metrics](ctx, c, get("/metrics", queryOf("since", bound(window.Since), "until", bound(window.Until))))
+	return getJSON[Metrics](ctx, c, get("/metrics", window.Query()))
 }
 
 // Rejections returns up to limit refused events, newest first; 100 if limit is 0.

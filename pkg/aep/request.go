@@ -87,6 +87,18 @@ func (c *Client) fetch(ctx context.Context, r request) (reply []byte, status int
 	return reply, status, err
 }
 
+// download retries only until the reply begins, and leaves reading it to the caller.
+func (c *Client) download(ctx context.Context, r request) (io.ReadCloser, error) {
+	var body *replyBody
+	if err := c.retry.run(ctx, func() (err error) {
+		body, err = c.open(ctx, r)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return body, nil
+}
+
 // open makes one attempt. Any status but 2xx is an *APIError.
 func (c *Client) open(ctx context.Context, r request) (*replyBody, error) {
 	if r.invalid != nil {

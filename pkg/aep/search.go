@@ -3,7 +3,6 @@ package aep
 import (
 	"context"
 	"iter"
-	"net/http"
 	"net/url"
 	"time"
 )
@@ -39,5 +38,5 @@ type SearchResult struct {
 // Search yields the events that pass a filter, newest arrival first. It goes on
 // through all that is stored unless the loop is left or ctx ends.
 func (c *Client) Search(ctx context.Context, filter SearchFilter) iter.Seq2[SearchResult, error] {
-	return pages[SearchResult](ctx, c, "results", request{method: http.MethodGet, path: "/search", query: filter.Query()})
+	return pages[SearchResult](ctx, c, "results", get("/search", filter.Query()))
 }

@@ -16,7 +16,7 @@ func TestProjectsAndErasure(t *testing.T) {
 	s.ok("import", s.write("events.ndjson", apitest.NewEvent("a").JSON(), apitest.NewEvent("b").In("other").JSON()))
 	assert.Contains(t, s.ok("admin", "projects", "list"), s.tenant+"\tfree\t2\t5\tunlimited\t30 days")
 	assert.Contains(t, s.ok("admin", "projects", "update", id, "--event-quota", "unlimited"), "\t2\tunlimited\tunlimited\t30 days")
-	assert.Contains(t, s.exits(1, "admin", "projects", "show", "none").stderr, "no project has the id")
+	assert.Contains(t, s.exits(1, "admin", "projects", "show", "none").stderr, "there is no project")
 
 	assert.Contains(t, s.exits(1, "admin", "erase", "tenant", s.tenant).stderr, "--yes")
 	assert.Contains(t, s.exits(1, "admin", "erase", "session", "other", "--yes").stderr, "tenant is missing")

@@ -19,7 +19,8 @@ func TestWebhookCommands(t *testing.T) {
 	assert.Contains(t, s.exits(1, "webhooks", "update", id, "--events", "oops").stderr, "session.stalled")
 	assert.Contains(t, s.ok("webhooks", "deliveries", id, "--since", "1h", "--json"), `"deliveries": []`)
 	assert.Equal(t, "Deleted "+id+".\n", s.ok("webhooks", "delete", id))
-	assert.Contains(t, s.exits(1, "webhooks", "get", id).stderr, "no webhook has the id")
+	assert.Contains(t, s.exits(1, "webhooks", "get", id).stderr, "there is no webhook")
+	assert.Contains(t, s.exits(1, "webhooks", "get", "").stderr, "the webhook's id is empty")
 }
 
 func TestRedactionCommands(t *testing.T) {

@@ -42,8 +42,8 @@ func (a *app) listDeadLetters(ctx context.Context, limit int) error {
 		} `json:"dead_letters"`
 		Total int `json:"total"`
 	}
-	call := adminCall{method: http.MethodGet, path: deadLettersPath, query: url.Values{"limit": {strconv.Itoa(limit)}}}
-	return callAdmin(ctx, a, call, func(r reply) {
+	request := call{admin: true, path: deadLettersPath, query: url.Values{"limit": {strconv.Itoa(limit)}}}
+	return showReply(ctx, a, request, func(r reply) {
 		table := a.out.Table("TIME", "TENANT", "SESSION", "EVENT", "REASON")
 		for _, l := range r.Letters {
 			table.Row(a.showTime(l.Time, time.DateTime), plain(l.Tenant), plain(l.Session), plain(l.Event), plain(l.Reason))
@@ -61,9 +61,9 @@ func (a *app) replayDeadLetters(ctx context.Context, _ []string) error {
 	type reply struct {
 		Replayed int `json:"replayed"`
 	}
-	call := adminCall{method: http.MethodPost, path: deadLettersPath + "/replay"}
+	request := call{admin: true, method: http.MethodPost, path: deadLettersPath + "/replay"}
 	if a.timeout == "" {
-		call.options = []aep.Option{aep.WithIdleTimeout(replayTimeout)}
+		request.options = []aep.Option{aep.WithIdleTimeout(replayTimeout)}
 	}
-	return callAdmin(ctx, a, call, func(r reply) { a.out.Printf("Replayed %s.\n", terminal.Count(r.Replayed, "dead letter")) })
+	return showReply(ctx, a, request, func(r reply) { a.out.Printf("Replayed %s.\n", terminal.Count(r.Replayed, "dead letter")) })
 }

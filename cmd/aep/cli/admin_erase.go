@@ -80,7 +80,7 @@ func (a *app) erase(ctx context.Context, request map[string]any) error {
 			return err
 		}
 	}
-	return callAdmin(ctx, a, adminCall{method: http.MethodGet, path: path}, func(r erasureReply) {
+	return showReply(ctx, a, call{admin: true, path: path}, func(r erasureReply) {
 		a.out.Printf("Erased %s and %s.\n", terminal.Count(r.Erasure.Events, "event"), terminal.Count(r.Erasure.Sessions, "session"))
 		if r.Erasure.Events == 0 {
 			a.note("Nothing of it was stored. If you expected events, check the id and the tenant.")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 const keysPath = "/admin/keys"
@@ -78,7 +76,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 			spec.RateLimit = &rateLimit
 		}
 		spec.Tenant = cmp.Or(spec.Tenant, a.tenant, "default")
-		return callAdmin(ctx, a, adminCall{method: http.MethodPost, path: keysPath, body: spec}, func(key apiKey) {
+		return showReply(ctx, a, call{admin: true, method: http.MethodPost, path: keysPath, body: spec}, func(key apiKey) {
 			a.note("Created key %s for tenant %s. It is shown only this once:", key.ID, key.Tenant)
 			a.out.Printf("%s\n", bold(key.Key))
 		})
@@ -90,7 +88,7 @@ func (a *app) listKeys(ctx context.Context, _ []string) error {
 	type reply struct {
 		Keys []apiKey `json:"keys"`
 	}
-	return callAdmin(ctx, a, adminCall{method: http.MethodGet, path: keysPath}, func(r reply) {
+	return showReply(ctx, a, call{admin: true, path: keysPath}, func(r reply) {
 		table := a.out.Table("ID", "PREFIX", "TENANT", "SCOPES", "STATE", "CREATED", "LABEL")
 		for _, key := range r.Keys {
 			state := terminal.Green.Of("active")
@@ -115,11 +113,8 @@ func (a *app) revokeKey(ctx context.Context, args []string) error {
 	if strings.HasPrefix(id, "aep_") { // not sent, since URLs are logged
 		return withAdvice(errors.New("that is a key or its prefix, not its id"), advice)
 	}
-	err := callAdmin(ctx, a, adminCall{method: http.MethodDelete, path: keysPath + "/" + url.PathEscape(id)}, func(struct{}) {
+	err := showReply(ctx, a, call{admin: true, method: http.MethodDelete, path: keysPath + "/" + url.PathEscape(id)}, func(struct{}) {
 		a.out.Printf("Revoked key %s.\n", id)
 	})
-	if errors.Is(err, aep.ErrNotFound) {
-		return withAdvice(fmt.Errorf("no key has the id %q", id), advice)
-	}
-	return err
+	return unknownID(err, "key", id, advice)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 const projectsPath = "/admin/projects"
@@ -83,7 +81,7 @@ func (a *app) createProjectCommand() *cobra.Command {
 	tenant := cmd.Flags().String("tenant-id", "", "the project's `tenant` (default \"default\")")
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
 		fields["tenantId"] = cmp.Or(*tenant, a.tenant, "default")
-		return callAdmin(ctx, a, adminCall{method: http.MethodPost, path: projectsPath, body: fields}, func(r projectReply) {
+		return showReply(ctx, a, call{admin: true, method: http.MethodPost, path: projectsPath, body: fields}, func(r projectReply) {
 			a.note("Created a project for tenant %s. Its limits apply to keys created with --project and this id:", r.Project.Tenant)
 			a.out.Printf("%s\n", bold(r.Project.ID))
 		})
@@ -104,19 +102,16 @@ func (a *app) updateProjectCommand() *cobra.Command {
 }
 
 func (a *app) callProject(ctx context.Context, method, id string, body any) error {
-	call := adminCall{method: method, path: projectsPath + "/" + url.PathEscape(id), body: body}
-	err := callAdmin(ctx, a, call, func(r projectReply) { a.printProjects(r.Project) })
-	if errors.Is(err, aep.ErrNotFound) {
-		return withAdvice(fmt.Errorf("no project has the id %q", id), "`aep admin projects list` shows each project's id.")
-	}
-	return err
+	request := call{admin: true, method: method, path: projectsPath + "/" + url.PathEscape(id), body: body}
+	err := showReply(ctx, a, request, func(r projectReply) { a.printProjects(r.Project) })
+	return unknownID(err, "project", id, "`aep admin projects list` shows each project's id.")
 }
 
 func (a *app) listProjects(ctx context.Context, _ []string) error {
 	type reply struct {
 		Projects []project `json:"projects"`
 	}
-	return callAdmin(ctx, a, adminCall{method: http.MethodGet, path: projectsPath}, func(r reply) { a.printProjects(r.Projects...) })
+	return showReply(ctx, a, call{admin: true, path: projectsPath}, func(r reply) { a.printProjects(r.Projects...) })
 }
 
 func (a *app) printProjects(projects ...project) {

@@ -15,17 +15,17 @@ import (
 
 func (a *app) redactionCommand() *cobra.Command {
 	var tenant string
-	call := func(method string, body any) func(*cobra.Command, []string) error {
+	send := func(method string, body any) func(*cobra.Command, []string) error {
 		return a.run(func(ctx context.Context, args []string) error {
-			return callAdmin(ctx, a, adminCall{
-				method: method, path: projectsPath + "/" + url.PathEscape(args[0]) + "/redaction",
+			return showReply(ctx, a, call{
+				admin: true, method: method, path: projectsPath + "/" + url.PathEscape(args[0]) + "/redaction",
 				query: url.Values{"tenant": {cmp.Or(tenant, a.tenant)}}, body: body,
 			}, a.printRules)
 		})
 	}
 	var rules redact.Rules
 	set := &cobra.Command{
-		Use: "set PROJECT", Short: "Replace a project's rules", Args: takes("project's id"), RunE: call(http.MethodPut, &rules),
+		Use: "set PROJECT", Short: "Replace a project's rules", Args: takes("project's id"), RunE: send(http.MethodPut, &rules),
 		Example: `  aep admin redaction set default --tenant-id acme --preset credentials --field 'ai.request.headers.*' --pattern 'ssn=\d{3}-\d\d-\d{4}'`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if rules.Empty() {
@@ -45,8 +45,8 @@ func (a *app) redactionCommand() *cobra.Command {
 	})
 	cmd := parent("redaction", "Take secrets out of a project's events before they are stored",
 		set,
-		&cobra.Command{Use: "show PROJECT", Short: "Show a project's rules", Args: takes("project's id"), RunE: call(http.MethodGet, nil)},
-		&cobra.Command{Use: "clear PROJECT", Short: "Remove a project's rules", Args: takes("project's id"), RunE: call(http.MethodPut, redact.Rules{})},
+		&cobra.Command{Use: "show PROJECT", Short: "Show a project's rules", Args: takes("project's id"), RunE: send(http.MethodGet, nil)},
+		&cobra.Command{Use: "clear PROJECT", Short: "Remove a project's rules", Args: takes("project's id"), RunE: send(http.MethodPut, redact.Rules{})},
 	)
 	cmd.PersistentFlags().StringVar(&tenant, "tenant-id", "", "the `tenant`, which the project default needs")
 	return cmd

@@ -3,17 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/analytics"
 	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
@@ -41,22 +38,17 @@ type reportReply[T any] struct {
 }
 
 func reportCommand[T any](a *app, name, summary string, show func(*T)) *cobra.Command {
-	var since, until time.Time
+	var window aep.Window
 	cmd := &cobra.Command{Use: name, Short: summary, Example: "  aep analytics " + name + " --since 24h", Args: takes()}
-	windowFlags(cmd, &since, &until)
+	windowFlags(cmd, &window.Since, &window.Until)
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
-		query := url.Values{}
-		for name, at := range map[string]time.Time{"since": since, "until": until} {
-			if !at.IsZero() {
-				query.Set(name, at.UTC().Format(time.RFC3339Nano))
-			}
-		}
+		query := window.Query()
 		for _, name := range []string{"limit", "threshold"} {
 			if cmd.Flags().Changed(name) {
 				query.Set(name, cmd.Flag(name).Value.String())
 			}
 		}
-		return showReply(ctx, a, "/analytics/"+name, query, func(r *reportReply[T]) {
+		return showReply(ctx, a, call{path: "/analytics/" + name, query: query}, func(r *reportReply[T]) {
 			show(&r.Report)
 			covered := ""
 			if r.Covered.Since != "" {
@@ -74,57 +66,6 @@ func reportCommand[T any](a *app, name, summary string, show func(*T)) *cobra.Co
 		})
 	})
 	return cmd
-}
-
-// showReply reads a route, and prints its JSON as it came or has show print it.
-func showReply[T any](ctx context.Context, a *app, path string, query url.Values, show func(*T)) error {
-	client, err := a.client()
-	if err != nil {
-		return err
-	}
-	var raw jsontext.Value
-	if err := client.Do(ctx, http.MethodGet, path, query, nil, &raw); err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.JSON(raw)
-	}
-	var reply T
-	if err := json.Unmarshal(raw, &reply); err != nil {
-		return fmt.Errorf("the reply of %s: %w", path, err)
-	}
-	show(&reply)
-	return nil
-}
-
-// section prints a table under a title, or nothing if there are no items.
-func section[T any](a *app, title string, items []T, headings []string, row func(T) []terminal.Span) {
-	if len(items) == 0 {
-		return
-	}
-	a.out.Printf("\n%s\n", bold(title))
-	table := a.out.Table(headings...)
-	defer table.End()
-	for _, item := range items {
-		table.Row(row(item)...)
-	}
-}
-
-func asRow(cells []terminal.Span) []terminal.Span { return cells }
-
-func (a *app) more(n int) {
-	if n > 0 {
-		a.out.Printf("%s\n", dim("… and "+terminal.Number(n)+" more"))
-	}
-}
-
-func number[N int | int64](n N) terminal.Span { return plain(terminal.Number(n)) }
-
-func optional(text *string) terminal.Span {
-	if text == nil {
-		return dim("-")
-	}
-	return plain(*text)
 }
 
 func (a *app) performance(p *analytics.Performance) {

@@ -100,10 +100,15 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// notFound says how to find an id that exists.
+// notFound says how to find the id of a session or trace that exists.
 func notFound(err error, kind, id string) error {
+	return unknownID(err, kind, id, "`aep sessions` lists the sessions and traces that this key can see.")
+}
+
+// unknownID puts the id that was asked for, and advice, in place of a 404.
+func unknownID(err error, kind, id, advice string) error {
 	if !errors.Is(err, aep.ErrNotFound) {
 		return err
 	}
-	return withAdvice(fmt.Errorf("there is no %s %q", kind, id), "`aep sessions` lists the sessions and traces that this key can see.")
+	return withAdvice(fmt.Errorf("there is no %s %q", kind, id), advice)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,8 @@ func (a *app) explainCommand() *cobra.Command {
 		ValidArgsFunction: a.completeIDs(traceID),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			// In the query, any id survives a proxy.
-			return notFound(showReply(ctx, a, "/workflows/-/explain", url.Values{"id": {args[0]}}, a.explanation), "trace", args[0])
+			request := call{path: "/workflows/-/explain", query: url.Values{"id": {args[0]}}}
+			return notFound(showReply(ctx, a, request, a.explanation), "trace", args[0])
 		}),
 	}
 }
@@ -99,11 +99,4 @@ func (a *app) criticalPath(path explain.Path, whole float64) {
 		row(path.IdleMS, plain(""), dim("between steps"))
 	}
 	section(a, "Critical path", rows, []string{"OWN TIME", "SHARE", "AGENT", "STEP"}, asRow)
-}
-
-func took(ms float64) string {
-	if ms > 0 && ms < 1 {
-		return fmt.Sprintf("%.2fms", ms)
-	}
-	return terminal.Duration(time.Duration(ms * float64(time.Millisecond)).Round(time.Millisecond))
 }

@@ -20,6 +20,8 @@ func takes(names ...string) cobra.PositionalArgs {
 			return usageError(cmd, fmt.Errorf("the %s is missing", names[len(args)]))
 		case len(args) > len(names):
 			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
+		case slices.Contains(args, ""): // as from a variable that is not set
+			return usageError(cmd, fmt.Errorf("the %s is empty", names[slices.Index(args, "")]))
 		}
 		return nil
 	}

@@ -2,38 +2,23 @@ package cli
 
 import (
 	"context"
-	"net/http"
-	"net/url"
-	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 func (a *app) metricsCommand() *cobra.Command {
-	var since, until time.Time
+	var window aep.Window
 	cmd := &cobra.Command{
 		Use:   "metrics",
 		Short: "Count events, sessions and workflows, as JSON",
 		Args:  takes(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			client, err := a.client()
-			if err != nil {
-				return err
-			}
-			query := url.Values{}
-			for name, at := range map[string]time.Time{"since": since, "until": until} {
-				if !at.IsZero() {
-					query.Set(name, at.UTC().Format(time.RFC3339Nano))
-				}
-			}
-			var reply jsontext.Value
-			if err := client.Do(ctx, http.MethodGet, "/metrics", query, nil, &reply); err != nil {
-				return err
-			}
-			return a.out.JSON(reply)
+			a.json = true
+			return showReply[any](ctx, a, call{path: "/metrics", query: window.Query()}, nil)
 		}),
 	}
-	windowFlags(cmd, &since, &until)
+	windowFlags(cmd, &window.Since, &window.Until)
 	return cmd
 }

@@ -3,19 +3,18 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
+
+const webhooksPath = "/webhooks"
 
 type webhook struct {
 	ID         string   `json:"id"`
@@ -33,48 +32,23 @@ func (a *app) webhooksCommand() *cobra.Command {
 			type reply struct {
 				Webhooks []webhook `json:"webhooks"`
 			}
-			return callWebhooks(ctx, a, webhookCall{method: http.MethodGet}, func(r reply) { a.printWebhooks(r.Webhooks...) })
+			return showReply(ctx, a, call{path: webhooksPath}, func(r reply) { a.printWebhooks(r.Webhooks...) })
 		})},
 		&cobra.Command{Use: "get ID", Short: "Show one webhook", Args: takes("webhook's id"), RunE: a.run(func(ctx context.Context, args []string) error {
-			return callWebhooks(ctx, a, webhookCall{method: http.MethodGet, id: args[0]}, func(w webhook) { a.printWebhooks(w) })
+			return callWebhook(ctx, a, args[0], call{}, func(w webhook) { a.printWebhooks(w) })
 		})},
 		a.updateWebhookCommand(),
 		&cobra.Command{Use: "delete ID", Short: "Delete a webhook", Args: takes("webhook's id"), RunE: a.run(func(ctx context.Context, args []string) error {
-			return callWebhooks(ctx, a, webhookCall{method: http.MethodDelete, id: args[0]}, func(struct{}) { a.out.Printf("Deleted %s.\n", args[0]) })
+			return callWebhook(ctx, a, args[0], call{method: http.MethodDelete}, func(struct{}) { a.out.Printf("Deleted %s.\n", args[0]) })
 		})},
 		a.deliveriesCommand(),
 	)
 }
 
-// webhookCall is a request to /webhooks, or with an id to a route below it.
-type webhookCall struct {
-	method, id, below string
-	query             url.Values
-	body              any
-}
-
-// callWebhooks is callAdmin with the API key.
-func callWebhooks[Reply any](ctx context.Context, a *app, call webhookCall, show func(Reply)) error {
-	client, err := a.client()
-	if err != nil {
-		return err
-	}
-	raw := jsontext.Value("{}") // stays for a reply with no body
-	err = client.Do(ctx, call.method, strings.TrimSuffix("/webhooks/"+url.PathEscape(call.id)+call.below, "/"), call.query, call.body, &raw)
-	switch {
-	case errors.Is(err, aep.ErrNotFound) && call.id != "":
-		return withAdvice(fmt.Errorf("no webhook has the id %q", call.id), "`aep webhooks list` shows each webhook's id.")
-	case err != nil:
-		return err
-	case a.json:
-		return a.out.JSON(raw)
-	}
-	var reply Reply
-	if err := json.Unmarshal(raw, &reply); err != nil {
-		return err
-	}
-	show(reply)
-	return nil
+// callWebhook is showReply for the route of one webhook. The call's path is what follows the id.
+func callWebhook[Reply any](ctx context.Context, a *app, id string, c call, show func(Reply)) error {
+	c.path = webhooksPath + "/" + url.PathEscape(id) + c.path
+	return unknownID(showReply(ctx, a, c, show), "webhook", id, "`aep webhooks list` shows each webhook's id.")
 }
 
 // webhookFlags adds the flags that set fields. The map it returns has those that were given.
@@ -115,7 +89,7 @@ func (a *app) createWebhookCommand() *cobra.Command {
 		if fields["target_url"] == nil {
 			return usageError(cmd, errors.New("--url is missing"))
 		}
-		return callWebhooks(ctx, a, webhookCall{method: http.MethodPost, body: fields}, func(w webhook) {
+		return showReply(ctx, a, call{method: http.MethodPost, path: webhooksPath, body: fields}, func(w webhook) {
 			a.note("Created %s. This is its signing secret, which is not shown again:", w.ID)
 			a.out.Printf("%s\n", bold(w.Secret))
 		})
@@ -133,7 +107,7 @@ func (a *app) updateWebhookCommand() *cobra.Command {
 		if len(fields) == 0 {
 			return usageError(cmd, errors.New("no flag says what to change"))
 		}
-		return callWebhooks(ctx, a, webhookCall{method: http.MethodPatch, id: args[0], body: fields}, func(w webhook) { a.printWebhooks(w) })
+		return callWebhook(ctx, a, args[0], call{method: http.MethodPatch, body: fields}, func(w webhook) { a.printWebhooks(w) })
 	})
 	return cmd
 }
@@ -148,6 +122,9 @@ func (a *app) printWebhooks(webhooks ...webhook) {
 		table.Row(plain(w.ID), plain(w.Tenant), state, plain(strings.Join(w.EventTypes, ",")), plain(w.TargetURL))
 	}
 	table.End()
+	if len(webhooks) == 0 {
+		a.note("No webhooks yet. `aep webhooks create --url URL` makes one.")
+	}
 }
 
 func (a *app) deliveriesCommand() *cobra.Command {
@@ -162,24 +139,24 @@ func (a *app) deliveriesCommand() *cobra.Command {
 		} `json:"deliveries"`
 	}
 	cmd := &cobra.Command{Use: "deliveries ID", Short: "Show a webhook's deliveries, newest first", Args: takes("webhook's id")}
-	var since, until time.Time
+	var window aep.Window
 	var status string
-	windowFlags(cmd, &since, &until)
+	windowFlags(cmd, &window.Since, &window.Until)
 	choiceFlag(cmd, &status, "status", []string{"pending", "success", "failed"}, "only deliveries that are pending, success or failed")
 	limit := cmd.Flags().Int("limit", 100, "show at most this `many`")
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		query := url.Values{"limit": {strconv.Itoa(*limit)}, "status": {status}}
-		for name, at := range map[string]time.Time{"since": since, "until": until} {
-			if !at.IsZero() {
-				query.Set(name, at.UTC().Format(time.RFC3339Nano))
-			}
-		}
-		return callWebhooks(ctx, a, webhookCall{method: http.MethodGet, id: args[0], below: "/deliveries", query: query}, func(r reply) {
+		query := window.Query()
+		query.Set("limit", strconv.Itoa(*limit))
+		query.Set("status", status)
+		return callWebhook(ctx, a, args[0], call{path: "/deliveries", query: query}, func(r reply) {
 			table := a.out.Table("QUEUED", "TYPE", "SESSION", "STATUS", "ATTEMPTS", "LAST ERROR")
 			for _, d := range r.Deliveries {
-				table.Row(dim(d.CreatedAt), plain(d.EventType), plain(d.SessionID), plain(d.Status), plain(strconv.Itoa(d.Attempts)), plain(d.LastError))
+				table.Row(a.showTime(d.CreatedAt, time.DateTime), plain(d.EventType), plain(d.SessionID), plain(d.Status), plain(strconv.Itoa(d.Attempts)), plain(d.LastError))
 			}
 			table.End()
+			if len(r.Deliveries) == 0 {
+				a.note("No deliveries match.")
+			}
 		})
 	})
 	return cmd

@@ -8,10 +8,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
-
-// ModelCallSchema is the envelope schema of a tool.result that reports a model call.
-const ModelCallSchema = "aep.llm.call/1"
 
 type object = map[string]any
 
@@ -122,7 +120,7 @@ func (a *agent) ask(m model, tokens int, prompt, answer string) {
 			"input_messages":  []object{{"role": "user", "content": prompt}},
 			"output_messages": []object{{"role": "assistant", "content": answer}},
 		}
-	}).Schema = ModelCallSchema
+	}).Schema = otlp.SchemaModelCall
 }
 
 // handoff has a new sub-agent do a task.
