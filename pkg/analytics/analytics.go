@@ -56,18 +56,22 @@ func (q Query) ranking(tenants map[string]bool) store.Ranking {
 }
 
 func (q Query) group(tag, key string) Group {
-	return Group{key, q.workflows(url.Values{tag: {key}}, WholeHours(q.Window).Until)}
+	return Group{key, q.workflows(url.Values{tag: {key}}, WholeHours(q.Window))}
 }
 
 func (q Query) day(first digest.Hour, filter url.Values) Day {
-	until := slices.MinFunc([]time.Time{(first + hoursInDay).Time(), WholeHours(q.Window).Until}, time.Time.Compare)
-	return Day{first.Time().Format(time.DateOnly), q.workflows(filter, until)}
+	from, to := q.Window.Hours()
+	part := store.Window{Since: max(first, from).Time(), Until: min(first+hoursInDay, to+1).Time()}
+	return Day{first.Time().Format(time.DateOnly), q.workflows(filter, part)}
 }
 
-// workflows sets no since, which would leave out a run that began earlier and went on.
-func (q Query) workflows(filter url.Values, until time.Time) string {
-	if until.Year() <= 9999 {
-		filter.Set("until", until.Format(time.RFC3339))
+// workflows links to the runs that overlap a window. since would leave out one that began earlier and went on.
+func (q Query) workflows(filter url.Values, w store.Window) string {
+	if w.Since.Year() > 0 {
+		filter.Set("active_since", w.Since.Format(time.RFC3339))
+	}
+	if w.Until.Year() <= 9999 {
+		filter.Set("until", w.Until.Format(time.RFC3339))
 	}
 	if q.NameTenant {
 		filter.Set("tenant", q.Tenant)
