@@ -31,6 +31,14 @@ func TestABulkExportImportsToTheSameTimelines(t *testing.T) {
 	for _, session := range []string{"one", "two"} {
 		assert.Equal(t, s.ok("export", session), restored.ok("export", session))
 	}
+
+	file = strings.TrimSpace(s.ok("export", "bulk", "--compression", "brotli"))
+	assert.Contains(t, s.ok("import", file), "4 already there")
+	info, err := os.Stat(filepath.Join(s.dir, file))
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(filepath.Join(s.dir, file), info.Size()-1))
+	assert.Contains(t, s.exits(2, "validate", file).stdout, "unexpected EOF")
+	assert.Contains(t, s.exits(1, "import", strings.TrimSpace(s.ok("export", "bulk", "--format", "csv"))).stderr, "as JSON or JSONL")
 }
 
 func TestAuditExportAndVerify(t *testing.T) {

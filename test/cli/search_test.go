@@ -8,8 +8,9 @@ import (
 
 func TestSearch(t *testing.T) {
 	s := start(t)
-	s.ok("import", s.write("events.ndjson",
-		event("a", "one", `{"error":"Connection refused"}`), event("b", "two", `{"tool_name":"grep"}`), event("c", "three", `{"error":"connection REFUSED"}`)))
+	s.ok("import", s.write("first.ndjson", event("a", "one", `{"error":"Connection refused"}`), event("b", "two", `{"tool_name":"grep"}`)))
+	// One import keeps no order between sessions.
+	s.ok("import", s.write("later.ndjson", event("c", "three", `{"error":"connection REFUSED"}`)))
 	found := s.ok("search", "connection", "refused")
 	assert.Regexp(t, `(?s)three.*one`, found)
 	assert.NotContains(t, found, "two")

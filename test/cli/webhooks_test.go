@@ -26,6 +26,7 @@ func TestWebhookCommands(t *testing.T) {
 func TestRedactionCommands(t *testing.T) {
 	s := start(t)
 	assert.Contains(t, s.exits(1, "admin", "redaction", "show", "default").stderr, "Name the tenant")
+	assert.Contains(t, s.exits(1, "admin", "redaction", "show", "none").stderr, "there is no project")
 	s.ok("admin", "redaction", "set", "default", "--tenant-id", s.tenant, "--preset", "credentials", "--pattern", `pin=\d{4,6}`)
 	assert.Contains(t, s.ok("admin", "redaction", "show", "default", "--tenant-id", s.tenant), "preset\tcredentials\npattern\tpin=")
 

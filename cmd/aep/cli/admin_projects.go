@@ -103,7 +103,10 @@ func (a *app) updateProjectCommand() *cobra.Command {
 
 func (a *app) callProject(ctx context.Context, method, id string, body any) error {
 	request := call{admin: true, method: method, path: projectsPath + "/" + url.PathEscape(id), body: body}
-	err := showReply(ctx, a, request, func(r projectReply) { a.printProjects(r.Project) })
+	return unknownProject(showReply(ctx, a, request, func(r projectReply) { a.printProjects(r.Project) }), id)
+}
+
+func unknownProject(err error, id string) error {
 	return unknownID(err, "project", id, "`aep admin projects list` shows each project's id.")
 }
 

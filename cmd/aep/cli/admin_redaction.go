@@ -17,10 +17,11 @@ func (a *app) redactionCommand() *cobra.Command {
 	var tenant string
 	send := func(method string, body any) func(*cobra.Command, []string) error {
 		return a.run(func(ctx context.Context, args []string) error {
-			return showReply(ctx, a, call{
+			err := showReply(ctx, a, call{
 				admin: true, method: method, path: projectsPath + "/" + url.PathEscape(args[0]) + "/redaction",
 				query: url.Values{"tenant": {cmp.Or(tenant, a.tenant)}}, body: body,
 			}, a.printRules)
+			return unknownProject(err, args[0])
 		})
 	}
 	var rules redact.Rules

@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -92,7 +93,8 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return int(exit)
 	}
-	_, _ = fmt.Fprintln(root.ErrOrStderr(), "aep:", terminal.SafeLines(err.Error()))
+	message := strings.ReplaceAll(err.Error(), "\n\t", "\n  ") // cobra indents its suggestions with tabs, which would be escaped
+	_, _ = fmt.Fprintln(root.ErrOrStderr(), "aep:", terminal.SafeLines(strings.TrimSpace(message)))
 	return 1
 }
 

@@ -40,7 +40,8 @@ func usageError(cmd *cobra.Command, cause error) error {
 	return withAdvice(cause, fmt.Sprintf("Usage: %s\nRun `%s --help` for more.", cmd.UseLine(), cmd.CommandPath()))
 }
 
-const adminAdvice = "Give the ADMIN_TOKEN that the server was started with, in that variable or as --admin-token."
+const adminAdvice = "Give the ADMIN_TOKEN that the server was started with, in that variable or as --admin-token.\n" +
+	"`aep dev` has none unless you start it with one."
 
 // advise adds advice to the failures that any command can meet.
 func (a *app) advise(err error) error {

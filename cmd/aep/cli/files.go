@@ -6,19 +6,23 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 
+	"github.com/andybalholm/brotli"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/eventfile"
-	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 )
 
 const fileForms = `A file may be NDJSON, a JSON array, one or more JSON objects, or a session's JSON
-export; gzipped or not; in UTF-8 or UTF-16. "-", or no file, is standard input.`
+export; plain, gzipped or, if named *.br, in Brotli; in UTF-8 or UTF-16. "-", or
+no file, is standard input.`
+
+// tableName matches the exports that are for other programs.
+var tableName = regexp.MustCompile(`(?i)\.(csv|parquet)(\.gz|\.br)?$`)
 
 // inputs are the files that import and validate read.
 type inputs struct {
@@ -51,6 +55,9 @@ func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
 		if info.IsDir() {
 			return nil, fmt.Errorf("%[1]s is a directory; name the files in it, as in %[1]s/*.json", strings.TrimSuffix(path, "/"))
 		}
+		if tableName.MatchString(path) {
+			return nil, fmt.Errorf("%s: CSV and Parquet cannot be read; export the events as JSON or JSONL", path)
+		}
 		in.size, sized = in.size+info.Size(), sized && info.Mode().IsRegular()
 	}
 	if !sized {
@@ -80,7 +87,11 @@ func (in *inputs) eachValid(ctx context.Context, problems *problemLog, use func(
 }
 
 func (in *inputs) readFile(ctx context.Context, name string, file io.Reader, problems *problemLog, use func(place, eventfile.Item) error) error {
-	for item, err := range eventfile.Read(countingReader{file, &in.read}) {
+	file = countingReader{file, &in.read}
+	if strings.HasSuffix(name, ".br") { // unlike gzip, it has no magic number
+		file = brotli.NewReader(file)
+	}
+	for item, err := range eventfile.Read(file) {
 		at := place{File: name, Line: item.Line, Number: item.Number, ID: item.ID}
 		switch {
 		case ctx.Err() != nil:
@@ -107,66 +118,4 @@ func (r countingReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	r.total.Add(int64(n))
 	return n, err
-}
-
-// place is where an event stands.
-type place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	// Number tells apart the events of an array that is all on one line.
-	Number int    `json:"event,omitzero"`
-	ID     string `json:"id,omitzero"`
-}
-
-func (p place) String() string {
-	text := fmt.Sprintf("%s:%d:", p.File, p.Line)
-	switch {
-	case p.ID != "":
-		return fmt.Sprintf("%s event %d (%s):", text, p.Number, p.ID)
-	case p.Number > 0:
-		return fmt.Sprintf("%s event %d:", text, p.Number)
-	}
-	return text
-}
-
-// keptProblems bounds the list in a JSON summary.
-const keptProblems = 1000
-
-type problem struct {
-	place
-	Errors []string `json:"errors"`
-}
-
-// problemLog prints bad events as they are found, and keeps the first for a summary.
-type problemLog struct {
-	// mu also guards out, which a progress bar shares.
-	mu    sync.Mutex
-	out   *terminal.Output
-	count int
-	kept  []problem
-}
-
-func (l *problemLog) add(at place, causes ...string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.count++; l.count <= keptProblems {
-		l.kept = append(l.kept, problem{at, causes})
-	}
-	l.out.Status()
-	l.out.Printf("%s %s\n", terminal.Red.Of(at.String()), strings.Join(causes, "; "))
-	_ = l.out.Flush()
-}
-
-func (l *problemLog) status(spans ...terminal.Span) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.out.Status(spans...)
-}
-
-// verdict is the command's error once every file is read.
-func (l *problemLog) verdict() error {
-	if l.count > 0 {
-		return errExitInvalid
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/aep-pipeline/aep-pipeline/cmd/aep/instant"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
@@ -66,29 +67,16 @@ func words[T ~string](values []T) []string {
 	return texts
 }
 
-// instant is a flag that takes a point in time.
-type instant struct{ at *time.Time }
-
 func windowFlags(cmd *cobra.Command, since, until *time.Time) {
-	cmd.Flags().Var(instant{since}, "since", "from this time on: 2026-06-05, 2026-06-05T12:00:00Z, or an age such as 90m")
-	cmd.Flags().Var(instant{until}, "until", "before this time")
-}
-
-func (i instant) Set(text string) (err error) {
-	if age, err := time.ParseDuration(text); err == nil {
-		*i.at = time.Now().Add(-age.Abs())
-		return nil
+	add := func(at *time.Time, name, usage string) {
+		cmd.Flags().Func(name, usage, func(text string) (err error) {
+			*at, err = instant.Parse(text, time.Now())
+			return err
+		})
 	}
-	// As on the server, what is left out is zero, and the zone is UTC.
-	for _, rest := range []string{"", "Z", ":00Z", "T00:00:00Z"} {
-		if *i.at, err = aep.ParseTime(text + rest); err == nil {
-			return nil
-		}
-	}
-	return errors.New("give a date (2026-06-05), a time (2026-06-05T12:00:00Z) or an age (90m, 48h)")
+	add(since, "since", "from this `time` on: 2026-06-05, 2026-06-05T12:00:00Z, or an age such as 90m or 7d")
+	add(until, "until", "before this `time`")
 }
-func (instant) String() string { return "" }
-func (instant) Type() string   { return "time" }
 
 func eventFilterFlags(cmd *cobra.Command, filter *aep.EventFilter) {
 	choiceFlag(cmd, &filter.Type, "type", aep.Types, "only events of this type")

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/aep-pipeline/aep-pipeline/cmd/aep/instant"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/buildinfo"
 )
@@ -52,16 +53,17 @@ func (t tools) get(ctx context.Context, path, id string, out any) error {
 }
 
 type period struct {
-	Since string `json:"since,omitempty" jsonschema:"an RFC 3339 time, or an age such as 90m or 24h"`
+	Since string `json:"since,omitempty" jsonschema:"a date, an RFC 3339 time, or an age such as 90m, 24h or 7d"`
 	Until string `json:"until,omitempty" jsonschema:"like since; the time itself is left out"`
 }
 
-func (p period) parse(since, until *time.Time) error {
+func (p period) parse(since, until *time.Time) (err error) {
 	for at, text := range map[*time.Time]string{since: p.Since, until: p.Until} {
-		if age, err := time.ParseDuration(text); err == nil {
-			*at = time.Now().Add(-age)
-		} else if *at, err = time.Parse(time.RFC3339, text); err != nil && text != "" {
-			return fmt.Errorf("%q is neither an RFC 3339 time nor an age such as 24h", text)
+		if text == "" {
+			continue
+		}
+		if *at, err = instant.Parse(text, time.Now()); err != nil {
+			return fmt.Errorf("%q: %w", text, err)
 		}
 	}
 	return nil
