@@ -16,11 +16,10 @@ import (
 // Mask stands where something was redacted.
 const Mask = "[REDACTED]"
 
-const (
-	// noteName is the member of extensions that lists what was redacted.
-	noteName                = "aep.redacted"
-	maxNotes, maxNotedBytes = 32, 256
-)
+// NoteName is the member of extensions that lists what was redacted.
+const NoteName = "aep.redacted"
+
+const maxNotes, maxNotedBytes = 32, 256
 
 // ErrTooLarge means that an event has no room left to say that it was redacted.
 var ErrTooLarge = errors.New("no room for the note of what was redacted")
@@ -50,7 +49,7 @@ type pass struct {
 
 	edits []edit
 	notes []note
-	// These are where the values of extensions and of its noteName end, or 0.
+	// These are where the values of extensions and of its NoteName end, or 0.
 	extensionsEnd, notesEnd int
 }
 
@@ -117,7 +116,7 @@ func (p *pass) object(at int, inherited string) int {
 		colon := skip(p.event, at)
 		name := decode(p.event[at+1 : colon-1])
 		isExtensions := depth == 0 && string(name) == "extensions"
-		isNotes := depth == 1 && string(name) == noteName && string(p.names[0]) == "extensions" && p.event[colon+1] == '['
+		isNotes := depth == 1 && string(name) == NoteName && string(p.names[0]) == "extensions" && p.event[colon+1] == '['
 		if isExtensions {
 			p.notesEnd = 0 // of repeated members the last counts
 		}
@@ -208,7 +207,7 @@ func (p *pass) write(mask string, notes []note) []byte {
 // noteEdit adds to the notes that the event has, or to its extensions, or to the event.
 func (p *pass) noteEdit(notes []note) edit {
 	list, _ := json.Marshal(notes, jsontext.AllowInvalidUTF8(true)) // nothing else can fail
-	member := `"` + noteName + `":` + string(list)
+	member := `"` + NoteName + `":` + string(list)
 	appendTo := func(end int, text string) edit {
 		if last := p.event[end-2]; last != '{' && last != '[' {
 			text = "," + text

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
@@ -20,12 +21,14 @@ func (s *Service) whoAmI(c *gin.Context) error {
 		return err
 	}
 	var reply struct {
-		Credential string  `json:"credential"`
-		TenantID   *string `json:"tenant_id"`
+		Credential string   `json:"credential"`
+		TenantID   *string  `json:"tenant_id"`
+		Scopes     []string `json:"scopes"`
 	}
+	reply.Scopes = []string{auth.ScopeRead}
 	switch {
 	case reader.Key != nil:
-		reply.Credential, reply.TenantID = "api_key", &reader.Tenant
+		reply.Credential, reply.TenantID, reply.Scopes = "api_key", &reader.Tenant, reader.Key.Scopes
 	case tokenIsSet:
 		reply.Credential = "dashboard_token"
 	default:

@@ -3,6 +3,7 @@ package queryapi
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -32,10 +33,13 @@ func newWorkflowJSON(w store.Workflow) workflowJSON {
 
 func (s *Service) listWorkflows(c *gin.Context, p *params) error {
 	listing, pageSize := p.listing(workflowList)
+	activeSince := p.instant("active_since", store.AllTime.Since)
 	workflows, upToDate, err := s.findWorkflows(c, p, listing)
 	if err != nil {
 		return err
 	}
+	// The list is in order of activity, so this ends it and leaves no holes.
+	workflows = slices.DeleteFunc(workflows, func(w store.Workflow) bool { return w.Active.Time.Before(activeSince) })
 	var reply struct {
 		Workflows  []workflowJSON `json:"workflows"`
 		NextCursor *string        `json:"next_cursor"`

@@ -66,6 +66,8 @@ func TestPerformancePairsEndsWithTheirCauses(t *testing.T) {
 	hour := c.Read("/v1/analytics/performance?since=2026-06-05T12:30:00Z&until=2026-06-05T12:31:00Z&limit=1")
 	assert.Equal(t, `[2,[300],"2026-06-05T12:00:00Z","2026-06-05T13:00:00Z","2026-06-05T12:30:00Z"]`,
 		hour.Raw("[total_operations,slowest.#.duration_ms,covered.since,covered.until,window.since]"))
+	late := c.Read("/analytics/performance?since=2026-06-05T13:00:00Z")
+	assert.Equal(t, []string{"t2"}, runsBehind(c.Client, late.Text("by_operation.0.href")), "t2 began before the window and t1 also ended before it")
 	assert.Equal(t, [][]string{
 		{"kind", "op_type", "name", "source", "session_id", "trace_id", "status", "duration_ms", "started_at", "ended_at"},
 		{"tool", "tool.called→tool.result", "'=cmd()", "agent://a", "ses-t2", "t2", "completed", "3700000", "2026-06-05T12:00:00.000Z", "2026-06-05T13:01:40.000Z"},

@@ -41,8 +41,8 @@ func TestWhoAmIAndTenants(t *testing.T) {
 	key, idle := server.NewTenant(t), server.NewTenant(t)
 	key.Send(event("a"), event("b").In("other"))
 
-	assert.JSONEq(t, `{"credential":"api_key","tenant_id":"`+key.Tenant+`"}`, string(key.Read("/whoami").Body))
-	assert.JSONEq(t, `{"credential":"dashboard_token","tenant_id":null}`, string(server.Dashboard(t).Read("/whoami").Body))
+	assert.JSONEq(t, `{"credential":"api_key","tenant_id":"`+key.Tenant+`","scopes":["read","write"]}`, string(key.Read("/whoami").Body))
+	assert.JSONEq(t, `{"credential":"dashboard_token","tenant_id":null,"scopes":["read"]}`, string(server.Dashboard(t).Read("/whoami").Body))
 	assert.Equal(t, "true", server.Client(t, "wrong").Get("/whoami").Expect(http.StatusUnauthorized).Raw("dashboard_token_set"))
 
 	assert.JSONEq(t, `[{"tenant_id":"`+key.Tenant+`","event_count":2,"session_count":2,"workflow_count":1}]`,

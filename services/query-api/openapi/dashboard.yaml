@@ -51,10 +51,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [credential, tenant_id]
+                required: [credential, tenant_id, scopes]
                 properties:
                   credential: { type: string, enum: [api_key, dashboard_token, none] }
                   tenant_id: { type: [string, "null"], description: The key's tenant. Null for a reader of all tenants. }
+                  scopes: { type: array, items: { type: string, enum: [read, write] } }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401":
           description: The credential is missing or may not read.

@@ -21,6 +21,10 @@ paths:
         - $ref: "#/components/parameters/withBlock"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - name: active_since
+          in: query
+          description: Only workflows with an event at or after this time. An event dated later than its arrival counts at its arrival.
+          schema: { type: string }
         - $ref: "#/components/parameters/listLimit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/tenant"
