@@ -217,9 +217,6 @@ func (p *Postgres) launch(ctx context.Context) (*child, error) {
 	for _, setting := range postgresSettings {
 		args = append(args, "-c", setting)
 	}
-	if p.build.lz4 {
-		args = append(args, "-c", "default_toast_compression=lz4")
-	}
 	server, err := p.children.start(lock, filepath.Join(p.build.bin, "postgres"), args...)
 	if err != nil {
 		return nil, err

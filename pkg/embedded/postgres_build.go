@@ -21,7 +21,6 @@ type postgresBuild struct {
 	bin    string
 	major  int
 	pinned bool
-	lz4    bool
 }
 
 // postgresInstalls is where packages put their programs, mostly off the PATH.
@@ -61,9 +60,6 @@ func findPostgres(ctx context.Context, major string, allowPinned bool, log *slog
 	if pinnedErr != nil {
 		log.Warn("using an installed Postgres", "path", build.bin, "reason", pinnedErr)
 	}
-	// Without pg_config we do not know, and the default compression will do.
-	options, _ := exec.CommandContext(ctx, filepath.Join(build.bin, "pg_config"), "--configure").Output()
-	build.lz4 = bytes.Contains(options, []byte("--with-lz4"))
 	return build, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
@@ -128,7 +129,10 @@ func (row *eventRow) appendCopy(data []byte) []byte {
 	} else {
 		data = append(data, "\xff\xff\xff\xff"...) // NULL
 	}
-	return appendField(data, row.JSON)
+	start := len(data) + 4
+	data = packing.Pack(append(data, 0, 0, 0, 0), row.JSON)
+	binary.BigEndian.PutUint32(data[start-4:], uint32(len(data)-start))
+	return data
 }
 
 func appendField[T string | []byte](data []byte, value T) []byte {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
@@ -23,19 +22,12 @@ func (s *Store) FirstCopies(ctx context.Context, records []*record.Record) ([]st
 		) e`, keys, operations)
 	ids := make([]string, len(records))
 	var place int
-	var body []byte
+	var body eventJSON
 	_, err := pgx.ForEachRow(rows, []any{&place, &body}, func() error {
-		if ids[place-1] = records[place-1].ID; body != nil {
-			ids[place-1] = storedHeader(body).ID
+		if ids[place-1] = records[place-1].ID; len(body) > 0 {
+			ids[place-1] = body.header().ID
 		}
 		return nil
 	})
 	return ids, err
-}
-
-// storedHeader reads an event as ingest did. A rule that has become stricter
-// since then leaves the other fields good.
-func storedHeader(body []byte) aep.Header {
-	parsed, _ := aep.Parse(body)
-	return parsed.Header
 }

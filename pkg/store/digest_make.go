@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
@@ -46,7 +45,7 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 		}
 	}
 	var active, at Place
-	var body pgtype.DriverBytes
+	var body eventJSON
 	// The workflow's times spare a long-lived session the events of its other traces.
 	err := s.read(ctx, survey, `
 		SELECT place - 1, w.active_at, w.seq, e.* FROM unnest($1::text[], $2::text[]) WITH ORDINALITY b (t, i, place),

@@ -11,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
 )
 
 // A migration is a directory named for its version, with a file for each topic.
@@ -67,7 +69,9 @@ func migrations() (list []*goose.Migration) {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
-			return nil
+			// For unpack_event. A later version may add words, and change none.
+			_, err := tx.ExecContext(ctx, `UPDATE packing SET words = $1`, packing.Words)
+			return err
 		}}, nil))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
@@ -42,17 +43,20 @@ type Timeline struct {
 type step struct {
 	events []Event
 	bodies []byte
+	// stored is the size of the bodies in Postgres.
+	stored int
 }
 
 // collect reads rows of time, seq and body.
 func (s *step) collect(rows pgx.Rows) error {
-	s.events, s.bodies = s.events[:0], s.bodies[:0]
+	s.events, s.bodies, s.stored = s.events[:0], s.bodies[:0], 0
 	var place Place
 	var body pgtype.DriverBytes
-	_, err := pgx.ForEachRow(rows, []any{&place.Time, &place.Seq, &body}, func() error {
-		s.bodies = append(s.bodies, body...)
-		s.events = append(s.events, Event{place, s.bodies[len(s.bodies)-len(body):]})
-		return nil
+	_, err := pgx.ForEachRow(rows, []any{&place.Time, &place.Seq, &body}, func() (err error) {
+		start := len(s.bodies)
+		s.bodies, err = packing.Unpack(s.bodies, body)
+		s.events, s.stored = append(s.events, Event{place, s.bodies[start:]}), s.stored+len(body)
+		return err
 	})
 	return err
 }
@@ -82,7 +86,7 @@ func (s *Store) Events(ctx context.Context, t Timeline) iter.Seq2[Event, error] 
 					return
 				}
 			}
-			if len(step.events) < limit && len(step.bodies) < stepBytes {
+			if len(step.events) < limit && step.stored < stepBytes {
 				return
 			}
 			limit = min(2*len(step.events), stepEvents)
@@ -155,7 +159,7 @@ func (s *Store) EachEvent(ctx context.Context, refs []EventRef, visit func(place
 // EventJSON returns one event of one tenant as it was sent, or ErrNotFound.
 func (s *Store) EventJSON(ctx context.Context, tenant, id string) ([]byte, error) {
 	found, err := readAll(ctx, s, lookup, `SELECT body FROM events WHERE key = $1`,
-		[]any{record.EventKey(tenant, id)}, func(body *[]byte) []any { return []any{body} })
+		[]any{record.EventKey(tenant, id)}, func(body *eventJSON) []any { return []any{body} })
 	if err != nil || len(found) == 0 {
 		return nil, cmp.Or(err, ErrNotFound)
 	}

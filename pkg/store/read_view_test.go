@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/packing/packingtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -51,5 +53,14 @@ func TestTheViewDecodesWhatPostgresWouldRefuse(t *testing.T) {
 		assert.Equal(t, want, got)
 		assert.Equal(t, stored[0], exact)
 		assert.Contains(t, exact, sent)
+	}
+}
+
+func TestSQLUnpacksWhatGoPacks(t *testing.T) {
+	conn := storetest.New(t).Connect()
+	for _, text := range packingtest.Texts()[1:] {
+		var got string
+		require.NoError(t, conn.QueryRow(t.Context(), `SELECT unpack_event($1)`, packing.Pack(nil, []byte(text))).Scan(&got))
+		require.Equal(t, text, got)
 	}
 }

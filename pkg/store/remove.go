@@ -177,9 +177,9 @@ func readIDs(ctx context.Context, tx pgx.Tx, tenant string, victims []victim) (m
 	}
 	rows, _ := tx.Query(ctx, `SELECT session_key, trace_key, body FROM events WHERE key = ANY($1)`, samples)
 	var session, trace record.Key
-	var body []byte
+	var body eventJSON
 	_, err := pgx.ForEachRow(rows, []any{&session, &trace, &body}, func() error {
-		header := storedHeader(body)
+		header := body.header()
 		if session != record.SessionKey(tenant, header.SessionID) || trace != record.TraceKey(tenant, header.TraceID) {
 			return fmt.Errorf("an event with session_key %s does not hold the ids it was stored under", uuid.UUID(session))
 		}

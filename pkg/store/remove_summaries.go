@@ -230,9 +230,9 @@ func readTexts(ctx context.Context, tx pgx.Tx, deltas []*delta) error {
 	}
 	rows, _ := tx.Query(ctx, `SELECT key, body FROM events WHERE key = ANY($1)`, slices.Collect(maps.Keys(wanted)))
 	var key record.Key
-	var body []byte
+	var body eventJSON
 	_, err := pgx.ForEachRow(rows, []any{&key, &body}, func() error {
-		row, h := wanted[key], storedHeader(body)
+		row, h := wanted[key], body.header()
 		row.Source, row.TimeText, row.TraceID, row.ParentSessionID, row.Role = h.Source, h.TimeText, h.TraceID, h.ParentSessionID, h.Role
 		return nil
 	})

@@ -73,7 +73,7 @@ func (r appendRig) randomRemoval(random *rand.Rand, cutoff time.Time) (*store.Re
 // requireRecount compares every summary and counter with what the events' own JSON says.
 func (r appendRig) requireRecount() {
 	r.Helper()
-	const parsed = `WITH e AS MATERIALIZED (SELECT *, convert_from(body, 'UTF8')::json AS j FROM events) `
+	const parsed = `WITH e AS MATERIALIZED (SELECT *, unpack_event(body)::json AS j FROM events) `
 	first := func(value, order, filter string) string {
 		return fmt.Sprintf(`(array_agg(%s ORDER BY %s) FILTER (WHERE %s))[1]`, value, order, filter)
 	}
@@ -100,7 +100,7 @@ func (r appendRig) requireRecount() {
 }
 
 func (r appendRig) storedIDs() []string {
-	rows, _ := r.db.Query(r.Context(), `SELECT convert_from(body, 'UTF8')::json->>'id' FROM events`)
+	rows, _ := r.db.Query(r.Context(), `SELECT unpack_event(body)::json->>'id' FROM events`)
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(r, err)
 	slices.Sort(ids)

@@ -109,10 +109,11 @@ func (s *scan) visit(ctx context.Context, sql string, args ...any) (rows int, la
 	byFacts := s.Pattern.Source != "" || s.Pattern.Tool != "" || len(s.Pattern.Labels) > 0
 	args = append([]any{s.Window.Since, s.Window.Until, record.TypeCode(s.Pattern.Type)}, args...)
 	var hit Hit
-	var tenant, body pgtype.DriverBytes
+	var tenant pgtype.DriverBytes
+	var body eventJSON
 	err = s.store.read(ctx, survey, sql, args, func(result pgx.Rows) error {
 		_, err := pgx.ForEachRow(result, []any{&hit.Ref.Key, &hit.Time, &hit.Seq, &tenant, &body}, func() error {
-			if rows++; body == nil || hit.Compare(s.start) >= 0 || !s.Match(body) {
+			if rows++; len(body) == 0 || hit.Compare(s.start) >= 0 || !s.Match(body) {
 				return nil
 			}
 			if byFacts {

@@ -62,7 +62,7 @@ type Attempt struct {
 
 // ClaimDeliveries takes up to limit due deliveries from every other caller, until
 // they are finished or lease has passed. It drops those whose event is being erased.
-func (s *Store) ClaimDeliveries(ctx context.Context, w Webhook, limit int, lease time.Duration) (attempts []Attempt, err error) {
+func (s *Store) ClaimDeliveries(ctx context.Context, w Webhook, limit int, lease time.Duration) ([]Attempt, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH due AS MATERIALIZED (
 			SELECT id, event_key FROM webhook_deliveries WHERE webhook_id = $1 AND due_at <= now()
@@ -80,13 +80,14 @@ func (s *Store) ClaimDeliveries(ctx context.Context, w Webhook, limit int, lease
 		WHERE id = ANY(ARRAY(SELECT id FROM bodies WHERE body IS NOT NULL))
 		RETURNING id, attempts, event_type, coalesce(event_id, ''), session_id, (SELECT body FROM bodies WHERE id = d.id)`,
 		w.ID, limit, lease, record.ScopeTenant)
-	attempts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Attempt])
-	for i := range attempts {
-		if a := &attempts[i]; a.EventID == "" {
-			a.EventID = storedHeader(a.Event).ID
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (a Attempt, err error) {
+		var event eventJSON
+		err = row.Scan(&a.DeliveryID, &a.Number, &a.EventType, &a.EventID, &a.SessionID, &event)
+		if a.Event = event; a.EventID == "" {
+			a.EventID = event.header().ID
 		}
-	}
-	return attempts, err
+		return a, err
+	})
 }
 
 // AttemptResult is how an attempt ended. StatusCode is 0 if there was no reply.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
 )
 
 // findings are what is wrong with the store. All but miscounted hold event ids.
@@ -22,14 +24,16 @@ func (f findings) String() string {
 		f.rows, len(f.lost), len(f.twice), len(f.foreign), f.figures, len(f.miscounted))
 }
 
-// audit reads every stored event. It takes what it knows of one from its JSON, and shares no code with the store.
+// audit reads every stored event. It takes what it knows of one from its JSON, and shares only the unpacking with the store.
 func (c *cluster) audit() (f findings) {
 	c.t.Helper()
 	copies, counted := map[eventID]int{}, newRecount()
 	var tenant string
 	var seq int64
-	var body []byte
-	c.must(query(c.ctx, c.Backends.Postgres.Address, `SELECT tenant, seq, body FROM events`, nil, []any{&tenant, &seq, &body}, func() {
+	var packed []byte
+	c.must(query(c.ctx, c.Backends.Postgres.Address, `SELECT tenant, seq, body FROM events`, nil, []any{&tenant, &seq, &packed}, func() {
+		body, err := packing.Unpack(nil, packed)
+		c.must(err)
 		e := c.parseEvent(tenant, seq, body)
 		if copies[e.id]++; copies[e.id] == 2 {
 			f.twice = append(f.twice, e.id)

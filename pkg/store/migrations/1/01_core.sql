@@ -1,5 +1,3 @@
--- +goose Up
-
 -- Ids have the C collation: the fastest, and the same under every locale.
 
 -- A limit that is NULL does not apply.
@@ -36,13 +34,11 @@ CREATE TABLE api_keys (
 CREATE TABLE settings_version (version uuid NOT NULL);
 INSERT INTO settings_version VALUES (gen_random_uuid());
 
--- +goose StatementBegin
 CREATE FUNCTION change_settings_version() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE settings_version SET version = gen_random_uuid();
     RETURN NULL;
 END $$;
--- +goose StatementEnd
 CREATE TRIGGER changed BEFORE INSERT OR UPDATE OR DELETE ON api_keys EXECUTE FUNCTION change_settings_version();
 CREATE TRIGGER changed BEFORE INSERT OR UPDATE OR DELETE ON projects EXECUTE FUNCTION change_settings_version();
 
@@ -61,11 +57,20 @@ CREATE TABLE events (
     tenant      text COLLATE "C" NOT NULL,
     project     text COLLATE "C" NOT NULL,
     operation   uuid,                 -- from idempotency_key
-    body        bytea       NOT NULL  -- the JSON as sent; jsonb would round, reorder and refuse
+    body        bytea       NOT NULL  -- the JSON as sent, packed; jsonb would round, reorder and refuse
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
 CREATE INDEX events_timeline ON events (session_key, time, seq);
 CREATE INDEX events_arrival ON events (tenant, project, received_at);
 CREATE UNIQUE INDEX events_operation ON events (operation) WHERE operation IS NOT NULL;
+
+-- Postgres compresses bodies over 2 KB. Where it was built without lz4 it would
+-- use pglz, which costs more than all else that it does for such an event.
+DO $$
+BEGIN
+    ALTER TABLE events ALTER body SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+    ALTER TABLE events ALTER body SET STORAGE EXTERNAL;
+END $$;
 
 -- The summary of the events of one trace. Each seq names the event that the
 -- values before it come from; see Removal.
@@ -183,33 +188,3 @@ CREATE TABLE stale_marks (
     keys   uuid[] NOT NULL
 );
 ALTER TABLE stale_marks ALTER keys SET STORAGE EXTERNAL; -- hashes do not compress
-
--- For people with psql; the server does not use it. Filter by tenant and by
--- session_id or trace_id, or by tenant, project and received_at, to use an index:
---
---   SELECT time, type, event -> 'payload' ->> 'tool_name' FROM readable_events
---   WHERE tenant = 'acme' AND session_id = 'ses_1' ORDER BY time, seq;
-CREATE VIEW readable_events AS
-SELECT s.tenant, e.project, s.id AS session_id, w.id AS trace_id,
-       (ARRAY['task.created', 'task.updated', 'task.completed', 'task.failed', 'tool.called', 'tool.result',
-              'memory.read', 'memory.write', 'handoff.started', 'handoff.completed', 'policy.blocked', 'error.raised'
-       ])[e.type + 1] AS type,
-       e.time, e.received_at, e.seq, json_text,
-       -- Postgres cannot decode \u0000 or half a surrogate pair. Escaped backslashes
-       -- are respelled, so that each one left begins an escape, and whole pairs are
-       -- set aside as \U while the rest are replaced.
-       CASE WHEN json_text !~ '\\u(0000|[dD][89a-fA-F])' THEN json_text ELSE
-           replace(regexp_replace(regexp_replace(replace(json_text, '\\', '\u005c'),
-               '\\u([dD][89abAB]..)\\u([dD][c-fC-F]..)', '\\U\1\\U\2', 'g'),
-               '\\u(0000|[dD][89a-fA-F]..)', '\\ufffd', 'g'),
-               '\U', '\u')
-       END::json AS event
-FROM sessions s
-JOIN workflow_sessions m ON m.tenant = s.tenant AND m.session_id = s.id
-JOIN workflows w ON w.tenant = m.tenant AND w.id = m.trace_id
-JOIN events e ON e.tenant = s.tenant AND e.session_key = s.key AND e.trace_key = w.key,
-LATERAL (SELECT convert_from(e.body, 'UTF8') AS json_text) t;
-COMMENT ON VIEW readable_events IS 'Every stored event, with its ids and type spelled out.';
-COMMENT ON COLUMN readable_events.seq IS 'Order of arrival; breaks ties in time.';
-COMMENT ON COLUMN readable_events.json_text IS 'The event exactly as it was sent, less the whitespace between tokens.';
-COMMENT ON COLUMN readable_events.event IS 'The event for -> and ->>, with U+FFFD for each NUL and each half of an emoji.';
