@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/pprof"
 	"time"
 
@@ -73,9 +74,20 @@ func serverCommand(name, summary string, run serverFunc) *cobra.Command {
 				}
 				defer stop()
 			}
+			defer runtime.KeepAlive(newBallast(cfg))
 			return run(cmd.Context(), cfg, newLogger(cfg))
 		},
 	}
+}
+
+// newBallast returns memory that is never touched, and so never resident. A server
+// keeps little and allocates much, so without it Go would collect many times a
+// second. Unlike a higher GOGC, it adds no more to a large heap than to a small one.
+func newBallast(cfg config.Config) []byte {
+	if cfg.Dev {
+		return make([]byte, 160<<20)
+	}
+	return make([]byte, 24<<20)
 }
 
 func newLogger(cfg config.Config) *slog.Logger {

@@ -16,7 +16,7 @@ const (
 	// fetchBytes is asked of each broker at a time. One fetch is buffered per
 	// broker, so this and pollBytes bound a consumer's memory under any backlog.
 	fetchBytes   = 4 << 20
-	pollBytes    = 6 << 20
+	pollBytes    = 10 << 20
 	leaveTimeout = 3 * time.Second
 )
 
@@ -92,23 +92,18 @@ func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (ass
 	}
 }
 
-// Poll waits for records, then gathers more for up to linger. Each run in the
-// result has consecutive offsets. After an error, close the reader and join again.
-func (r *Reader) Poll(ctx context.Context, linger time.Duration) (map[record.Partition][]*Entry, error) {
+// Poll waits for records, then gathers more until it has plenty or enough ends,
+// which must be derived from ctx. Each run in the result has consecutive offsets.
+// After an error, close the reader and join again.
+func (r *Reader) Poll(ctx, enough context.Context) (map[record.Partition][]*Entry, error) {
 	runs := map[record.Partition][]*Entry{}
 	size, err := r.gather(r.client.PollFetches(ctx), runs)
-	if linger == 0 {
-		return runs, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, linger)
-	defer cancel()
-	for err == nil && size < pollBytes {
+	for err == nil && size < pollBytes && enough.Err() == nil {
 		var more int
-		more, err = r.gather(r.client.PollFetches(ctx), runs)
-		size += more
-	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		err = nil
+		more, err = r.gather(r.client.PollFetches(enough), runs)
+		if size += more; errors.Is(err, context.Canceled) {
+			return runs, ctx.Err()
+		}
 	}
 	return runs, err
 }

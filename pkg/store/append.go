@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -24,6 +25,16 @@ type Batch struct {
 	// ExpectDuplicates saves a wasted attempt when duplicates are likely. The
 	// result is the same without it.
 	ExpectDuplicates bool
+
+	rows []*eventRow
+}
+
+// Prepare does the part of Append that needs no connection, for a caller that
+// has time now. Records must not change afterwards.
+func (b *Batch) Prepare() {
+	if b.rows == nil {
+		b.rows = newEventRows(b.Records)
+	}
 }
 
 // Appended is what a batch added for one tenant.
@@ -52,6 +63,7 @@ func (e *UnstorableError) Error() string {
 // It returns nil only once that is durable. An error other than *MovedError
 // and *UnstorableError is passing, and the same call may be made again.
 func (s *Store) Append(ctx context.Context, b Batch) ([]Appended, error) {
+	b.Prepare()
 	for _, r := range b.Records {
 		b.ExpectDuplicates = b.ExpectDuplicates || r.Resent
 	}
@@ -120,12 +132,15 @@ func appendBatch(ctx context.Context, tx pgx.Tx, b Batch) ([]Appended, error) {
 	outbox := newOutbox(rows, at.wanted)
 	summaries := &pgx.Batch{}
 	outbox.queueBefore(summaries)
-	queueSummaries(summaries, rows, counts)
+	known := sessionTable.queue(summaries, rows, counts)
+	// Workflows come after sessions: only their rows are shared between partitions.
+	workflowTable.queue(summaries, rows, counts)
 	if err := tx.SendBatch(ctx, summaries).Close(); err != nil {
 		return nil, err
 	}
 
 	last := &pgx.Batch{}
+	queueMemberships(last, rows, known)
 	outbox.queue(last)
 	counts.queue(last, b.Partition.Number)
 	appended := queueBatchNumbers(last, rows, b.Partition.Number)
@@ -142,7 +157,7 @@ func newRows(ctx context.Context, tx pgx.Tx, b Batch, at position) (rows []*even
 		}
 		at.mayBeErased, at.erasing = true, true
 	}
-	if rows = newEventRows(b.Records); at.mayBeErased {
+	if rows = slices.Clone(b.rows); at.mayBeErased {
 		if rows, err = withoutErased(ctx, tx, rows); err != nil {
 			return nil, err
 		}

@@ -171,13 +171,13 @@ type summaryTable struct {
 }
 
 var (
-	sessionTable = newSummaryTable(totalSessions, sessionColumns, "coalesce(parent_seq, 0)", sessionEvents,
+	sessionTable = newSummaryTable(totalSessions, sessionColumns, "coalesce(parent_seq, 0), trace_id", sessionEvents,
 		func(row *eventRow) (record.Key, string) { return row.session, row.SessionID })
-	workflowTable = newSummaryTable(totalWorkflows, workflowColumns, "0::bigint", workflowEvents,
+	workflowTable = newSummaryTable(totalWorkflows, workflowColumns, "0::bigint, id", workflowEvents,
 		func(row *eventRow) (record.Key, string) { return row.trace, row.TraceID })
 )
 
-func newSummaryTable(name string, columns []column, parentSeq, events string, owner func(*eventRow) (record.Key, string)) summaryTable {
+func newSummaryTable(name string, columns []column, parentAndTrace, events string, owner func(*eventRow) (record.Key, string)) summaryTable {
 	var names, arrays, merges, lowerings, replacements []string
 	for i, c := range columns {
 		names = append(names, c.name)
@@ -197,8 +197,8 @@ func newSummaryTable(name string, columns []column, parentSeq, events string, ow
 	return summaryTable{name: name, columns: columns, owner: owner, events: events, lower: update(lowerings), replace: update(replacements), upsert: fmt.Sprintf(`
 		INSERT INTO %s AS t (%s) SELECT * FROM unnest(%s) ORDER BY 1
 		ON CONFLICT (id, tenant) DO UPDATE SET %s
-		RETURNING key, event_count, %s`,
-		name, strings.Join(names, ", "), strings.Join(arrays, ", "), strings.Join(merges, ", "), parentSeq)}
+		RETURNING key, event_count, started_seq, %s`,
+		name, strings.Join(names, ", "), strings.Join(arrays, ", "), strings.Join(merges, ", "), parentAndTrace)}
 }
 
 func (t summaryTable) deltas(rows []*eventRow) (deltas []*delta, byKey map[record.Key]*delta) {
@@ -220,13 +220,16 @@ func (t summaryTable) arguments(deltas []*delta) []any {
 }
 
 // queue merges the rows in. Once the batch has been sent, counts also has the
-// summaries that were new, and the sessions that gained a parent.
-func (t summaryTable) queue(batch *pgx.Batch, rows []*eventRow, counts counts) {
+// summaries that were new and the sessions that gained a parent, and known has
+// the trace of each summary whose earliest event was stored before.
+func (t summaryTable) queue(batch *pgx.Batch, rows []*eventRow, counts counts) (known map[record.Key]string) {
 	deltas, byKey := t.deltas(rows)
+	known = make(map[record.Key]string, len(deltas))
 	batch.Queue(t.upsert, t.arguments(deltas)...).Query(func(result pgx.Rows) error {
 		var key record.Key
-		var events, parentSeq int64
-		_, err := pgx.ForEachRow(result, []any{&key, &events, &parentSeq}, func() error {
+		var events, startedSeq, parentSeq int64
+		var trace string
+		_, err := pgx.ForEachRow(result, []any{&key, &events, &startedSeq, &parentSeq, &trace}, func() error {
 			d := byKey[key]
 			if events == d.events {
 				counts[counter{tenant: d.earliest.Tenant, name: t.name}]++
@@ -234,27 +237,28 @@ func (t summaryTable) queue(batch *pgx.Batch, rows []*eventRow, counts counts) {
 			if d.namesParent != nil && parentSeq == d.namesParent.seq {
 				counts[counter{tenant: d.earliest.Tenant, name: totalSubagentSessions}]++
 			}
+			if startedSeq != d.earliest.seq {
+				known[key] = trace
+			}
 			return nil
 		})
 		return err
 	})
+	return known
 }
 
-func queueSummaries(batch *pgx.Batch, rows []*eventRow, counts counts) {
-	sessionTable.queue(batch, rows, counts)
-	queueMemberships(batch, rows)
-	// Workflows come last: only their rows are shared between partitions.
-	workflowTable.queue(batch, rows, counts)
-}
-
-func queueMemberships(batch *pgx.Batch, rows []*eventRow) {
+// queueMemberships leaves out each session's known trace, which it is a member of already.
+func queueMemberships(batch *pgx.Batch, rows []*eventRow, known map[record.Key]string) {
 	var tenants, traces, sessions []string
 	seen := map[[2]record.Key]bool{}
 	for _, row := range rows {
-		if pair := [2]record.Key{row.trace, row.session}; !seen[pair] {
+		if pair := [2]record.Key{row.trace, row.session}; known[row.session] != row.TraceID && !seen[pair] {
 			seen[pair] = true
 			tenants, traces, sessions = append(tenants, row.Tenant), append(traces, row.TraceID), append(sessions, row.SessionID)
 		}
+	}
+	if len(tenants) == 0 {
+		return
 	}
 	batch.Queue(`
 		INSERT INTO workflow_sessions (tenant, trace_id, session_id)

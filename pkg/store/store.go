@@ -7,9 +7,11 @@ package store
 import (
 	"context"
 	"errors"
+	"net"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -42,11 +44,25 @@ func Open(url string) (*Store, error) {
 	if cfg.ConnConfig.ConnectTimeout == 0 {
 		cfg.ConnConfig.ConnectTimeout = defaultConnectTimeout
 	}
+	cfg.ConnConfig.DialFunc = withRoomForABatch(cfg.ConnConfig.DialFunc)
 	pool, err := pgxpool.NewWithConfig(context.Background(), cfg)
 	if err != nil {
 		return nil, err
 	}
 	return &Store{pool: pool}, nil
+}
+
+// withRoomForABatch enlarges the send buffer of a Unix socket, as far as the system
+// allows. TCP's grows by itself. In a small one, Postgres runs out of rows to copy
+// whenever this process is busy.
+func withRoomForABatch(dial pgconn.DialFunc) pgconn.DialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if socket, ok := conn.(*net.UnixConn); ok {
+			_ = socket.SetWriteBuffer(4 << 20)
+		}
+		return conn, err
+	}
 }
 
 // Ping reports whether Postgres answers.

@@ -81,47 +81,73 @@ func (c *Consumer) join(ctx context.Context) (err error) {
 	return group.Wait()
 }
 
+// consume gathers the next records while the last are being written.
 func (m *membership) consume(ctx context.Context) error {
 	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWriting()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainGrace, stopWriting) })()
 
-	var linger time.Duration
-	for {
-		start := time.Now()
-		runs, err := m.reader.Poll(ctx, linger)
+	ctx, stopPolling := context.WithCancel(ctx)
+	defer stopPolling()
+	var round errgroup.Group
+	due, setDue := context.WithCancel(ctx)
+	setDue()
+	for last := time.Now(); ; {
+		runs, err := m.reader.Poll(ctx, due)
+		stretches, events := make([]stretch, 0, len(runs)), 0
+		for partition, run := range runs {
+			stretches, events = append(stretches, decode(partition, run)), events+len(run)
+		}
+		if err := round.Wait(); err != nil {
+			return err
+		}
 		if truncated, ok := errors.AsType[*eventlog.TruncatedError](err); ok {
 			return errors.Join(err, m.rewind(ctx, truncated))
 		} else if err != nil {
 			return err
 		}
 
-		var writers errgroup.Group
-		writers.SetLimit(maxWriters)
-		events := 0
-		for partition, run := range runs {
-			events += len(run)
-			writers.Go(func() error { return m.write(writing, partition, run) })
-		}
-		if err := writers.Wait(); err != nil {
+		start := time.Now()
+		earliest := start.Add(roundTime(events, start.Sub(last)))
+		next, setDue := context.WithCancel(ctx)
+		due, last = next, start
+		round.Go(func() error {
+			err := m.writeAll(writing, stretches)
+			if time.AfterFunc(time.Until(earliest), setDue); err != nil {
+				stopPolling()
+			}
 			return err
-		}
-		linger = lingerFor(events, time.Since(start))
+		})
 	}
 }
 
-// lingerFor trades delay for batch size, in step with the load. A transaction
-// and a session's summary cost about the same for one event as for a hundred,
-// so a busy consumer that never waits spends its time on those.
-func lingerFor(events int, elapsed time.Duration) time.Duration {
+func (m *membership) writeAll(ctx context.Context, stretches []stretch) error {
+	var writers errgroup.Group
+	writers.SetLimit(maxWriters)
+	for _, s := range stretches {
+		writers.Go(func() error { return m.write(ctx, s) })
+	}
+	return writers.Wait()
+}
+
+// roundTime is the least time from one round of writing to the next, unless
+// there is a backlog. It trades delay for batch size, in step with the load. A
+// transaction and a session's summary cost about the same for one event as for
+// a hundred, so a busy consumer that never waits spends its time on those.
+func roundTime(events int, elapsed time.Duration) time.Duration {
 	const (
-		quietRate, fewEvents = 2500, 32 // below either there is no wait at all
-		perEventPerSecond    = 8 * time.Microsecond
-		longest              = 200 * time.Millisecond
+		quietRate, shortest = 400, 6 * time.Millisecond
+		busyRate, longest   = 2500, 250 * time.Millisecond
+		perEventPerSecond   = 12 * time.Microsecond
+		// The rate of fewer events is too rough a guide.
+		fewEvents = 32
 	)
 	rate := float64(events) / elapsed.Seconds()
-	if rate < quietRate || events < fewEvents {
+	switch {
+	case events == 1 || rate < quietRate: // as for a client that reads back each event that it sends
 		return 0
+	case events < fewEvents || rate < busyRate:
+		return shortest
 	}
-	return min(time.Duration(rate-quietRate)*perEventPerSecond, longest)
+	return min(shortest+time.Duration(rate-busyRate)*perEventPerSecond, longest)
 }

@@ -16,10 +16,41 @@ import (
 // attemptTimeout ends a wait on a connection that will never answer.
 const attemptTimeout = 30 * time.Second
 
-// write stores a run of consecutive entries. It waits out passing faults, so an
-// error means that the membership must start again.
-func (m *membership) write(ctx context.Context, p record.Partition, run []*eventlog.Entry) error {
-	err := m.storeRun(ctx, p, run)
+// stretch is a run of consecutive entries, decoded for the store.
+type stretch struct {
+	run   []*eventlog.Entry
+	batch store.Batch
+	// unreadable is set if some entry cannot be decoded.
+	unreadable error
+}
+
+func decode(p record.Partition, run []*eventlog.Entry) stretch {
+	s := stretch{run: run, batch: store.Batch{
+		Partition: p, From: run[0].Offset, To: run[len(run)-1].Offset + 1, Records: make([]*record.Record, 0, len(run)),
+	}}
+	records := make([]record.Record, len(run))
+	for i, entry := range run {
+		if record.IsErasure(entry.Value) {
+			var erasure record.Erasure
+			erasure, s.unreadable = record.DecodeErasure(entry.Value)
+			s.batch.Erasures = append(s.batch.Erasures, erasure)
+		} else {
+			s.unreadable = records[i].Decode(entry.Value)
+			s.batch.Records = append(s.batch.Records, &records[i])
+		}
+		if s.unreadable != nil {
+			return s
+		}
+	}
+	s.batch.Prepare()
+	return s
+}
+
+// write stores a stretch. It waits out passing faults, so an error means that
+// the membership must start again.
+func (m *membership) write(ctx context.Context, s stretch) error {
+	p, run := s.batch.Partition, s.run
+	err := m.storeAndAnnounce(ctx, s)
 	if moved, ok := errors.AsType[*store.MovedError](err); ok {
 		return m.skipStored(ctx, p, run, moved)
 	}
@@ -30,39 +61,22 @@ func (m *membership) write(ctx context.Context, p record.Partition, run []*event
 		return m.bury(ctx, p, run[0], err)
 	}
 	// Halving finds one bad record among n in 2 log n steps, and keeps the order.
-	if err := m.write(ctx, p, run[:len(run)/2]); err != nil {
+	if err := m.write(ctx, decode(p, run[:len(run)/2])); err != nil {
 		return err
 	}
-	return m.write(ctx, p, run[len(run)/2:])
+	return m.write(ctx, decode(p, run[len(run)/2:]))
 }
 
 // badRecordError means that some record of a run can never be stored.
 type badRecordError struct{ error }
 
-func (m *membership) storeRun(ctx context.Context, p record.Partition, run []*eventlog.Entry) error {
-	backing := make([]record.Record, len(run))
-	records := make([]*record.Record, 0, len(run))
-	var erasures []record.Erasure
-	for i, entry := range run {
-		if record.IsErasure(entry.Value) {
-			erasure, err := record.DecodeErasure(entry.Value)
-			if err != nil {
-				return &badRecordError{err}
-			}
-			erasures = append(erasures, erasure)
-			continue
-		}
-		if err := backing[i].Decode(entry.Value); err != nil {
-			return &badRecordError{err}
-		}
-		records = append(records, &backing[i])
+func (m *membership) storeAndAnnounce(ctx context.Context, s stretch) error {
+	if s.unreadable != nil {
+		return &badRecordError{s.unreadable}
 	}
-
+	s.batch.ExpectDuplicates = m.progress.hadDuplicates(s.batch.Partition)
 	start := time.Now()
-	appended, err := m.append(ctx, store.Batch{
-		Partition: p, From: run[0].Offset, To: run[len(run)-1].Offset + 1,
-		Records: records, Erasures: erasures, ExpectDuplicates: m.progress.hadDuplicates(p),
-	})
+	appended, err := m.append(ctx, s.batch)
 	if err != nil {
 		return err
 	}
@@ -70,11 +84,11 @@ func (m *membership) storeRun(ctx context.Context, p record.Partition, run []*ev
 	for _, batch := range appended {
 		stored += len(batch.Records)
 	}
-	m.metrics.countBatch(len(records), stored, time.Since(start))
-	m.advance(p, run[len(run)-1], stored < len(records))
+	m.metrics.countBatch(len(s.batch.Records), stored, time.Since(start))
+	m.advance(s.batch.Partition, s.run[len(s.run)-1], stored < len(s.batch.Records))
 
 	// If this is lost, streams find a batch number missing and report the gap.
-	_ = live.PublishEvents(m.Redis, appended)
+	_ = live.PublishEvents(m.Redis, live.Watched(m.Redis, appended))
 	return nil
 }
 
@@ -105,7 +119,7 @@ func (m *membership) skipStored(ctx context.Context, p record.Partition, run []*
 		m.advance(p, run[len(run)-1], false)
 		return nil
 	}
-	return m.write(ctx, p, run[done:])
+	return m.write(ctx, decode(p, run[done:]))
 }
 
 // bury makes an entry a dead letter, and only then moves past it.
