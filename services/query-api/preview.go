@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redact"
 )
 
 const (
@@ -45,6 +46,8 @@ func (p *previewer) of(event []byte) []byte {
 		case "payload":
 			p.name(name)
 			p.payload(value)
+		case "extensions":
+			p.redactions(value)
 		}
 	}
 	p.name("truncated")
@@ -63,6 +66,25 @@ func (p *previewer) payload(value jsontext.Value) {
 		p.item(d, true, memberBytes, 2)
 	}
 	p.out = append(p.out, '}')
+}
+
+// redactions keeps the one extension that lists show.
+func (p *previewer) redactions(extensions jsontext.Value) {
+	if extensions.Kind() != '{' {
+		return
+	}
+	for d := p.enter(extensions, 1); more(d); {
+		quoted, _ := d.ReadValue()
+		isNote := eventfields.Text(quoted) == redact.NoteName
+		if value, _ := d.ReadValue(); isNote {
+			p.name("extensions")
+			p.out = append(p.out, '{')
+			p.name(redact.NoteName)
+			p.cut(value, memberBytes, 2)
+			p.out = append(p.out, '}')
+			return
+		}
+	}
 }
 
 // cut appends about budget bytes of a value, which stays valid JSON.

@@ -50,3 +50,11 @@ func TestPreviewsAreSmallValidAndKeepShortMembers(t *testing.T) {
 		require.Contains(t, string(fields.Payload), `"duration_ms":9007199254740993}`)
 	}
 }
+
+func TestPreviewsKeepTheMarkOfRedactionAndNoOtherExtension(t *testing.T) {
+	const mark = `"aep.redacted":[{"rule":"aws","field":"payload.out"}]`
+	other := `"other":"` + strings.Repeat("x", wholeEventBytes) + `"`
+	var previews previewer
+	require.JSONEq(t, `{"extensions":{`+mark+`},"truncated":true}`, string(previews.of([]byte(`{"extensions":{`+other+`,`+mark+`}}`))))
+	require.JSONEq(t, `{"truncated":true}`, string(previews.of([]byte(`{"extensions":{`+other+`}}`))))
+}
