@@ -131,7 +131,7 @@ test("each report has its figures, and leads to the runs behind them", async ({ 
   const width = (await bars.boundingBox())?.width ?? 0;
   const isToday = String(run[1]?.time).startsWith(new Date().toISOString().slice(0, 10));
   await bars.click({ position: { x: (width * (isToday ? 6.5 : 5.5)) / 7, y: 40 } });
-  await expect(page).toHaveURL(/workflows\?.*until=/);
+  await expect(page).toHaveURL(/workflows\?.*active_since=.*until=/);
   await expect(rowsOf(page, "Workflows").filter({ hasText: "planner" })).toHaveCount(1);
   await page.goBack();
   await page.getByRole("link", { name: "Performance" }).click();

@@ -8,7 +8,7 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-export const binary = process.env.AEP_BIN ?? resolve(import.meta.dirname, "../../../../bin/aep");
+const binary = process.env.AEP_BIN ?? resolve(import.meta.dirname, "../../../../bin/aep");
 export const tokens = { ADMIN_TOKEN: "admin-secret", DASHBOARD_TOKEN: "dash+board/secret=" };
 
 export interface Server {

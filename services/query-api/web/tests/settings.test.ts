@@ -9,12 +9,7 @@ test("a webhook is created, delivered to, disabled and deleted, by a key with bo
   const target = createServer((_, reply) => reply.writeHead(204).end()).listen(0, "127.0.0.1");
   await once(target, "listening");
   const url = `http://127.0.0.1:${(target.address() as AddressInfo).port}/hook`;
-  const create = async (key: string) => {
-    await page.goto(`${server.url}/dashboard?token=${key}#/webhooks`);
-    await page.getByLabel("Target URL").fill(url);
-    await page.getByLabel("policy.blocked").check();
-    await page.getByRole("button", { name: "Create webhook" }).click();
-  };
+  const signIn = (key: string) => page.goto(`${server.url}/dashboard?token=${key}#/webhooks`);
   try {
     const reader = await call(
       server,
@@ -23,9 +18,13 @@ test("a webhook is created, delivered to, disabled and deleted, by a key with bo
       tokens.ADMIN_TOKEN,
       JSON.stringify({ tenantId: tenant.name, scopes: ["read"] }),
     );
-    await create((await reader.json()).key);
-    await expect(page.getByRole("alert")).toContainText("both the read and the write scope");
-    await create(tenant.key);
+    await signIn((await reader.json()).key);
+    await expect(page.getByText("both the read and the write scope")).toBeVisible();
+    await expect(page.getByLabel("Target URL")).toBeHidden();
+    await signIn(tenant.key);
+    await page.getByLabel("Target URL").fill(url);
+    await page.getByLabel("policy.blocked").check();
+    await page.getByRole("button", { name: "Create webhook" }).click();
     await expect(page.locator(".secret")).toContainText("whsec_");
 
     await page.getByRole("link", { name: "Deliveries" }).click();
@@ -70,7 +69,8 @@ test("projects are created, rules are saved, and what they redact is marked", as
   let attempt = 0;
   await expect(async () => {
     const id = `try-${attempt++}`;
-    await tenant.send([event(id, "task.updated", 0, { session_id: id, payload: { pin: "1234", note: "card-42" } })]);
+    const payload = { pin: "1234", note: "card-42", tooLongForAList: "x".repeat(1000) };
+    await tenant.send([event(id, "task.updated", 0, { session_id: id, payload })]);
     await page.goto(tenant.link(`sessions?id=${id}&event=${id}`));
     await expect(page.locator(".redactions")).toContainText(/pin.*card|card.*pin/, { timeout: 3000 });
   }).toPass({ timeout: 30_000 });

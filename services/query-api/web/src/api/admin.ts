@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useCell } from "../model/cell";
 import { request } from "./client";
 import { adminToken } from "./credentials";
-import { queries } from "./queries";
+import { rereadViews } from "./queries";
 
 async function call<T>(path: string, init?: RequestInit): Promise<T> {
   return (await request({ path: `admin/${path}` }, adminToken.get(), init)).json();
@@ -18,7 +18,6 @@ export function useAdminChange<T>(method: "POST" | "PUT" | "DELETE") {
   return useMutation({
     networkMode: "always",
     mutationFn: ({ path, body }: { path: string; body?: object }) => call<T>(path, { method, body: JSON.stringify(body) }),
-    // Signing in again would rebuild the page, and lose a secret that is shown only once.
-    onSettled: () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "whoami" }),
+    onSettled: rereadViews,
   });
 }

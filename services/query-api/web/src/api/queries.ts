@@ -24,6 +24,9 @@ export const queries = new QueryClient({
 // What one credential has read is not for the next.
 readToken.subscribe(() => queries.clear());
 
+/** Reads all that is on show again. Signing in again would rebuild the page, and lose a secret that is shown only once. */
+export const rereadViews = () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "whoami" });
+
 export const anyEvent = (news: News) => news.events.length > 0;
 
 /** Reads a route, and reads it again after a gap or any news that may change it, at most once in restMs. */

@@ -103,6 +103,7 @@ export interface WorkflowTree extends Workflow {
 export interface Identity {
   credential: "api_key" | "dashboard_token" | "none";
   tenant_id: string | null;
+  scopes: ("read" | "write")[];
 }
 
 export interface Tenant {

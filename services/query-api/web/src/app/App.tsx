@@ -63,7 +63,8 @@ function SignedIn({ identity, tenant, children }: { identity: Identity; tenant?:
   const shared = identity.tenant_id === null && !tenant;
   const several = shared && (tenants?.length ?? 0) > 1;
   const keyTenant = identity.tenant_id ?? undefined;
-  const scope = useMemo(() => ({ tenant, shared, several, keyTenant }), [tenant, shared, several, keyTenant]);
+  const canWrite = identity.scopes.includes("write");
+  const scope = useMemo(() => ({ tenant, shared, several, keyTenant, canWrite }), [tenant, shared, several, keyTenant, canWrite]);
   // Reading only once the stream is open leaves no moment in which an event could be missed.
   const ready = useCell(connection) !== "connecting";
 

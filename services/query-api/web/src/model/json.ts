@@ -1,5 +1,5 @@
 /** A number that a JavaScript number would respell, such as a 64-bit id. */
-export interface ExactNumber {
+interface ExactNumber {
   readonly rawJSON: string;
 }
 export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;

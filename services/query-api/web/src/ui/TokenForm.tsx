@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Cell } from "../model/cell";
+import { Form } from "./forms";
 
 interface Props {
   title: string;
@@ -11,13 +12,7 @@ interface Props {
 
 export function TokenForm({ title, label, token, problem, children }: Props) {
   return (
-    <form
-      className="card token-form"
-      onSubmit={(e) => {
-        e.preventDefault();
-        token.set(String(new FormData(e.currentTarget).get("token")).trim());
-      }}
-    >
+    <Form className="card token-form" onSend={({ text }) => token.set(text("token"))}>
       <h1>{title}</h1>
       {children}
       <label className="field">
@@ -37,6 +32,6 @@ export function TokenForm({ title, label, token, problem, children }: Props) {
         Continue
       </button>
       <small>It is kept in this tab until you close it.</small>
-    </form>
+    </Form>
   );
 }

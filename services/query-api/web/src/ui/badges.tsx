@@ -47,3 +47,8 @@ export function Fact({ name, children }: { name: string; children: ReactNode }) 
 export function FailureCount({ count }: { count: number }) {
   return count > 0 ? <span className="problem">{formatCount(count)}</span> : <span className="muted">–</span>;
 }
+
+/** A bar whose length is a share from 0 to 1. It takes the tone of what is around it. */
+export function ShareBar({ share }: { share: number }) {
+  return <span className="mini-track">{share > 0 && <span style={{ width: `${100 * share}%` }} />}</span>;
+}

@@ -102,13 +102,3 @@ export function ConfirmButton({ verb, disabled, onConfirm }: { verb: string; dis
     </>
   );
 }
-
-export function NewSecret({ noun, secret }: { noun: string; secret: string }) {
-  return (
-    <div className="banner" data-tone="success" role="status">
-      <span>Keep this {noun} now. It cannot be shown again.</span>
-      <code className="grow secret">{secret}</code>
-      <CopyButton text={secret} label={`Copy the ${noun}`} />
-    </div>
-  );
-}

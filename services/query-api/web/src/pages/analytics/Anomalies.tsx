@@ -1,6 +1,7 @@
 import { workflowLink } from "../../app/router";
 import type { Tone } from "../../model/event";
 import { formatCount, formatDuration, formatShare, plural } from "../../model/format";
+import { ShareBar } from "../../ui/badges";
 import { figures, Table } from "../../ui/Table";
 import { Tile } from "../../ui/Tile";
 import { Report } from "./parts";
@@ -85,9 +86,7 @@ export function Anomalies() {
                       })}
                     </td>
                     <td className="share" data-tone={tones[severity]}>
-                      <div className="mini-track">
-                        <span style={{ width: `${(100 * max_score) / (anomalies[0]?.max_score ?? 1)}%` }} />
-                      </div>
+                      <ShareBar share={max_score / (anomalies[0]?.max_score ?? 1)} />
                     </td>
                     <td className="number">{max_score.toFixed(1)}</td>
                   </tr>

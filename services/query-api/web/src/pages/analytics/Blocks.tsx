@@ -2,7 +2,7 @@ import { workflowLink } from "../../app/router";
 import { agentName, formatCount } from "../../model/format";
 import { Age } from "../../ui/badges";
 import { figures, Table } from "../../ui/Table";
-import { Breakdown, Daily, Report } from "./parts";
+import { Breakdown, Daily, type Measures, Report } from "./parts";
 import type { Group } from "./report";
 
 type Counted = { count: number };
@@ -25,7 +25,11 @@ type BlocksReport = Record<"by_policy" | "by_action" | "by_source", (Group & Cou
 };
 
 const countOf = ({ count }: Counted) => count;
-const columns = { Blocks: ({ count }: Counted) => formatCount(count) };
+const measures: Measures<Counted> = {
+  tone: "policy",
+  bar: ["Relative count", countOf],
+  columns: { Blocks: ({ count }) => formatCount(count) },
+};
 
 export function Blocks() {
   return (
@@ -34,31 +38,9 @@ export function Blocks() {
         <>
           <Daily title="Blocks a day" tone="policy" figure={formatCount(total)} days={by_day} measure={countOf} />
           <div className="cards">
-            <Breakdown
-              title="By policy"
-              noun="Policy"
-              groups={by_policy}
-              tone="policy"
-              bar={["Relative count", countOf]}
-              columns={columns}
-            />
-            <Breakdown
-              title="By action"
-              noun="Action"
-              groups={by_action}
-              tone="policy"
-              bar={["Relative count", countOf]}
-              columns={columns}
-            />
-            <Breakdown
-              title="By agent"
-              noun="Agent"
-              groups={by_source}
-              tone="policy"
-              bar={["Relative count", countOf]}
-              columns={columns}
-              nameOf={agentName}
-            />
+            <Breakdown noun="Policy" groups={by_policy} {...measures} />
+            <Breakdown noun="Action" groups={by_action} {...measures} />
+            <Breakdown noun="Agent" groups={by_source} nameOf={agentName} {...measures} />
           </div>
           <div className="card">
             <h2>Latest</h2>

@@ -68,7 +68,6 @@ export function Performance() {
             {breakdowns.map(({ field, noun, tone }) => (
               <Breakdown
                 key={field}
-                title={`By ${noun.toLowerCase()}`}
                 noun={noun}
                 groups={groups[field]}
                 tone={tone}

@@ -2,7 +2,7 @@ import type { Tokens } from "../../api/types";
 import { agentName, formatCost, formatCount, formatShare, plural } from "../../model/format";
 import { Tile } from "../../ui/Tile";
 import { Cost, TokenCount } from "../../ui/usage";
-import { asGroups, Breakdown, Daily, Report } from "./parts";
+import { asGroups, Breakdown, Daily, type Measures, Report } from "./parts";
 import type { Group } from "./report";
 
 interface UsageReport {
@@ -15,10 +15,14 @@ interface UsageReport {
 
 const tokensOf = (usage: Tokens) => usage.total_tokens;
 const costOf = (usage: Tokens) => usage.cost_usd ?? 0;
-const columns = {
-  Calls: (usage: Tokens) => formatCount(usage.calls),
-  Tokens: (usage: Tokens) => <TokenCount usage={usage} />,
-  Cost: (usage: Tokens) => <Cost usage={usage} />,
+const measures: Measures<Tokens> = {
+  tone: "model",
+  bar: ["Relative use", tokensOf],
+  columns: {
+    Calls: (usage) => formatCount(usage.calls),
+    Tokens: (usage) => <TokenCount usage={usage} />,
+    Cost: (usage) => <Cost usage={usage} />,
+  },
 };
 
 export function Usage() {
@@ -62,32 +66,10 @@ export function Usage() {
             )}
           </div>
           <div className="cards wide">
-            <Breakdown
-              title="By model"
-              noun="Model"
-              groups={by_model}
-              tone="model"
-              bar={["Relative use", tokensOf]}
-              columns={columns}
-            />
-            <Breakdown
-              title="By agent"
-              noun="Agent"
-              groups={by_agent}
-              tone="model"
-              bar={["Relative use", tokensOf]}
-              columns={columns}
-              nameOf={agentName}
-            />
+            <Breakdown noun="Model" groups={by_model} {...measures} />
+            <Breakdown noun="Agent" groups={by_agent} nameOf={agentName} {...measures} />
           </div>
-          <Breakdown
-            title="By day"
-            noun="Day in UTC"
-            groups={asGroups(by_day)}
-            tone="model"
-            bar={["Relative use", tokensOf]}
-            columns={columns}
-          />
+          <Breakdown noun="Day in UTC" title="By day" groups={asGroups(by_day)} {...measures} />
         </>
       )}
     </Report>

@@ -3,6 +3,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { go } from "../../app/router";
 import type { Tone } from "../../model/event";
 import { formatCount } from "../../model/format";
+import { ShareBar } from "../../ui/badges";
 import { Chart, dayMs } from "../../ui/Chart";
 import { Answer, Empty } from "../../ui/states";
 import { figures, Table } from "../../ui/Table";
@@ -36,22 +37,26 @@ export function Report<T>({
 
 const firstRows = 8;
 
-interface BreakdownProps<T> {
-  title: string;
-  /** What a row is, such as "Model". */
-  noun: string;
-  groups: T[];
+/** How the breakdowns of a report show a group. */
+export interface Measures<T> {
   tone: Tone;
   /** The heading of the bars, and what their length stands for. */
   bar: [title: string, measure: (group: T) => number];
   columns: Record<string, (group: T) => ReactNode>;
+}
+
+interface BreakdownProps<T> extends Measures<T> {
+  /** What a row is, such as "Model". */
+  noun: string;
+  title?: string;
+  groups: T[];
   nameOf?: (key: string) => string;
 }
 
 /** Groups as bars with their figures. Each leads to its runs. */
 export function Breakdown<T extends Group>({
-  title,
   noun,
+  title = `By ${noun.toLowerCase()}`,
   groups,
   tone,
   bar: [barTitle, measure],
@@ -73,9 +78,7 @@ export function Breakdown<T extends Group>({
               </a>
             </td>
             <td className="share" data-tone={tone}>
-              <div className="mini-track">
-                <span style={{ width: `${(100 * measure(group)) / most}%` }} />
-              </div>
+              <ShareBar share={measure(group) / most} />
             </td>
             {Object.entries(columns).map(([name, cell]) => (
               <td key={name} className="number">

@@ -7,6 +7,7 @@ import { noticeableLagSeconds } from "../../app/TopBar";
 import { useCell } from "../../model/cell";
 import { type Tone, toneOfType } from "../../model/event";
 import { formatCount, formatDuration, plural } from "../../model/format";
+import { ShareBar } from "../../ui/badges";
 import { Chart } from "../../ui/Chart";
 import { Tabs, useTab } from "../../ui/controls";
 import { Failure, Loading, Outdated } from "../../ui/states";
@@ -130,7 +131,7 @@ function ByType({ note, counts }: { note: string; counts: [EventType, number][] 
         {counts.map(([type, count]) => (
           <li key={type} data-tone={toneOfType(type)}>
             <code>{type}</code>
-            <span className="mini-track">{count > 0 && <span style={{ width: `${(100 * count) / most}%` }} />}</span>
+            <ShareBar share={count / most} />
             <span className="number">{formatCount(count)}</span>
           </li>
         ))}

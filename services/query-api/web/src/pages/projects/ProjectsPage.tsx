@@ -1,9 +1,8 @@
 import { useAdminChange } from "../../api/admin";
 import { linkWith, useRoute } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { formatCount, plural } from "../../model/format";
 import { AdminPage } from "../../ui/AdminPage";
-import { Problem } from "../../ui/states";
+import { CreateForm, type Entries, TenantField } from "../../ui/forms";
 import { figures, Table } from "../../ui/Table";
 import { Redaction } from "./Redaction";
 
@@ -60,43 +59,26 @@ export default function ProjectsPage() {
 
 function NewProject() {
   const create = useAdminChange("POST");
-  const submit = (form: FormData) => {
-    const text = (name: string) => String(form.get(name)).trim();
+  const send = ({ text }: Entries) => {
     const count = (name: string) => (text(name) ? Number(text(name)) : undefined);
     const body = { name: text("name"), tenantId: text("tenant"), eventQuota: count("quota"), retentionDays: count("days") };
     create.mutate({ path: "projects", body });
   };
   return (
-    <section className="card" aria-label="New project">
-      <h2>New project</h2>
-      <form
-        className="inline-form"
-        onSubmit={(e) => {
-          e.preventDefault();
-          submit(new FormData(e.currentTarget));
-        }}
-      >
-        <label className="field">
-          Name
-          <input name="name" required />
-        </label>
-        <label className="field">
-          For tenant
-          <input name="tenant" required defaultValue={useScope().tenant ?? "default"} />
-        </label>
-        <label className="field">
-          Most events
-          <input name="quota" type="number" min={0} placeholder="No limit" />
-        </label>
-        <label className="field">
-          Days to keep them
-          <input name="days" type="number" min={1} placeholder="For ever" />
-        </label>
-        <button type="submit" className="button primary" disabled={create.isPending}>
-          Create project
-        </button>
-      </form>
-      <Problem error={create.error} />
-    </section>
+    <CreateForm noun="project" creation={create} onSend={send}>
+      <label className="field">
+        Name
+        <input name="name" required />
+      </label>
+      <TenantField />
+      <label className="field">
+        Most events
+        <input name="quota" type="number" min={0} placeholder="No limit" />
+      </label>
+      <label className="field">
+        Days to keep them
+        <input name="days" type="number" min={1} placeholder="For ever" />
+      </label>
+    </CreateForm>
   );
 }

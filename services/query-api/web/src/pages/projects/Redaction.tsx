@@ -5,6 +5,7 @@ import { queryString } from "../../api/client";
 import { useRoute } from "../../app/router";
 import { useScope } from "../../app/scope";
 import { IconButton, TextFilter } from "../../ui/controls";
+import { type Entries, Form } from "../../ui/forms";
 import { Answer, Problem } from "../../ui/states";
 
 interface Rules {
@@ -44,9 +45,8 @@ function RulesForm({ path, rules }: { path: string; rules: Rules }) {
     setRows(next);
     save.reset();
   };
-  const submit = (form: FormData) => {
-    const all = (name: string) => form.getAll(name).map(String);
-    const fields = String(form.get("fields"))
+  const send = ({ text, all }: Entries) => {
+    const fields = text("fields")
       .split("\n")
       .map((line) => line.trim())
       .filter(Boolean);
@@ -54,14 +54,7 @@ function RulesForm({ path, rules }: { path: string; rules: Rules }) {
     save.mutate({ path, body: { presets: all("preset"), fields, patterns } });
   };
   return (
-    <form
-      className="rules"
-      onChange={save.reset}
-      onSubmit={(e) => {
-        e.preventDefault();
-        submit(new FormData(e.currentTarget));
-      }}
-    >
+    <Form className="rules" onChange={save.reset} onSend={send}>
       <fieldset className="choices">
         <legend>Presets</legend>
         {[...new Set([...presets, ...(rules.presets ?? [])])].map((preset) => (
@@ -102,6 +95,6 @@ function RulesForm({ path, rules }: { path: string; rules: Rules }) {
         <span role="status">{save.isSuccess && "Saved."}</span>
       </div>
       <Problem error={save.error} />
-    </form>
+    </Form>
   );
 }

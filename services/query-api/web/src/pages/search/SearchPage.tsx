@@ -3,9 +3,8 @@ import type { Params } from "../../api/client";
 import { eventTypes } from "../../api/types";
 import { go, linkTo, linkWith, useRoute, workflowLink } from "../../app/router";
 import { useScope } from "../../app/scope";
-import { EventIcon } from "../../events/EventIcon";
-import { Redacted } from "../../events/Redacted";
-import { describe, toneOf } from "../../model/event";
+import { EventGist } from "../../events/EventGist";
+import { toneOf } from "../../model/event";
 import { agentName, formatDateTime, plural, sourceOf } from "../../model/format";
 import { SelectFilter, TextFilter } from "../../ui/controls";
 import { Empty, Failure, Loading, Problem } from "../../ui/states";
@@ -76,25 +75,17 @@ function Results({ filters }: { filters: Params }) {
           rowHeight={40}
           onNearEnd={query.hasNextPage && !partial && !query.error ? loadMore : undefined}
         >
-          {({ owner, event }) => {
-            const { title, detail } = describe(event);
-            return (
-              <a className="result" data-tone={toneOf(event)} href={workflowLink(owner, event.trace_id, { event: event.id })}>
-                <time className="cut muted" dateTime={event.time}>
-                  {formatDateTime(event.at)}
-                </time>
-                <EventIcon event={event} />
-                <span className="event-type mono">{event.type}</span>
-                <span className="cut">
-                  <Redacted event={event} />
-                  <strong>{title}</strong> <span className="muted">{detail}</span>
-                </span>
-                <span className="cut" title={event.source}>
-                  {agentName(event.source)} {several && <span className="muted">{owner}</span>}
-                </span>
-              </a>
-            );
-          }}
+          {({ owner, event }) => (
+            <a className="result" data-tone={toneOf(event)} href={workflowLink(owner, event.trace_id, { event: event.id })}>
+              <time className="cut muted" dateTime={event.time}>
+                {formatDateTime(event.at)}
+              </time>
+              <EventGist event={event} />
+              <span className="cut" title={event.source}>
+                {agentName(event.source)} {several && <span className="muted">{owner}</span>}
+              </span>
+            </a>
+          )}
         </VirtualList>
       )}
       <div className="banner search-status" data-tone={partial ? "policy" : "neutral"}>

@@ -7,11 +7,10 @@ import { eventTypes, type Session } from "../../api/types";
 import { go, linkWith, useRoute } from "../../app/router";
 import { useScope } from "../../app/scope";
 import { EventDetail } from "../../events/EventDetail";
-import { EventIcon } from "../../events/EventIcon";
+import { EventGist } from "../../events/EventGist";
 import { OutlineStatus } from "../../events/OutlineStatus";
-import { Redacted } from "../../events/Redacted";
 import { indexEvents } from "../../model/causes";
-import { type AgentEvent, describe, reportedDuration, toneOf } from "../../model/event";
+import { type AgentEvent, reportedDuration, toneOf } from "../../model/event";
 import { formatClock, formatDuration, parseTime } from "../../model/format";
 import { findSpans, type Span } from "../../model/spans";
 import { SelectFilter, TextFilter } from "../../ui/controls";
@@ -104,7 +103,6 @@ export function Timeline({ session }: { session: Session }) {
 }
 
 function Line({ event, span, extent }: { event: AgentEvent; span?: Span; extent: { start: number; end: number } }) {
-  const { title, detail } = describe(event);
   const endsPair = span?.last === event && span.first !== event;
   const duration = endsPair ? span.end - span.start : reportedDuration(event);
   const share = (at: number) => `${100 * Math.min(1, Math.max(0, (at - extent.start) / (extent.end - extent.start || 1)))}%`;
@@ -113,12 +111,7 @@ function Line({ event, span, extent }: { event: AgentEvent; span?: Span; extent:
       <time className="mono muted" dateTime={event.time} title={event.time}>
         {formatClock(event.at)}
       </time>
-      <EventIcon event={event} />
-      <span className="event-type mono">{event.type}</span>
-      <span className="cut">
-        <Redacted event={event} />
-        <strong>{title}</strong> <span className="muted">{detail}</span>
-      </span>
+      <EventGist event={event} />
       <span className="number muted">{duration !== undefined && formatDuration(duration)}</span>
       <span className="mini-track">
         <span style={{ left: share(event.at - (duration ?? 0)), right: `calc(100% - ${share(event.at)})` }} />

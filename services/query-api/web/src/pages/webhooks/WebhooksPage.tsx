@@ -1,10 +1,10 @@
-import { isRefusal } from "../../api/client";
 import { useLiveRead } from "../../api/queries";
 import { eventTypes } from "../../api/types";
 import { linkWith, useRoute } from "../../app/router";
 import { useScope } from "../../app/scope";
 import { Age } from "../../ui/badges";
-import { ConfirmButton, NewSecret } from "../../ui/controls";
+import { ConfirmButton } from "../../ui/controls";
+import { CreateForm } from "../../ui/forms";
 import { Answer, Problem } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Deliveries } from "./Deliveries";
@@ -14,14 +14,14 @@ const alerts = ["session.failed", "session.stalled"];
 const needsScopes = "Changing webhooks takes an API key with both the read and the write scope. Sign in with one.";
 
 export default function WebhooksPage() {
-  const { tenant, keyTenant, several } = useScope();
+  const { tenant, canWrite, several } = useScope();
   const { id } = useRoute().params;
   const query = useLiveRead<{ webhooks: Webhook[] }>({ path: "webhooks", params: { tenant } }, () => false);
   const chosen = query.data?.webhooks.find((webhook) => webhook.id === id);
   return (
     <div className="page">
       <h1>Webhooks</h1>
-      {keyTenant ? <NewWebhook /> : <p className="card muted">{needsScopes}</p>}
+      {canWrite ? <NewWebhook /> : <p className="card muted">{needsScopes}</p>}
       <Answer to={query}>
         {({ webhooks }) => (
           <div className="card">
@@ -30,7 +30,7 @@ export default function WebhooksPage() {
             ) : (
               <Table
                 label="Webhooks"
-                columns={["Target", several && "Tenant", "Events", "Created", "State", "Log", Boolean(keyTenant) && "Action"]}
+                columns={["Target", several && "Tenant", "Events", "Created", "State", "Log", canWrite && "Action"]}
               >
                 {webhooks.map((webhook) => (
                   <WebhookRow key={webhook.id} webhook={webhook} />
@@ -45,55 +45,37 @@ export default function WebhooksPage() {
   );
 }
 
-function Refusal({ error }: { error: unknown }) {
-  return isRefusal(error, 403) ? (
-    <p className="problem" role="alert">
-      {needsScopes}
-    </p>
-  ) : (
-    <Problem error={error} />
-  );
-}
-
 function NewWebhook() {
   const create = useWebhookChange("POST");
-  const submit = (form: FormData) =>
-    create.mutate({ target_url: String(form.get("url")).trim(), event_types: form.getAll("type").map(String) });
-  return (
-    <section className="card" aria-label="New webhook">
-      <h2>New webhook</h2>
-      <form
-        className="inline-form"
-        onSubmit={(e) => {
-          e.preventDefault();
-          submit(new FormData(e.currentTarget));
-        }}
-      >
-        <label className="field grow">
-          Target URL
-          <input name="url" type="url" required placeholder="https://example.com/hook" />
+  const types = (
+    <fieldset className="choices">
+      <legend>Send on</legend>
+      {[...alerts, "*", ...eventTypes].map((type) => (
+        <label key={type}>
+          <input type="checkbox" name="type" value={type} defaultChecked={alerts.includes(type)} />
+          {type === "*" ? "Every event" : <code>{type}</code>}
         </label>
-        <button type="submit" className="button primary" disabled={create.isPending}>
-          Create webhook
-        </button>
-        <fieldset className="choices">
-          <legend>Send on</legend>
-          {[...alerts, "*", ...eventTypes].map((type) => (
-            <label key={type}>
-              <input type="checkbox" name="type" value={type} defaultChecked={alerts.includes(type)} />
-              {type === "*" ? "Every event" : <code>{type}</code>}
-            </label>
-          ))}
-        </fieldset>
-      </form>
-      <Refusal error={create.error} />
-      {create.data?.signing_secret && <NewSecret noun="signing secret" secret={create.data.signing_secret} />}
-    </section>
+      ))}
+    </fieldset>
+  );
+  return (
+    <CreateForm
+      noun="webhook"
+      creation={create}
+      onSend={({ text, all }) => create.mutate({ target_url: text("url"), event_types: all("type") })}
+      below={types}
+      secret={["signing secret", create.data?.signing_secret]}
+    >
+      <label className="field grow">
+        Target URL
+        <input name="url" type="url" required placeholder="https://example.com/hook" />
+      </label>
+    </CreateForm>
   );
 }
 
 function WebhookRow({ webhook: { id, tenant_id, target_url, event_types, enabled, created_at } }: { webhook: Webhook }) {
-  const { keyTenant, several } = useScope();
+  const { canWrite, several } = useScope();
   const update = useWebhookChange("PATCH", id);
   const remove = useWebhookChange("DELETE", id);
   const types = event_types.join(", ");
@@ -115,7 +97,7 @@ function WebhookRow({ webhook: { id, tenant_id, target_url, event_types, enabled
       <td>
         <a href={linkWith({ id })}>Deliveries</a>
       </td>
-      {keyTenant && (
+      {canWrite && (
         <td className="actions">
           <button
             type="button"
@@ -126,7 +108,7 @@ function WebhookRow({ webhook: { id, tenant_id, target_url, event_types, enabled
             {enabled ? "Disable" : "Enable"}
           </button>{" "}
           <ConfirmButton verb="Delete" disabled={remove.isPending} onConfirm={() => remove.mutate(undefined)} />
-          <Refusal error={update.error ?? remove.error} />
+          <Problem error={update.error ?? remove.error} />
         </td>
       )}
     </tr>

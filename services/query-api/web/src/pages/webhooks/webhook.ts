@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { request } from "../../api/client";
 import { readToken } from "../../api/credentials";
-import { queries } from "../../api/queries";
+import { rereadViews } from "../../api/queries";
 
 export interface Webhook {
   id: string;
@@ -24,6 +24,6 @@ export function useWebhookChange(method: "POST" | "PATCH" | "DELETE", id?: strin
       });
       return reply.status === 204 ? undefined : reply.json();
     },
-    onSuccess: () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "whoami" }),
+    onSuccess: rereadViews,
   });
 }

@@ -6,7 +6,7 @@ import type { EventType, Status } from "../../api/types";
 import { go, linkWith, useRoute } from "../../app/router";
 import { type AgentEvent, describe, gist, isFailure, isSpan, type Tone, toneOfType } from "../../model/event";
 import { agentName, formatCount, formatDuration, plural } from "../../model/format";
-import { statusTones } from "../../ui/badges";
+import { ShareBar, statusTones } from "../../ui/badges";
 import { explain } from "../../ui/states";
 
 interface Mention {
@@ -128,9 +128,7 @@ function CriticalPath({ critical_path: { steps, step_count, idle_ms }, duration_
       {steps.length === 0 && <li className="muted">No step has been timed.</li>}
       {longest.map((step) => (
         <Line key={step.id} to={step}>
-          <span className="mini-track">
-            <span style={{ width: `${(100 * step.own_ms) / (duration_ms || 1)}%` }} />
-          </span>
+          <ShareBar share={step.own_ms / (duration_ms || 1)} />
           <span className="number">{formatDuration(step.own_ms)}</span>
         </Line>
       ))}

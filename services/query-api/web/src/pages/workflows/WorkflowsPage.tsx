@@ -22,8 +22,9 @@ const workflows: ListKind<Workflow> = {
     action_blocked: "Blocked action",
     blocked_source: "Blocked source",
     blocked: "Blocked",
-    since: "Since",
-    until: "Until",
+    active_since: "Active since",
+    since: "Started since",
+    until: "Started before",
   },
   column: { title: "Sessions", cell: (workflow) => formatCount(workflow.session_count) },
 };
