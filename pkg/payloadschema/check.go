@@ -2,6 +2,7 @@ package payloadschema
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,16 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+)
+
+// The library builds a payload in memory, and then a tree of all its failures,
+// at several hundred bytes for each value.
+const (
+	// smallValues are checked without queueing.
+	smallValues     = 1000
+	maxValuesAtOnce = 100_000
+	// maxExplainedWeight is the most for which the problems are listed.
+	maxExplainedWeight = 150_000
 )
 
 // Check validates a payload against the schema that ref names, and lists at most
@@ -25,17 +36,7 @@ func (s *Set) Check(ref string, payload []byte) (problems []string, known bool) 
 	if f == nil {
 		return nil, false
 	}
-	value, err := decode(payload)
-	if err == nil {
-		err = f.schema.Validate(value)
-	}
-	if err == nil {
-		return nil, true
-	}
-	found := []string{" must be valid JSON"}
-	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		found = appendProblems(nil, failure)
-	}
+	found := s.problems(f, payload)
 	// The library visits an object's members in no fixed order.
 	slices.Sort(found)
 	if found = slices.Compact(found); len(found) > aep.MaxProblems {
@@ -45,6 +46,47 @@ func (s *Set) Check(ref string, payload []byte) (problems []string, known bool) 
 		problems = append(problems, "payload"+problem+" (from $schema: "+aep.Echo(ref)+")")
 	}
 	return problems, true
+}
+
+func (s *Set) problems(f *file, payload []byte) []string {
+	if len(payload) > smallValues {
+		// Each value is the first in its brackets or follows a comma.
+		most := bytes.Count(payload, []byte(",")) + bytes.Count(payload, []byte("[")) + bytes.Count(payload, []byte("{"))
+		if weight := int64(min(most, maxValuesAtOnce)); weight > smallValues {
+			_ = s.checking.Acquire(context.Background(), weight) // fails only with its context
+			defer s.checking.Release(weight)
+		}
+	}
+	value, err := decode(payload)
+	if err != nil {
+		return []string{" must be valid JSON"}
+	}
+	if len(payload) > smallValues && weigh(value, 1) > maxExplainedWeight {
+		if f.opposite.Validate(value) != nil {
+			return nil
+		}
+		return []string{" must match its schema, and has too many values for the problems to be listed"}
+	}
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](f.schema.Validate(value)); ok {
+		return appendProblems(nil, failure)
+	}
+	return nil
+}
+
+// weigh adds up the depths of all values, since each failure holds the path to its value.
+func weigh(value any, depth int) int {
+	n := depth
+	switch v := value.(type) {
+	case map[string]any:
+		for _, member := range v {
+			n += weigh(member, depth+1)
+		}
+	case []any:
+		for _, item := range v {
+			n += weigh(item, depth+1)
+		}
+	}
+	return n
 }
 
 // Unknown returns the warning about a ref that Check does not know. It goes only

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -29,12 +30,16 @@ var builtIn []byte
 type Set struct {
 	byID   map[string]*file
 	byName map[string]*file
+	// checking holds a unit for each value of the large payloads that are being checked.
+	checking *semaphore.Weighted
 }
 
 type file struct {
 	path     string
 	document any
 	schema   *jsonschema.Schema
+	// opposite is {"not": schema}. Under "not" the library keeps no details of failures.
+	opposite *jsonschema.Schema
 }
 
 // Load compiles the built-in schema and, unless dir is "", each *.json file
@@ -47,7 +52,7 @@ func Load(dir string) (*Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("payload schemas: %w", err)
 	}
-	s := &Set{byID: map[string]*file{}, byName: map[string]*file{}}
+	s := &Set{byID: map[string]*file{}, byName: map[string]*file{}, checking: semaphore.NewWeighted(maxValuesAtOnce)}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err == nil {
@@ -70,12 +75,22 @@ func Load(dir string) (*Set, error) {
 	compiler.UseLoader(loader{s})
 	for _, path := range paths {
 		name := filepath.Base(path)
-		f := s.byName[shortName(name)]
-		if f.schema, err = compiler.Compile("aep:///" + url.PathEscape(name)); err != nil {
+		if err := s.byName[shortName(name)].compile(compiler, url.PathEscape(name)); err != nil {
 			return nil, fileError(path, err)
 		}
 	}
 	return s, nil
+}
+
+func (f *file) compile(compiler *jsonschema.Compiler, name string) (err error) {
+	if f.schema, err = compiler.Compile("aep:///" + name); err != nil {
+		return err
+	}
+	if err := compiler.AddResource("aep-not:///"+name, map[string]any{"not": map[string]any{"$ref": "aep:///" + name}}); err != nil {
+		return err
+	}
+	f.opposite, err = compiler.Compile("aep-not:///" + name)
+	return err
 }
 
 func fileError(path string, err error) error {

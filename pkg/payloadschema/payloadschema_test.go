@@ -157,6 +157,15 @@ func TestProblemsAreBounded(t *testing.T) {
 	assert.Equal(t, "payload has 980 more problems", problems[aep.MaxProblems])
 }
 
+func TestAPayloadOfVeryManyValuesGetsOnlyAVerdict(t *testing.T) {
+	set := load(t, files{"s.json": `{"additionalProperties":{"items":{"type":"integer"}}}`}.write(t))
+	many := `{"a":[` + strings.Repeat("0,", 49_998) // with one more, the depths come to 150,000
+	assert.Equal(t, []string{"payload/a/49998 must be integer"}, check(t, set, "s", many+`"x"]}`))
+	assert.Empty(t, check(t, set, "s", many+`0,0]}`))
+	assert.Equal(t, []string{"payload must match its schema, and has too many values for the problems to be listed"},
+		check(t, set, "s", many+`0,"x"]}`))
+}
+
 func TestExtremeNumbersAreCheap(t *testing.T) {
 	set := load(t, files{"s.json": `{"properties":{"n":{"uniqueItems":true,"items":{"type":"integer","minimum":0,"maximum":10}}}}`}.write(t))
 	for number, want := range map[string][]string{
