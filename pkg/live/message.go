@@ -52,33 +52,42 @@ func channelPrefix(conn *redisconn.Conn) string {
 func PublishEvents(conn *redisconn.Conn, batches []store.Appended) error {
 	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
 		for _, batch := range batches {
-			size := 1 + 4 + 8
-			for _, r := range batch.Records {
-				size += 4 + r.Size()
-			}
-			data := append(make([]byte, 0, size), kindEvents)
-			data = binary.BigEndian.AppendUint32(data, uint32(batch.Partition))
-			data = binary.BigEndian.AppendUint64(data, uint64(batch.Number))
-			for _, r := range batch.Records {
-				start := len(data)
-				data = r.Append(append(data, 0, 0, 0, 0))
-				binary.BigEndian.PutUint32(data[start:], uint32(len(data)-start-4))
-			}
-			pipe.Publish(ctx, channelPrefix(conn)+batch.Tenant, data)
+			pipe.Publish(ctx, channelPrefix(conn)+batch.Tenant, encodeEvents(batch))
 		}
 	})
 }
 
 // PublishRejections announces rejections that have been logged.
 func PublishRejections(conn *redisconn.Conn, tenant string, rejections []Rejection) error {
+	data := encodeRejections(rejections)
+	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+		pipe.Publish(ctx, channelPrefix(conn)+tenant, data)
+	})
+}
+
+func encodeEvents(batch store.Appended) []byte {
+	size := 1 + 4 + 8
+	for _, r := range batch.Records {
+		size += 4 + r.Size()
+	}
+	data := append(make([]byte, 0, size), kindEvents)
+	data = binary.BigEndian.AppendUint32(data, uint32(batch.Partition))
+	data = binary.BigEndian.AppendUint64(data, uint64(batch.Number))
+	for _, r := range batch.Records {
+		start := len(data)
+		data = r.Append(append(data, 0, 0, 0, 0))
+		binary.BigEndian.PutUint32(data[start:], uint32(len(data)-start-4))
+	}
+	return data
+}
+
+func encodeRejections(rejections []Rejection) []byte {
 	data := []byte{kindRejections}
 	for _, rejection := range rejections {
 		data = binary.BigEndian.AppendUint32(data, uint32(rejection.Total))
 		data = append(binary.BigEndian.AppendUint32(data, uint32(len(rejection.Reason))), rejection.Reason...)
 	}
-	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		pipe.Publish(ctx, channelPrefix(conn)+tenant, data)
-	})
+	return data
 }
 
 var errUnreadable = errors.New("unreadable live message")
@@ -90,7 +99,7 @@ func decode(tenant string, data []byte) (*Message, error) {
 	var kind uint8
 	var partition, total uint32
 	var number uint64
-	if !in.ReadUint8(&kind) || kind == kindEvents && (!in.ReadUint32(&partition) || !in.ReadUint64(&number)) {
+	if !in.ReadUint8(&kind) || kind != kindRejections && (kind != kindEvents || !in.ReadUint32(&partition) || !in.ReadUint64(&number)) {
 		return nil, errUnreadable
 	}
 	m.Partition, m.Number = int32(partition), int64(number)

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/big"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	collector "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
@@ -138,7 +140,11 @@ func (c *transcoder) field(f *field) error {
 		case f.Kind() == protoreflect.StringKind:
 			c.out = append(c.out, text...)
 		case f.ContainingOneof() != nil: // an attribute's value; all other bytes are ids
-			if c.out, err = base64.RawStdEncoding.AppendDecode(c.out, bytes.TrimRight(text, "=")); err != nil {
+			encoding := base64.RawStdEncoding
+			if bytes.ContainsAny(text, "-_") { // protobuf's JSON takes either alphabet
+				encoding = base64.RawURLEncoding
+			}
+			if c.out, err = encoding.AppendDecode(c.out, bytes.TrimRight(text, "=")); err != nil {
 				return errors.New("must be base64")
 			}
 		default:
@@ -170,8 +176,8 @@ func (c *transcoder) number(f *field, text string) error {
 		}
 		c.out = protowire.AppendFixed64(protowire.AppendTag(c.out, f.Number(), protowire.Fixed64Type), math.Float64bits(double))
 	case protoreflect.Fixed64Kind:
-		n, ok := integer(text)
-		if !ok || text[0] == '-' {
+		n, err := strconv.ParseUint(plainInteger(text), 10, 64)
+		if err != nil {
 			return errors.New("must be a whole number of nanoseconds since 1970")
 		}
 		c.out = protowire.AppendFixed64(protowire.AppendTag(c.out, f.Number(), protowire.Fixed64Type), n)
@@ -181,16 +187,16 @@ func (c *transcoder) number(f *field, text string) error {
 		}
 		c.varint(f, protowire.EncodeBool(text == "true"))
 	default:
-		n, ok := integer(text)
-		if f.Enum() != nil && !ok {
+		n, err := strconv.ParseInt(plainInteger(text), 10, 64)
+		if f.Enum() != nil && err != nil {
 			if named := f.Enum().Values().ByName(protoreflect.Name(text)); named != nil {
-				n, ok = uint64(named.Number()), true
+				n, err = int64(named.Number()), nil
 			}
 		}
-		if !ok {
+		if err != nil {
 			return errors.New("must be an integer of at most 64 bits")
 		}
-		c.varint(f, n)
+		c.varint(f, uint64(n))
 	}
 	return nil
 }
@@ -199,12 +205,19 @@ func (c *transcoder) varint(f *field, n uint64) {
 	c.out = protowire.AppendVarint(protowire.AppendTag(c.out, f.Number(), protowire.VarintType), n)
 }
 
-// integer also takes 1.0 and 1e9, as protobuf's JSON does.
-func integer(text string) (uint64, bool) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	if !errors.Is(err, strconv.ErrSyntax) {
-		return uint64(n), err == nil
+// plainInteger respells 1.0 and 1.7e18, which protobuf's JSON takes, with every digit kept.
+func plainInteger(text string) string {
+	const maxBytes = 400 // with the bounds on f, it keeps the exact arithmetic cheap
+	if !strings.ContainsAny(text, ".eE") || len(text) > maxBytes {
+		return text
 	}
-	f, err := strconv.ParseFloat(text, 64)
-	return uint64(int64(f)), err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<63
+	switch f, err := strconv.ParseFloat(text, 64); {
+	case err == nil && f == 0:
+		return "0"
+	case err == nil && math.Abs(f) >= 1 && math.Abs(f) <= 1<<64:
+		if exact, ok := new(big.Rat).SetString(text); ok {
+			return exact.RatString()
+		}
+	}
+	return text
 }

@@ -121,6 +121,7 @@ func (m *message) next() bool {
 }
 
 // last returns the value of a field, which in protobuf is the last one sent.
+// Protobuf would merge the copies of a message, but no exporter sends any.
 func (w *wire) last(data []byte, want tag) (v value) {
 	for m := w.open(data); m.next(); {
 		if m.tag == want {
