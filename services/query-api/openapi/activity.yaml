@@ -113,7 +113,8 @@ paths:
       parameters:
         - name: limit
           in: query
-          schema: { type: integer, minimum: 1, maximum: 1000, default: 100 }
+          description: More than 1,000 counts as 1,000, and what is no positive number as 100.
+          schema: { type: [integer, string], default: 100 }
         - $ref: "#/components/parameters/tenant"
       responses:
         "200":

@@ -14,17 +14,17 @@ paths:
               type: object
               required: [tenantId]
               properties:
-                tenantId: { type: string, minLength: 1, maxLength: 256 }
-                projectId: { type: string, default: default }
-                label: { type: string, maxLength: 256, default: "" }
-                scopes: { $ref: "#/components/schemas/Scopes", default: [read, write] }
-                hmacSecret: { type: string, description: Every event sent with the key must then be signed. }
+                tenantId: { $ref: "#/components/schemas/TenantName" }
+                projectId: { type: [string, "null"], default: default }
+                label: { type: [string, "null"], maxLength: 256, default: "" }
+                scopes: { oneOf: [{ $ref: "#/components/schemas/Scopes" }, { type: "null" }], default: [read, write] }
+                hmacSecret: { type: [string, "null"], description: Every event sent with the key must then be signed. }
                 rateLimitRpm: { $ref: "#/components/schemas/RateLimit" }
                 keyHash:
-                  type: string
+                  type: [string, "null"]
                   pattern: "^[0-9a-fA-F]{64}$"
                   description: The SHA-256 of an existing key, to use in place of a new one.
-                keyPrefix: { type: string, maxLength: 12, description: The start of that key to show in lists. }
+                keyPrefix: { type: [string, "null"], maxLength: 12, description: The start of that key to show in lists. }
               examples:
                 - { tenantId: acme, label: planner }
       responses:

@@ -11,7 +11,7 @@ info:
     `/sessions` and `/v1/sessions` are one route, and so are `/v1/events/batch` and `/events/batch`.
 
     Every error is JSON that names its cause. Replies may gain fields.
-    Of a repeated query parameter, the last value counts.
+    Of a repeated query parameter, the last value counts, and an empty choice is no choice.
 servers:
   # Relative to this document, so that it holds behind a proxy's path prefix.
   - url: .
@@ -105,12 +105,12 @@ components:
       name: since
       in: query
       description: The start of a window, inclusive. A date, or a date and time; UTC unless it has a zone.
-      schema: { type: string }
+      schema: { type: string, examples: ["2026-06-05"] }
     until:
       name: until
       in: query
       description: The end of a window, exclusive.
-      schema: { type: string }
+      schema: { type: string, examples: ["2026-06-06T12:00:00Z"] }
 
   headers:
     LagEvents:
@@ -158,6 +158,12 @@ components:
         error: { type: string }
         message: { type: string, description: The cause. }
         hint: { type: string, description: What to do about it. }
+    TenantName:
+      type: string
+      minLength: 1
+      maxLength: 256
+      pattern: '^[^\x00-\x1f\x7f-\x9f]*$'
+      description: At most 256 bytes, with no control characters.
     Cursor:
       type: [string, "null"]
       description: Pass it as `cursor` to get the next page. It is null on the last page.

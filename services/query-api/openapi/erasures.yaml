@@ -16,10 +16,15 @@ paths:
               type: object
               required: [tenantId]
               properties:
-                tenantId: { type: string, minLength: 1, maxLength: 256 }
-                sessionId: { $ref: "#/components/schemas/Id" }
-                traceId: { $ref: "#/components/schemas/Id" }
-                wholeTenant: { type: boolean }
+                tenantId: { $ref: "#/components/schemas/TenantName" }
+                sessionId: &id { oneOf: [{ $ref: "#/components/schemas/Id" }, { type: "null" }] }
+                traceId: *id
+                wholeTenant: { type: [boolean, "null"] }
+              additionalProperties: false
+              oneOf:
+                - { required: [sessionId], properties: { sessionId: { type: string } } }
+                - { required: [traceId], properties: { traceId: { type: string } } }
+                - { required: [wholeTenant], properties: { wholeTenant: { const: true } } }
               examples:
                 - { tenantId: acme, sessionId: ses_1 }
       responses:

@@ -72,7 +72,7 @@ paths:
         by itself, and the batch counts as one request against the rate limit. After a 503, send the whole batch again.
       security: [{ apiKey: [] }, { apiKeyHeader: [] }]
       requestBody:
-        required: true
+        description: An empty body has no events.
         content:
           application/json:
             schema:

@@ -9,15 +9,14 @@ paths:
         The answer is in the request's encoding. A body of any type but protobuf is read as JSON.
       security: [{ apiKey: [] }, { apiKeyHeader: [] }, { codonApiKey: [] }]
       requestBody:
-        required: true
-        description: An `ExportTraceServiceRequest`.
+        description: An `ExportTraceServiceRequest`. An empty body has no spans.
         content:
           application/x-protobuf: {}
           application/json:
             schema:
               type: object
               properties:
-                resourceSpans: { type: array, items: { type: object } }
+                resourceSpans: { type: [array, "null"], items: { type: object } }
             example:
               resourceSpans:
                 - scopeSpans:

@@ -13,10 +13,12 @@ paths:
             schema:
               type: object
               required: [tenantId]
+              additionalProperties: false
               properties:
-                tenantId: { type: string, minLength: 1, maxLength: 256 }
+                tenantId: { $ref: "#/components/schemas/TenantName" }
+                name: &name { type: [string, "null"], maxLength: 256 }
                 <<: &settings
-                  name: { type: string, maxLength: 256 }
+                  region: { type: "null", description: Regions are not supported. }
                   tier: { enum: [free, team, enterprise, null] }
                   eventQuota:
                     type: [integer, "null"]
@@ -84,7 +86,10 @@ paths:
           application/json:
             schema:
               type: object
-              properties: *settings
+              additionalProperties: false
+              properties:
+                name: *name
+                <<: *settings
               examples:
                 - { eventQuota: 1000000 }
       responses:
@@ -130,7 +135,7 @@ components:
         id: { type: string }
         tenantId: { type: string }
         <<: *settings
-        region: { type: "null" }
+        name: { type: string }
         regionEnforced: { const: true }
         createdAt: { $ref: "#/components/schemas/ServerTime" }
         usage:

@@ -48,23 +48,25 @@ components:
   schemas:
     RedactionRules:
       type: object
+      additionalProperties: false
       properties:
         fields:
-          type: array
+          type: [array, "null"]
           maxItems: 64
           description: Names joined by dots, matched at any depth. `*` is any text.
           items: { type: string, maxLength: 128 }
         patterns:
-          type: array
+          type: [array, "null"]
           maxItems: 32
           items:
             type: object
             required: [name, regex]
+            additionalProperties: false
             properties:
-              name: { type: string, maxLength: 64 }
+              name: { type: string, pattern: '^[A-Za-z0-9_.-]{1,64}$' }
               regex: { type: string, maxLength: 1024, description: "RE2. If it has a group named `secret`, only that is replaced." }
         presets:
-          type: array
+          type: [array, "null"]
           description: "`credentials` is all the others."
           items:
             enum: [credentials, aep, aws, basic, bearer, github, gitlab, google, jwt, model_keys, private_key, secret_fields, slack, stripe, url]

@@ -130,7 +130,8 @@ paths:
         - $ref: "#/components/parameters/sessionId"
         - name: format
           in: query
-          schema: { type: string, enum: [json, csv], default: json }
+          description: "`csv`, in any case, gives CSV. Anything else gives JSON."
+          schema: { type: string, default: json, examples: [json, csv] }
         - $ref: "#/components/parameters/type"
         - $ref: "#/components/parameters/role"
         - $ref: "#/components/parameters/q"

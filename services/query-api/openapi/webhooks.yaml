@@ -13,16 +13,18 @@ paths:
             schema:
               type: object
               required: [target_url]
-              properties: &settings
+              additionalProperties: false
+              properties:
                 target_url: { type: string, maxLength: 2048, description: "An http or https URL, public unless the operator has allowed it." }
-                event_types:
-                  type: array
-                  minItems: 1
-                  description: "`*`, which a new webhook has unless told otherwise, is every event but not `session.failed` or `session.stalled`."
-                  items:
-                    enum: ["*", session.failed, session.stalled, task.created, task.updated, task.completed, task.failed, tool.called,
-                      tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
-                enabled: { type: boolean }
+                <<: &settings
+                  event_types:
+                    type: [array, "null"]
+                    minItems: 1
+                    description: "`*`, which a new webhook has unless told otherwise, is every event but not `session.failed` or `session.stalled`."
+                    items: &eventType
+                      enum: ["*", session.failed, session.stalled, task.created, task.updated, task.completed, task.failed, tool.called,
+                        tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
+                  enabled: { type: [boolean, "null"] }
               examples:
                 - { target_url: "https://example.com/hook", event_types: [session.failed, session.stalled] }
       responses:
@@ -89,7 +91,10 @@ paths:
           application/json:
             schema:
               type: object
-              properties: *settings
+              additionalProperties: false
+              properties:
+                <<: *settings
+                target_url: { type: [string, "null"], maxLength: 2048 }
               examples:
                 - { enabled: false }
       responses:
@@ -175,7 +180,9 @@ components:
       properties:
         id: { type: string, pattern: "^wh_[0-9a-f]{32}$" }
         tenant_id: { type: string }
-        <<: *settings
+        target_url: { type: string }
+        event_types: { type: array, items: *eventType }
+        enabled: { type: boolean }
         signing_secret: { type: string, pattern: "^whsec_", description: Only in the reply that creates the webhook. }
         created_at: { $ref: "#/components/schemas/ServerTime" }
         updated_at: { $ref: "#/components/schemas/ServerTime" }
