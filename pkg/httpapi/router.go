@@ -1,5 +1,6 @@
 // Package httpapi owns what every role's HTTP server has in common: routing,
-// JSON replies and errors, probes, request metrics and the drain.
+// JSON replies and errors, probes, request metrics, the drain, and the bounds
+// on bodies, bytes in flight and connections.
 package httpapi
 
 import (
@@ -173,6 +174,7 @@ func JSON(c *gin.Context, status int, body any) error {
 	if err != nil {
 		return err
 	}
+	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Now().Add(replyTimeout)) // however long the work took
 	RawJSON(c, status, data)
 	return nil
 }

@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
+	"container/list"
 	"context"
 	"fmt"
 	"log/slog"
@@ -11,11 +13,15 @@ import (
 )
 
 const (
+	// headerTimeout also covers a body that no route reads.
 	headerTimeout = 10 * time.Second
+	// replyTimeout is for taking a reply, unless its route allows longer.
+	replyTimeout = time.Minute
 	// idleTimeout outlasts the 60 s of common load balancers, so that they close first.
-	idleTimeout    = 75 * time.Second
-	drainTimeout   = 30 * time.Second
-	maxHeaderBytes = 64 << 10
+	idleTimeout  = 75 * time.Second
+	drainTimeout = 30 * time.Second
+	// maxFrameBytes is HTTP/2's own default. Go's is 1 MiB, which each connection could be made to hold.
+	maxFrameBytes = 16 << 10
 )
 
 // Server serves a handler until it is told to drain.
@@ -29,11 +35,14 @@ type Server struct {
 	OnDrain []func()
 	// HTTP2 also takes HTTP/2 without TLS, which gRPC needs.
 	HTTP2 bool
+	// MaxConnections is how many may be open at once. It is 5,000 unless set.
+	MaxConnections int
 }
 
 // Serve answers requests until ctx ends, then finishes those in progress.
 func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	var leaving atomic.Bool
+	open := &connections{limit: cmp.Or(s.MaxConnections, 5000), places: map[net.Conn]*list.Element{}}
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			// Closing an idle connection can cross a request on its way. Asking
@@ -41,12 +50,19 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 			if leaving.Load() {
 				w.Header().Set("Connection", "close")
 			}
+			if len(r.Header) > maxHeaderFields {
+				refuseHeaders(w)
+				return
+			}
 			s.Handler.ServeHTTP(w, r)
 		}),
-		ReadHeaderTimeout: headerTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ReadTimeout:    headerTimeout,
+		WriteTimeout:   bodyTimeout + replyTimeout,
+		HTTP2:          &http.HTTP2Config{MaxReadFrameSize: maxFrameBytes, WriteByteTimeout: replyTimeout},
+		ConnState:      open.track,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog:       slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
@@ -55,7 +71,7 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 		server.RegisterOnShutdown(f)
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(headerListener{listener}) }()
 	select {
 	case err := <-failed:
 		return err

@@ -1,6 +1,7 @@
 package queryapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -53,8 +54,14 @@ func (s *Service) read(h func(*gin.Context, *params) error) httpapi.Handler {
 			return err
 		}
 		c.Header("Cache-Control", "no-store")
-		s.extendWriteDeadline(c)
-		return h(c, &params{c: c, tenant: reader.Tenant})
+		reply := &replyWriter{ResponseWriter: c.Writer, held: s.replies.Open(), timeout: s.WriteTimeout}
+		c.Writer = reply
+		defer func() {
+			reply.held.Release()
+			c.Writer = reply.ResponseWriter
+		}()
+		err = h(c, &params{c: c, tenant: reader.Tenant, reply: reply})
+		return cmp.Or(reply.refusal, err)
 	}
 }
 

@@ -22,6 +22,9 @@ func (s *Service) registerArchives(r *httpapi.Router) {
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/audit-bundle", s.read(s.getWorkflowBundle))
 }
 
+// parquetBytes is about what a row group takes while it is gathered.
+const parquetBytes = 48 << 20
+
 var archiveContentTypes = map[string]string{
 	"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8", "parquet": "application/vnd.apache.parquet",
 }
@@ -37,6 +40,11 @@ func (s *Service) exportTenant(c *gin.Context, p *params) error {
 	}
 	if err := s.begin(c, p); err != nil {
 		return err
+	}
+	if encoding.Format == "parquet" {
+		if err := p.reply.held.Take(parquetBytes); err != nil {
+			return err
+		}
 	}
 	c.Header("Content-Disposition", attachment(archive.Stem(p.tenant, time.Now()), encoding.Extension()))
 	return s.send(c, archiveContentTypes[encoding.Format], func(b *body) error {

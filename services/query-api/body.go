@@ -2,10 +2,7 @@ package queryapi
 
 import (
 	"bufio"
-	"net/http"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
@@ -13,17 +10,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
-const (
-	jsonContentType = "application/json; charset=utf-8"
-
-	// A client must take each chunkBytes of a reply within the write timeout.
-	chunkBytes          = 128 << 10
-	defaultWriteTimeout = 30 * time.Second
-)
-
-func (s *Service) extendWriteDeadline(c *gin.Context) {
-	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // fails only if the client has left
-}
+const jsonContentType = "application/json; charset=utf-8"
 
 // body is a reply that is written bit by bit. Nothing is sent until a chunk is
 // full, so an early failure still gets its proper status. The first error sticks.
@@ -37,7 +24,7 @@ var chunkBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, c
 // send answers 200 with what write produces. Errors of write are the store's.
 func (s *Service) send(c *gin.Context, contentType string, write func(*body) error) error {
 	buffer, _ := chunkBuffers.Get().(*bufio.Writer)
-	buffer.Reset(chunkWriter{s, c})
+	buffer.Reset(c.Writer)
 	defer func() {
 		buffer.Reset(nil)
 		chunkBuffers.Put(buffer)
@@ -49,7 +36,6 @@ func (s *Service) send(c *gin.Context, contentType string, write func(*body) err
 	case b.err != nil:
 		return b.err
 	case err != nil:
-		s.extendWriteDeadline(c)
 		return storeFailure(err)
 	}
 	return buffer.Flush()
@@ -88,22 +74,6 @@ func (b *body) marshal(v any) (data []byte) {
 		data, b.err = json.Marshal(v, httpapi.Lenient)
 	}
 	return data
-}
-
-type chunkWriter struct {
-	s *Service
-	c *gin.Context
-}
-
-func (w chunkWriter) Write(data []byte) (written int, err error) {
-	for chunk := range slices.Chunk(data, chunkBytes) {
-		w.s.extendWriteDeadline(w.c)
-		n, err := w.c.Writer.Write(chunk)
-		if written += n; err != nil {
-			return written, err
-		}
-	}
-	return written, nil
 }
 
 // orNull makes the empty string a JSON null.

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
@@ -36,8 +34,8 @@ func (r fieldRules) read(c *gin.Context, into any, example string) error {
 	if err != nil {
 		return err
 	}
-	if err = json.Unmarshal(data, into, json.RejectUnknownMembers(true)); err == nil {
-		return nil
+	if err = json.Unmarshal(data, into, json.RejectUnknownMembers(true)); err == nil && jsontext.Value(data).Kind() == '{' {
+		return nil // null would pass for {}, which removes a project's redaction rules
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		for field := range semantic.JSONPointer.Tokens() {
@@ -51,15 +49,13 @@ func (r fieldRules) read(c *gin.Context, into any, example string) error {
 	return httpapi.NewError(http.StatusBadRequest, problem)
 }
 
+// adminBodies bounds the bodies that are on their way in.
+var adminBodies = httpapi.NewBudget(16 << 20)
+
 // readAdminBody returns a request's body, without a byte order mark.
 func readAdminBody(c *gin.Context) ([]byte, error) {
-	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(adminBodyTimeout))
-	data, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, maxAdminBodyBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, httpapi.Refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body may have at most %d bytes.", maxAdminBodyBytes))
-	}
-	if err != nil {
-		return nil, httpapi.BadRequest("The body did not arrive whole.")
-	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+	held := adminBodies.Open()
+	defer held.Release()
+	data, err := held.ReadBody(c, maxAdminBodyBytes)
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
 }

@@ -80,7 +80,6 @@ func (s *Service) listKeys(c *gin.Context) error {
 	for i, key := range stored {
 		keys[i] = newKeyJSON(key)
 	}
-	s.extendWriteDeadline(c)
 	return httpapi.JSON(c, http.StatusOK, gin.H{"keys": keys})
 }
 

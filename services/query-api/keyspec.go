@@ -8,7 +8,6 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
@@ -20,7 +19,6 @@ import (
 
 const (
 	maxAdminBodyBytes = 64 << 10
-	adminBodyTimeout  = 30 * time.Second
 	// maxPrefixBytes keeps a whole key from being stored in the clear by mistake.
 	maxPrefixBytes = 12
 )

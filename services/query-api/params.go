@@ -34,6 +34,7 @@ type params struct {
 	c *gin.Context
 	// tenant is the one in view, or store.AllTenants.
 	tenant string
+	reply  *replyWriter
 	err    error
 }
 

@@ -83,7 +83,6 @@ func (s projectRoutes) list(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	s.extendWriteDeadline(c)
 	return httpapi.JSON(c, http.StatusOK, gin.H{"projects": replies})
 }
 

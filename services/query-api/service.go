@@ -41,6 +41,7 @@ type Options struct {
 // Service answers the routes.
 type Service struct {
 	Options
+	replies  *httpapi.Budget
 	depths   *depths
 	lag      *lagGauge
 	draining chan struct{}
@@ -53,6 +54,7 @@ func New(o Options) *Service {
 	o.Metrics.MustRegister(storedGauges{o.Store})
 	return &Service{
 		Options:  o,
+		replies:  httpapi.NewBudget(replyBudget),
 		depths:   &depths{store: o.Store, log: o.Log, tenants: map[string]*depth{}},
 		lag:      &lagGauge{meter: lag.Meter{EventLog: o.EventLog, Store: o.Store}},
 		draining: make(chan struct{}),

@@ -76,12 +76,20 @@ func (w *frameWriter) message(m *live.Message) {
 		if w.previews != nil {
 			event = w.previews.of(event)
 		}
-		w.pending = append(append(w.pending, "event: event.received\ndata: "...), event...)
+		// All but its closing brace. A large one is not copied, or each stalled stream would hold a megabyte.
+		w.pending = append(w.pending, "event: event.received\ndata: "...)
+		if event = event[:len(event)-1]; len(event) < frameChunk {
+			w.pending = append(w.pending, event...)
+		} else {
+			w.write(w.pending)
+			w.write(event)
+			w.pending = w.pending[:0]
+		}
 		if w.namesTenant {
 			// Last in the object, it wins over a tenant_id that the sender put there.
-			w.pending = fmt.Appendf(w.pending[:len(w.pending)-1], `,"tenant_id":%s}`, tenant)
+			w.pending = fmt.Appendf(w.pending, `,"tenant_id":%s`, tenant)
 		}
-		if w.pending = append(w.pending, "\n\n"...); len(w.pending) >= frameChunk && !w.flush() {
+		if w.pending = append(w.pending, "}\n\n"...); len(w.pending) >= frameChunk && !w.flush() {
 			return
 		}
 	}
@@ -92,15 +100,22 @@ func (w *frameWriter) message(m *live.Message) {
 	}
 }
 
+func (w *frameWriter) write(data []byte) {
+	if !w.failed {
+		_ = w.controller.SetWriteDeadline(time.Now().Add(stallTimeout)) // every real connection can
+		_, err := w.writer.Write(data)
+		w.failed = err != nil
+	}
+}
+
 // flush sends what is pending, and reports whether the client is still there.
 func (w *frameWriter) flush() bool {
-	if len(w.pending) > 0 && !w.failed {
-		_ = w.controller.SetWriteDeadline(time.Now().Add(stallTimeout)) // every real connection can
-		_, err := w.writer.Write(w.pending)
-		w.failed = err != nil || w.controller.Flush() != nil
+	if len(w.pending) > 0 {
+		w.write(w.pending)
+		w.failed = w.failed || w.controller.Flush() != nil
 	}
 	if w.pending = w.pending[:0]; cap(w.pending) > 4*frameChunk {
-		w.pending = nil // one large event must not cost every stream a megabyte for good
+		w.pending = nil // one run of rejections must not enlarge every stream for good
 	}
 	return !w.failed
 }

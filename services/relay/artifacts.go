@@ -20,9 +20,7 @@ const (
 	// maxArtifactBytes is the client's limit on plaintext, and what encryption adds.
 	maxArtifactBytes     = 10<<20 + 40
 	defaultArtifactQuota = 50 << 20
-	// uploadBudget bounds the uploads that a pod holds in memory.
-	uploadBudget = 4 * maxArtifactBytes
-	pieceBytes   = 256 << 10
+	pieceBytes           = 256 << 10
 )
 
 var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -31,11 +29,8 @@ func (s *Service) putArtifact(c *gin.Context) error {
 	if err := s.limit(c, "artifact"); err != nil {
 		return err
 	}
-	size := c.Request.ContentLength
-	if size > maxArtifactBytes {
+	if c.Request.ContentLength > maxArtifactBytes {
 		return httpapi.NewError(http.StatusRequestEntityTooLarge, "payload_too_large")
-	} else if size < 0 {
-		size = maxArtifactBytes
 	}
 	hash := httpapi.Param(c, "hash")
 	owner, err := s.uploader(c, hash)
@@ -43,13 +38,9 @@ func (s *Service) putArtifact(c *gin.Context) error {
 		return err
 	}
 
-	waiting, stopWaiting := storeContext(c)
-	defer stopWaiting()
-	if err := s.uploads.Acquire(waiting, size); err != nil {
-		return err
-	}
-	defer s.uploads.Release(size)
-	content, err := readBody(c, maxArtifactBytes, "payload_too_large")
+	held := s.budget.Open()
+	defer held.Release()
+	content, err := readBody(c, held, maxArtifactBytes, "payload_too_large")
 	if err != nil {
 		return err
 	}
@@ -99,6 +90,11 @@ func (s *Service) getArtifact(c *gin.Context) error {
 	if !sha256Hex.MatchString(hash) {
 		return notFound
 	}
+	held := s.budget.Open()
+	defer held.Release()
+	if held.Take(pieceBytes) != nil {
+		return unavailable(nil)
+	}
 	for sent := 0; ; {
 		piece, size, err := s.Store.ReadArtifact(c.Request.Context(), hash, sent, pieceBytes)
 		if errors.Is(err, store.ErrNotFound) {
@@ -110,8 +106,8 @@ func (s *Service) getArtifact(c *gin.Context) error {
 			c.Header("Content-Type", "application/octet-stream")
 			c.Header("Content-Length", strconv.Itoa(size))
 		}
-		_, err = c.Writer.Write(piece)
-		if sent += len(piece); sent == size || err != nil {
+		kept := held.Send(c.Writer, func() { _, err = c.Writer.Write(piece) })
+		if sent += len(piece); sent == size || !kept || err != nil {
 			return nil //nolint:nilerr // a client that has left is no fault of ours
 		}
 	}

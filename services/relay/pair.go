@@ -14,7 +14,9 @@ func (s *Service) writePairSlot(c *gin.Context) error {
 	if err := s.limit(c, "pair"); err != nil {
 		return err
 	}
-	body, err := readBody(c, maxSmallBody, "payload_too_large")
+	held := s.budget.Open()
+	defer held.Release()
+	body, err := readBody(c, held, maxSmallBody, "payload_too_large")
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,9 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 	if err := s.limit(c, "post"); err != nil {
 		return err
 	}
-	request, err := readBody(c, agentpair.MaxEnvelopeBytes, tooLarge)
+	held := s.budget.Open()
+	defer held.Release()
+	request, err := readBody(c, held, agentpair.MaxEnvelopeBytes, tooLarge)
 	if err != nil {
 		return err
 	}

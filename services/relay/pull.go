@@ -53,8 +53,13 @@ func (s *Service) pull(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	held := s.budget.Open()
+	defer held.Release()
 	reply := pullReply{Cursor: pull.Since}
 	for _, row := range rows {
+		if held.Take(2*len(row.Request)) != nil { // once more in the reply
+			return unavailable(nil)
+		}
 		if reply.Cursor = row.RowID; row.Request == nil {
 			reply.FilteredCount++
 		} else {
@@ -65,7 +70,8 @@ func (s *Service) pull(c *gin.Context) error {
 		return err
 	}
 	s.reportPulled(ctx, agent, rows, reply.RowIDs)
-	return httpapi.JSON(c, http.StatusOK, reply)
+	held.Send(c.Writer, func() { err = httpapi.JSON(c, http.StatusOK, reply) })
+	return err
 }
 
 func (s *Service) findGaps(ctx context.Context, pull store.Pull, rows []store.InboxRow) (gaps []gap, err error) {

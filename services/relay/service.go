@@ -7,13 +7,11 @@ package relay
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
@@ -29,8 +27,8 @@ const (
 	// maxSmallBody is for allowlists and pair slots. A full allowlist is about 74 KB.
 	maxSmallBody = 128 << 10
 	storeTimeout = 10 * time.Second
-	// clientTimeout is for sending a body, and for taking a reply.
-	clientTimeout = 2 * time.Minute
+	// bodyBudget bounds the bodies of requests and replies that a pod holds in memory.
+	bodyBudget = 96 << 20
 )
 
 // Options are what the service is made of.
@@ -48,12 +46,12 @@ type Service struct {
 	Options
 	limiter *ratelimit.Limiter
 	posts   *groupcommit.Group[*post]
-	uploads *semaphore.Weighted
+	budget  *httpapi.Budget
 }
 
 // New returns a service. Run Sweep beside it.
 func New(o Options) *Service {
-	s := &Service{Options: o, limiter: ratelimit.New(o.Redis, time.Minute), uploads: semaphore.NewWeighted(uploadBudget)}
+	s := &Service{Options: o, limiter: ratelimit.New(o.Redis, time.Minute), budget: httpapi.NewBudget(bodyBudget)}
 	s.posts = groupcommit.New(1, s.storePosts)
 	return s
 }
@@ -77,7 +75,6 @@ func (s *Service) Register(r *httpapi.Router) {
 func inRelayTerms(h httpapi.Handler) httpapi.Handler {
 	return func(c *gin.Context) error {
 		c.Header("Cache-Control", "no-store")
-		_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Now().Add(2 * clientTimeout)) // every real connection can
 		err := h(c)
 		if _, refusal := errors.AsType[*httpapi.Error](err); refusal || err == nil {
 			return err
@@ -89,10 +86,14 @@ func inRelayTerms(h httpapi.Handler) httpapi.Handler {
 		case malformed:
 			return httpapi.NewError(http.StatusBadRequest, string(code))
 		}
-		unavailable := httpapi.NewError(http.StatusServiceUnavailable, "relay_unavailable")
-		unavailable.RetryAfter, unavailable.Cause = time.Second, err
-		return unavailable
+		return unavailable(err)
 	}
+}
+
+func unavailable(cause error) error {
+	refusal := httpapi.NewError(http.StatusServiceUnavailable, "relay_unavailable")
+	refusal.RetryAfter, refusal.Cause = time.Second, cause
+	return refusal
 }
 
 func (s *Service) health(c *gin.Context) error {
@@ -106,7 +107,9 @@ func (s *Service) health(c *gin.Context) error {
 }
 
 func (s *Service) putAllowlist(c *gin.Context) error {
-	request, err := readBody(c, maxSmallBody, "payload_too_large")
+	held := s.budget.Open()
+	defer held.Release()
+	request, err := readBody(c, held, maxSmallBody, "payload_too_large")
 	if err != nil {
 		return err
 	}
@@ -120,19 +123,18 @@ func (s *Service) putAllowlist(c *gin.Context) error {
 	return stored(c, s.Store.SetAllowlist(ctx, agent, senders))
 }
 
-func readBody(c *gin.Context, limit int64, tooLargeCode string) ([]byte, error) {
-	if c.Request.ContentLength > limit {
-		return nil, httpapi.NewError(http.StatusRequestEntityTooLarge, tooLargeCode)
-	}
-	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(clientTimeout)) // every real connection can
-	body, err := io.ReadAll(io.LimitReader(c.Request.Body, limit+1))
+func readBody(c *gin.Context, held *httpapi.Share, limit int, tooLargeCode string) ([]byte, error) {
+	body, err := held.ReadBody(c, limit)
+	refusal, refused := errors.AsType[*httpapi.Error](err)
 	switch {
-	case err != nil:
-		return nil, httpapi.NewError(http.StatusBadRequest, "incomplete_body")
-	case int64(len(body)) > limit:
-		return nil, httpapi.NewError(http.StatusRequestEntityTooLarge, tooLargeCode)
+	case !refused:
+		return body, nil
+	case refusal.Status == http.StatusRequestEntityTooLarge:
+		return nil, httpapi.NewError(refusal.Status, tooLargeCode)
+	case refusal.Status == http.StatusServiceUnavailable:
+		return nil, unavailable(nil)
 	}
-	return body, nil
+	return nil, httpapi.NewError(http.StatusBadRequest, "incomplete_body")
 }
 
 func storeContext(c *gin.Context) (context.Context, context.CancelFunc) {

@@ -80,6 +80,7 @@ func TestRedactionRulesAreCheckedKeptAndRemoved(t *testing.T) {
 		assert.Contains(t, admin.Do(http.MethodPut, path, body).Expect(http.StatusBadRequest).Text("error"), fault)
 	}
 	assert.JSONEq(t, rules, string(admin.Read(path).Body))
+	admin.Do(http.MethodPut, path, "null").Expect(http.StatusBadRequest)
 	c.Do(http.MethodPut, path, "{}").Expect(http.StatusUnauthorized)
 	admin.Get(path + "?tenant=other").Expect(http.StatusBadRequest)
 	admin.Get("/admin/projects/default/redaction").Expect(http.StatusBadRequest)

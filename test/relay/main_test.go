@@ -34,6 +34,7 @@ var (
 	partsEnv []string
 	db       *pgxpool.Pool
 	shared   *pods
+	redisURL string
 )
 
 func TestMain(m *testing.M) {
@@ -46,11 +47,12 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (code int, err error) {
 	ctx := context.Background()
-	databaseURL, redisURL, stop, err := startParts(ctx)
+	databaseURL, redisAddress, stop, err := startParts(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer stop()
+	redisURL = redisAddress
 	partsEnv = []string{"DATABASE_URL=" + databaseURL, "REDIS_URL=" + redisURL, "METRICS_TOKEN=metrics", "LOG_LEVEL=debug", "RELAY_RATE_LIMIT_RPM=0"}
 	if db, err = pgxpool.New(ctx, databaseURL); err != nil {
 		return 0, err
