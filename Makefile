@@ -4,6 +4,8 @@ GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 PYTHON ?= python3
 VENV ?= .cache/venv
+SCHEMATHESIS_VENV ?= $(VENV)-schemathesis
+FUZZTIME ?= 20s
 # The benchmark's peer, compiled on first use. JAEGER= leaves it out.
 JAEGER ?= .cache/jaeger
 VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' pkg/buildinfo/buildinfo.go)
@@ -17,7 +19,7 @@ GO_TEST_SERVER = $(GO_TEST) -count=1
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: dashboard test-browser lint-dashboard bench-browser node-modules
+.PHONY: test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -58,6 +60,21 @@ test-managed: ## Test with TLS, SCRAM, Redis Cluster and Sentinel, and PgBouncer
 test-clients: venv ## Run the Python clients of AEP, OpenTelemetry and Codon against the server (needs Python 3.11+)
 	AEP_TEST_PYTHON="$(abspath $(VENV))/bin/python" $(GO_TEST_SERVER) -tags clients ./test/clients/... $(ARGS)
 
+test-api: ## Run Schemathesis against the server's OpenAPI document; ARGS go to it (needs Python 3.11+)
+	$(call install-python,test/schemathesis/requirements.txt,$(SCHEMATHESIS_VENV))
+	AEP_TEST_SCHEMATHESIS="$(abspath $(SCHEMATHESIS_VENV))/bin/schemathesis" AEP_TEST_SCHEMATHESIS_ARGS="$(ARGS)" \
+		$(GO_TEST_SERVER) -tags schemathesis ./test/schemathesis
+
+# Never with the race detector, whose own memory would pass the cap.
+test-overload: ## Send oversized requests and play slow clients, under a memory cap (needs Linux)
+	go test -count=1 -tags overload ./test/overload $(ARGS)
+
+fuzz: ## Run every fuzz target for FUZZTIME
+	@set -e; grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' cmd pkg services | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		echo "$$package $$target"; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(ARGS) "./$$package"; \
+	done
+
 test-s3: ## Export archives to an S3 server (needs rclone)
 	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/archive $(ARGS)
 
@@ -73,7 +90,7 @@ manifests: ## Generate deploy/k8s from the chart (needs Helm)
 test-browser: build node-modules ## Run the dashboard's tests (needs Node.js and Chromium)
 	cd $(WEB) && npm test -- $(ARGS)
 
-test-full: test test-browser test-clients test-s3 test-integration test-install test-faults test-managed test-deploy ## Run every suite
+test-full: test test-browser test-clients test-api test-overload test-s3 test-integration test-install test-faults test-managed test-deploy ## Run every suite
 
 dashboard: node-modules ## Rebuild the dashboard after changing its source (needs Node.js)
 	cd $(WEB) && npm run build
@@ -84,10 +101,10 @@ lint-dashboard: node-modules
 	@diff -rq $(WEB)/dist $(WEB)/node_modules/.fresh || { echo "The dashboard's build is stale. Run make dashboard."; exit 1; }
 
 lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint and ruff
-	go vet -tags s3,clients,install,docker,deploy $(PACKAGES)
+	go vet -tags s3,clients,schemathesis,overload,install,docker,deploy $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
-	"$(VENV)/bin/ruff" check --no-cache test/clients
-	"$(VENV)/bin/ruff" format --no-cache --diff test/clients
+	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/schemathesis
+	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/schemathesis
 
 bench: build $(JAEGER) ## Run the benchmark; ARGS=-h lists its options
 	AEP_BIN="$(CURDIR)/bin/aep" go run ./test/bench -jaeger "$(JAEGER)" $(ARGS)
@@ -105,9 +122,13 @@ node-modules:
 		npm ci --no-audit --no-fund && cp package-lock.json node_modules/.installed; }; }
 
 # Compared by content: in a fresh clone every file is newer than a kept environment.
+define install-python
+@cmp -s $(1) "$(2)/requirements.txt" || { \
+	echo "Installing Python packages into $(2)" && \
+	$(PYTHON) -m venv "$(2)" && \
+	"$(2)/bin/pip" install --quiet --disable-pip-version-check -r $(1) && \
+	cp $(1) "$(2)/"; }
+endef
+
 venv:
-	@cmp -s test/clients/requirements.txt "$(VENV)/requirements.txt" || { \
-		echo "Installing Python packages into $(VENV)" && \
-		$(PYTHON) -m venv "$(VENV)" && \
-		"$(VENV)/bin/pip" install --quiet --disable-pip-version-check -r test/clients/requirements.txt && \
-		cp test/clients/requirements.txt "$(VENV)/"; }
+	$(call install-python,test/clients/requirements.txt,$(VENV))
