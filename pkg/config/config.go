@@ -46,6 +46,7 @@ type Config struct {
 	RateLimitRPM     int
 	DedupeTTL        time.Duration
 	MaxInflightBytes int
+	MaxConnections   int
 	PayloadSchemaDir string
 	PricesFile       string
 
@@ -101,6 +102,7 @@ func Load(getenv func(string) string, dev bool) (Config, error) {
 		RateLimitRPM:     e.integer("RATE_LIMIT_RPM", 60_000, 0, math.MaxInt),
 		DedupeTTL:        e.duration("DEDUPE_TTL", 5*time.Minute, time.Second),
 		MaxInflightBytes: e.integer("MAX_INFLIGHT_BYTES", 64<<20, aep.MaxEventBytes, math.MaxInt),
+		MaxConnections:   e.integer("MAX_CONNECTIONS", 5000, 10, math.MaxInt),
 		PayloadSchemaDir: e.text("PAYLOAD_SCHEMA_DIR", ""),
 		PricesFile:       e.text("PRICES_FILE", ""),
 

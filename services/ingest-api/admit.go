@@ -9,6 +9,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
 	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/payloadschema"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
@@ -36,8 +37,8 @@ type outcome struct {
 
 // ingest checks each event and publishes the good ones. After an error nothing
 // is promised about any of them.
-func (s *Service) ingest(key *auth.Key, events [][]byte, held *share) ([]outcome, error) {
-	if err := held.take(len(events) * eventOverhead); err != nil {
+func (s *Service) ingest(key *auth.Key, events [][]byte, held *httpapi.Share) ([]outcome, error) {
+	if err := held.Take(len(events) * eventOverhead); err != nil {
 		return nil, err
 	}
 	now := time.Now()
@@ -52,7 +53,7 @@ func (s *Service) ingest(key *auth.Key, events [][]byte, held *share) ([]outcome
 		}
 		// Masks can make an event longer.
 		if grown := len(o.record.JSON) - len(event); grown > 0 {
-			if err := held.take(grown); err != nil {
+			if err := held.Take(grown); err != nil {
 				return nil, err
 			}
 		}

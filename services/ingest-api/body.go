@@ -2,12 +2,9 @@ package ingestapi
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,11 +18,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
-const (
-	bodyTimeout = time.Minute
-	// trustedLength is the most that is set aside on a client's word alone.
-	trustedLength = 128 << 10
-)
+// inflateWait is how long a body may queue for a decoder.
+const inflateWait = 2 * time.Second
 
 // inflating bounds the decoders at work, whose windows the budget does not see.
 var inflating = make(chan struct{}, runtime.GOMAXPROCS(0))
@@ -45,70 +39,34 @@ var decoders = map[string]func(io.Reader) (io.ReadCloser, error){
 
 // readBody returns a request's body, decompressed and without a byte order
 // mark, whatever its content type says. limit applies after decompression.
-func readBody(c *gin.Context, limit int, held *share) ([]byte, error) {
+func readBody(c *gin.Context, limit int, held *httpapi.Share) ([]byte, error) {
 	encoding := strings.ToLower(c.GetHeader("Content-Encoding"))
 	newDecoder, compressed := decoders[encoding]
 	if !compressed && encoding != "" && encoding != "identity" {
 		return nil, httpapi.Refusal(http.StatusUnsupportedMediaType, "Content-Encoding must be gzip, zstd, deflate or br.")
 	}
-	if c.Request.ContentLength > int64(limit) {
-		return nil, tooLarge(limit)
-	}
-	startBodyTimeout(c)
-	body, err := readAll(c.Request.Body, int(c.Request.ContentLength), limit, held)
+	body, err := held.ReadBody(c, limit)
 	if err == nil && compressed {
 		body, err = inflate(newDecoder, body, limit, held)
 	}
-	return bytes.TrimPrefix(body, []byte("\ufeff")), unreadable(err)
+	return bytes.TrimPrefix(body, []byte("\ufeff")), err
 }
 
-func startBodyTimeout(c *gin.Context) {
-	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout)) // every real connection can
-}
-
-// unreadable makes a refusal of an error that is not one yet.
-func unreadable(err error) error {
-	if _, explained := errors.AsType[*httpapi.Error](err); err != nil && !explained {
-		return httpapi.BadRequest("The body cannot be read: " + err.Error())
+func inflate(newDecoder func(io.Reader) (io.ReadCloser, error), compressed []byte, limit int, held *httpapi.Share) ([]byte, error) {
+	select {
+	case inflating <- struct{}{}:
+		defer func() { <-inflating }()
+	case <-time.After(inflateWait):
+		return nil, httpapi.Unavailable("The server has too many bodies to decompress. Send the request again.", nil)
 	}
-	return err
-}
-
-func inflate(newDecoder func(io.Reader) (io.ReadCloser, error), compressed []byte, limit int, held *share) ([]byte, error) {
-	inflating <- struct{}{}
-	defer func() { <-inflating }()
 	decoder, err := newDecoder(bytes.NewReader(compressed))
 	if err != nil {
-		return nil, err
+		return nil, httpapi.Unreadable(err)
 	}
 	defer decoder.Close()
-	return readAll(decoder, 4*len(compressed), limit, held)
-}
-
-// readAll pays for bytes as they come, so that a slow client holds no more of
-// the budget than it has sent.
-func readAll(r io.Reader, expected, limit int, held *share) ([]byte, error) {
-	data := make([]byte, 0, min(max(expected, 512), trustedLength)+1)
-	for {
-		if len(data) == cap(data) {
-			data = slices.Grow(data, min(len(data), limit+1-len(data)))
-		}
-		n, err := r.Read(data[len(data):cap(data)])
-		data = data[:len(data)+n]
-		if len(data) > limit {
-			return nil, tooLarge(limit)
-		}
-		if err := held.take(n); err != nil {
-			return nil, err
-		}
-		if errors.Is(err, io.EOF) {
-			return data, nil
-		} else if err != nil {
-			return nil, err
-		}
+	body, err := held.ReadAll(decoder, 4*len(compressed), limit)
+	if err == nil {
+		held.Give(len(compressed))
 	}
-}
-
-func tooLarge(limit int) error {
-	return httpapi.Refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is over this route's limit of %d bytes (%d MiB).", limit, limit>>20))
+	return body, httpapi.Unreadable(err)
 }

@@ -19,13 +19,14 @@ func (s *Service) postEvent(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	held := s.budget.open()
-	defer held.release()
-	body, err := readBody(c, aep.MaxEventBytes, &held)
+	held := s.budget.Open()
+	defer held.Release()
+	body, err := readBody(c, aep.MaxEventBytes, held)
 	if err != nil {
+		s.logIfTooLarge(key, err)
 		return err
 	}
-	outcomes, err := s.ingest(key, [][]byte{body}, &held)
+	outcomes, err := s.ingest(key, [][]byte{body}, held)
 	if err != nil {
 		return err
 	}
@@ -39,9 +40,9 @@ func (s *Service) postBatch(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	held := s.budget.open()
-	defer held.release()
-	body, err := readBody(c, aep.MaxBatchBytes, &held)
+	held := s.budget.Open()
+	defer held.Release()
+	body, err := readBody(c, aep.MaxBatchBytes, held)
 	if err != nil {
 		return err
 	}
@@ -51,13 +52,13 @@ func (s *Service) postBatch(c *gin.Context) error {
 	} else if err != nil {
 		return httpapi.BadRequest(err.Error())
 	}
-	outcomes, err := s.ingest(key, events, &held)
+	outcomes, err := s.ingest(key, events, held)
 	if err != nil {
 		return err
 	}
 	setRetryAfter(c.Writer.Header(), outcomes)
 	status, reply := batchReply(outcomes)
-	httpapi.RawJSON(c, status, reply)
+	held.Send(c.Writer, func() { httpapi.RawJSON(c, status, reply) })
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
 type metrics struct {
@@ -13,7 +14,7 @@ type metrics struct {
 	byType, verified, unverified, limited    *prometheus.CounterVec
 }
 
-func newMetrics(reg prometheus.Registerer, b *budget) *metrics {
+func newMetrics(reg prometheus.Registerer, b *httpapi.Budget) *metrics {
 	factory := promauto.With(reg)
 	counter := func(name, help string) prometheus.Counter {
 		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
@@ -22,7 +23,7 @@ func newMetrics(reg prometheus.Registerer, b *budget) *metrics {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "aep_ingest_inflight_bytes", Help: "Bytes of requests in progress."},
-		func() float64 { return float64(b.used.Load()) })
+		func() float64 { return float64(b.Used()) })
 	return &metrics{
 		received:   counter("aep_events_received_total", "Events that were accepted, rejected or found to be duplicates."),
 		accepted:   counter("aep_events_accepted_total", "New events that Kafka acknowledged."),

@@ -2,11 +2,15 @@ package ingestapi
 
 import (
 	"context"
+	"errors"
+	"net/http"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/live"
@@ -44,6 +48,15 @@ func (s *Service) logRejections(tenant string, refused []*outcome) {
 		news[i] = live.Rejection{Reason: o.reason, Total: min(before+i+1, door.MaxRejections)}
 	}
 	_ = live.PublishRejections(s.Redis, tenant, news)
+}
+
+// logIfTooLarge lists an event that was refused for its size before any of it was parsed.
+func (s *Service) logIfTooLarge(key *auth.Key, err error) {
+	if refusal, ok := errors.AsType[*httpapi.Error](err); ok && refusal.Status == http.StatusRequestEntityTooLarge {
+		outcomes := []outcome{{record: record.Record{Tenant: key.Tenant, Received: time.Now()}, reason: door.TooLarge, detail: refusal.Error()}}
+		s.logRejections(key.Tenant, []*outcome{&outcomes[0]})
+		s.metrics.count(outcomes)
+	}
 }
 
 // known is nil for what a refused event did not say. Its texts have passed no

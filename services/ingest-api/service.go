@@ -40,7 +40,7 @@ type Options struct {
 type Service struct {
 	Options
 	schemas      *payloadschema.Set
-	budget       *budget
+	budget       *httpapi.Budget
 	limiter      *ratelimit.Limiter
 	eventLimiter *ratelimit.Limiter
 	quotas       *quota.Meter
@@ -58,7 +58,7 @@ func New(o Options) (*Service, error) {
 	s := &Service{
 		Options:      o,
 		schemas:      schemas,
-		budget:       &budget{limit: int64(o.Config.MaxInflightBytes)},
+		budget:       httpapi.NewBudget(o.Config.MaxInflightBytes),
 		limiter:      ratelimit.New(o.Redis, time.Minute),
 		eventLimiter: ratelimit.New(o.Redis, time.Second),
 		quotas:       quota.New(o.Redis, o.Store),

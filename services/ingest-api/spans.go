@@ -23,7 +23,7 @@ import (
 const chunkBytes = 8 << 20
 
 // export is an OTLP call on either transport. read returns its request in protobuf.
-func (s *Service) export(c *gin.Context, read func(*gin.Context, *share) ([]byte, error)) (*collector.ExportTraceServiceResponse, error) {
+func (s *Service) export(c *gin.Context, read func(*gin.Context, *httpapi.Share) ([]byte, error)) (*collector.ExportTraceServiceResponse, error) {
 	key, err := s.enter(c)
 	if err != nil {
 		return nil, err
@@ -31,14 +31,14 @@ func (s *Service) export(c *gin.Context, read func(*gin.Context, *share) ([]byte
 	if key.Signs() {
 		return nil, httpapi.Refusal(http.StatusForbidden, "This key requires signed events, and spans cannot be signed. Use a key without an HMAC secret.")
 	}
-	held := s.budget.open()
-	defer held.release()
-	request, err := read(c, &held)
+	held := s.budget.Open()
+	defer held.Release()
+	request, err := read(c, held)
 	if err != nil {
 		return nil, err
 	}
 
-	spans := spanChunk{service: s, key: key, held: &held, received: time.Now()}
+	spans := spanChunk{service: s, key: key, held: held, received: time.Now()}
 	if err = otlp.Translate(request, spans.received, spans.add); err == nil {
 		err = spans.flush()
 	}
@@ -55,7 +55,7 @@ func (s *Service) export(c *gin.Context, read func(*gin.Context, *share) ([]byte
 type spanChunk struct {
 	service  *Service
 	key      *auth.Key
-	held     *share
+	held     *httpapi.Share
 	received time.Time
 
 	outcomes []outcome
@@ -81,7 +81,7 @@ func (c *spanChunk) add(event otlp.Event) error {
 	}
 	size := len(o.record.JSON) + eventOverhead
 	c.outcomes, c.bytes = append(c.outcomes, o), c.bytes+size
-	if err := c.held.take(size); err != nil || c.bytes < chunkBytes && len(c.outcomes) < aep.MaxBatchEvents {
+	if err := c.held.Take(size); err != nil || c.bytes < chunkBytes && len(c.outcomes) < aep.MaxBatchEvents {
 		return err
 	}
 	return c.flush()
@@ -98,7 +98,7 @@ func (c *spanChunk) flush() error {
 			return e.refusal()
 		}
 	}
-	c.held.give(c.bytes)
+	c.held.Give(c.bytes)
 	c.outcomes, c.bytes = nil, 0
 	return nil
 }

@@ -52,28 +52,30 @@ func (s *Service) callExport(c *gin.Context) error {
 	return nil
 }
 
-func readMessage(c *gin.Context, held *share) ([]byte, error) {
-	startBodyTimeout(c)
+func readMessage(c *gin.Context, held *httpapi.Share) ([]byte, error) {
 	var prefix [framePrefixBytes]byte
-	if _, err := io.ReadFull(c.Request.Body, prefix[:]); err != nil {
-		return nil, unreadable(err)
-	}
-	compressed, length := prefix[0] != 0, int64(binary.BigEndian.Uint32(prefix[1:]))
 	newDecoder := decoders[c.GetHeader("Grpc-Encoding")]
-	if compressed && newDecoder == nil {
-		return nil, httpapi.Refusal(http.StatusUnsupportedMediaType, "grpc-encoding must be gzip, zstd or deflate.")
+	message, err := held.Receive(c, func() ([]byte, error) {
+		if _, err := io.ReadFull(c.Request.Body, prefix[:]); err != nil {
+			return nil, err
+		}
+		length := int64(binary.BigEndian.Uint32(prefix[1:]))
+		if prefix[0] != 0 && newDecoder == nil {
+			return nil, httpapi.Refusal(http.StatusUnsupportedMediaType, "grpc-encoding must be gzip, zstd or deflate.")
+		}
+		if length > aep.MaxBatchBytes {
+			return nil, httpapi.TooLarge(aep.MaxBatchBytes)
+		}
+		message, err := held.ReadAll(io.LimitReader(c.Request.Body, length), int(length), aep.MaxBatchBytes)
+		if err == nil && int64(len(message)) < length {
+			err = io.ErrUnexpectedEOF
+		}
+		return message, err
+	})
+	if err == nil && prefix[0] != 0 {
+		return inflate(newDecoder, message, aep.MaxBatchBytes, held)
 	}
-	if length > aep.MaxBatchBytes {
-		return nil, tooLarge(aep.MaxBatchBytes)
-	}
-	message, err := readAll(io.LimitReader(c.Request.Body, length), int(length), aep.MaxBatchBytes, held)
-	if err == nil && int64(len(message)) < length {
-		err = io.ErrUnexpectedEOF
-	}
-	if err == nil && compressed {
-		message, err = inflate(newDecoder, message, aep.MaxBatchBytes, held)
-	}
-	return message, unreadable(err)
+	return message, err
 }
 
 func grpcHeader(c *gin.Context) http.Header {

@@ -30,19 +30,19 @@ func isProtobuf(c *gin.Context) bool {
 	return strings.HasSuffix(strings.ToLower(c.ContentType()), "protobuf")
 }
 
-func readTraces(c *gin.Context, held *share) ([]byte, error) {
+func readTraces(c *gin.Context, held *httpapi.Share) ([]byte, error) {
 	body, err := readBody(c, aep.MaxBatchBytes, held)
 	if err != nil || isProtobuf(c) {
 		return body, err
 	}
-	if err := held.take(len(body)); err != nil {
+	if err := held.Take(len(body)); err != nil {
 		return nil, err
 	}
 	request, err := otlp.FromJSON(body)
 	if err != nil {
 		return nil, httpapi.BadRequest("The body is not OTLP/JSON: " + err.Error() + ". Protobuf needs Content-Type: application/x-protobuf.")
 	}
-	held.give(2*len(body) - len(request))
+	held.Give(2*len(body) - len(request))
 	return request, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestEventSizeLimit(t *testing.T) {
 	page := key.Read("/sessions/ses/events")
 	assert.Equal(t, []string{"largest", "before", "after"}, page.Texts("events.#.id"))
 	assert.True(t, largest == page.Raw("events.0"), "the stored event is not the one sent")
-	assert.Equal(t, "too_large", key.Read("/rejections").Text("rejections.0.reason"))
+	assert.Equal(t, slices.Repeat([]string{"too_large"}, 2+len(encodings)), key.Read("/rejections").Texts("rejections.#.reason"))
 }
 
 func TestBatchSizeLimit(t *testing.T) {

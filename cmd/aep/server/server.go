@@ -137,11 +137,15 @@ func (p *process) run(ctx context.Context, listener net.Listener) (err error) {
 	context.AfterFunc(background, stopServing) // a task has failed
 	servers, serving := errgroup.WithContext(serving)
 	servers.Go(func() error {
-		return httpapi.Server{Handler: p.router, Log: p.log, DrainDelay: p.cfg.DrainDelay, OnDrain: p.onDrain}.Serve(serving, listener)
+		return httpapi.Server{
+			Handler: p.router, Log: p.log, DrainDelay: p.cfg.DrainDelay, MaxConnections: p.cfg.MaxConnections, OnDrain: p.onDrain,
+		}.Serve(serving, listener)
 	})
 	if p.grpcRouter != nil {
 		servers.Go(func() error {
-			return httpapi.Server{Handler: p.grpcRouter, Log: p.log.With("port", "grpc"), DrainDelay: p.cfg.DrainDelay, HTTP2: true}.Serve(serving, p.grpcListener)
+			return httpapi.Server{
+				Handler: p.grpcRouter, Log: p.log.With("port", "grpc"), DrainDelay: p.cfg.DrainDelay, MaxConnections: p.cfg.MaxConnections, HTTP2: true,
+			}.Serve(serving, p.grpcListener)
 		})
 	}
 	err = servers.Wait()
