@@ -11,6 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -44,7 +45,7 @@ func (e *Eraser) Request(ctx context.Context, scope record.Scope, tenant, subjec
 		ID: uuid.New(), Scope: scope, Tenant: tenant, Subject: subject,
 		Cutoff: time.Now().Add(clockSkew).Truncate(time.Millisecond),
 	}
-	if err := sleep(ctx, 2*clockSkew); err != nil {
+	if err := retry.Sleep(ctx, 2*clockSkew); err != nil {
 		return erasure.ID, err
 	}
 	// The log comes first: it is what survives a restore of Postgres.
@@ -103,6 +104,7 @@ type job struct {
 	record.Erasure
 	// removal is nil between the two sweeps.
 	removal *store.Removal
+	pace    pace
 	// backlog is where the log ended once the erasure was recorded.
 	backlog   record.Offsets
 	lastSweep bool
@@ -135,7 +137,7 @@ func (e *Eraser) finishAll(ctx context.Context) error {
 			busy = busy || j.removal != nil
 		}
 		if !busy {
-			if err := sleep(ctx, waitingPause); err != nil {
+			if err := retry.Sleep(ctx, waitingPause); err != nil {
 				return err
 			}
 		}
@@ -147,7 +149,7 @@ func (e *Eraser) finishAll(ctx context.Context) error {
 // later batch drops the erased events itself.
 func (e *Eraser) advance(ctx context.Context, j *job) error {
 	if j.removal != nil {
-		if done, err := e.step(ctx, j.removal); !done {
+		if done, err := e.step(ctx, j.removal, &j.pace); !done {
 			return err
 		}
 		j.removal = nil

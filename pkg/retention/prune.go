@@ -135,6 +135,7 @@ func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p store.Proje
 	if o.Archive != nil {
 		export = exportFirst(removal, o.Archive, p.Tenant)
 	}
+	var pace pace
 	for done := false; !done && err == nil; {
 		done, err = backoff.Retry(ctx, func() (bool, error) {
 			// Someone who set too short a retention can stop the loss by raising it.
@@ -142,7 +143,7 @@ func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p store.Proje
 			if days := o.days(current); err != nil || days == 0 || days > o.days(p) {
 				return true, err
 			}
-			return r.step(ctx, removal)
+			return r.step(ctx, removal, &pace)
 		}, backoff.WithMaxTries(stepAttempts))
 	}
 	return removal.Removed, export, err

@@ -10,15 +10,12 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
-const (
-	// restFactor keeps a removal to a third of one connection's time, for the sake of ingest.
-	restFactor = 2
-	// queryTimeout ends a wait on a connection that will never answer.
-	queryTimeout = 30 * time.Second
-)
+// queryTimeout ends a wait on a connection that will never answer.
+const queryTimeout = 30 * time.Second
 
 // Remover holds the parts that deleting events involves.
 type Remover struct {
@@ -28,8 +25,8 @@ type Remover struct {
 }
 
 // step takes one step of a removal, and rests if there will be more.
-func (r Remover) step(ctx context.Context, removal *store.Removal) (done bool, err error) {
-	start := time.Now()
+func (r Remover) step(ctx context.Context, removal *store.Removal, p *pace) (done bool, err error) {
+	start, before := time.Now(), removal.Events
 	if done, err = removal.Step(ctx); err != nil {
 		return false, err
 	}
@@ -37,7 +34,12 @@ func (r Remover) step(ctx context.Context, removal *store.Removal) (done bool, e
 	if done {
 		return true, nil
 	}
-	return false, sleep(ctx, restFactor*time.Since(start))
+	p.sample(ctx, r.Store)
+	rest, events := p.after(removal.Events-before, time.Since(start))
+	if !removal.Saves() { // each step of those makes a file
+		removal.StepEvents = events
+	}
+	return false, retry.Sleep(ctx, rest)
 }
 
 // forgetMarks lets the events that were deleted be sent anew.
@@ -47,13 +49,4 @@ func (r Remover) forgetMarks(ctx context.Context) error {
 	return r.Store.DrainStaleMarks(ctx, func(tenant string, keys []record.Key) error {
 		return dedupe.Forget(r.Redis, tenant, keys)
 	})
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -37,3 +37,13 @@ func Every(ctx context.Context, interval time.Duration, step func() error) error
 		}
 	}
 }
+
+// Sleep waits for d, or returns the error of ctx if that ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

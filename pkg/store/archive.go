@@ -86,6 +86,7 @@ func (s *Store) eachOfSessions(ctx context.Context, sessions []sessionSpan, w Wi
 // Witnesses are saved as the first pass meets them, not as the second deletes
 // them, or they would lose their place among events of the same time.
 func (r *Removal) SaveFirst(save func(ctx context.Context, each func(visit func(event []byte) error) error) error) {
+	r.reach = nil
 	savedWitnesses := map[int64]bool{}
 	r.beforeDelete = func(ctx context.Context, p *plan) error {
 		var refs []EventRef
@@ -109,3 +110,6 @@ func (r *Removal) SaveFirst(save func(ctx context.Context, each func(visit func(
 		return nil
 	}
 }
+
+// Saves reports whether SaveFirst was called.
+func (r *Removal) Saves() bool { return r.beforeDelete != nil }

@@ -65,7 +65,6 @@ func TestARemovalDeletesOnlyWhatWasSaved(t *testing.T) {
 	}
 
 	removal := db.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, storetest.Noon.Add(time.Hour))
-	removal.StepEvents = 7
 	var saved []string
 	calls, errFull := 0, errors.New("disk full")
 	removal.SaveFirst(func(_ context.Context, each func(func([]byte) error) error) error {
@@ -77,6 +76,7 @@ func TestARemovalDeletesOnlyWhatWasSaved(t *testing.T) {
 			return nil
 		})
 	})
+	removal.StepEvents = 7
 	for done := false; !done; {
 		var err error
 		if done, err = removal.Step(t.Context()); err != nil {

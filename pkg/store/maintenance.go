@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 )
@@ -78,8 +79,14 @@ func (s *Store) Vacuum(ctx context.Context, removed int64) error {
 	if err := s.awaitOlderTransactions(ctx); err != nil {
 		return err
 	}
-	_, err = s.pool.Exec(ctx, `VACUUM (TRUNCATE false, PARALLEL 0) events, sessions, workflows, workflow_sessions, stale_marks`)
-	return err
+	return s.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		// It pauses as autovacuum does. The setting bears on nothing but VACUUM and ANALYZE.
+		if _, err := conn.Exec(ctx, `SET vacuum_cost_delay = '2ms'`); err != nil {
+			return err
+		}
+		_, err := conn.Exec(ctx, `VACUUM (TRUNCATE false, PARALLEL 0) events, sessions, workflows, workflow_sessions, stale_marks`)
+		return err
+	})
 }
 
 // TenantsWithoutProject lists the other tenants that have events in DefaultProject.

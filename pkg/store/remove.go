@@ -33,13 +33,15 @@ type Removed struct{ Events, Sessions int64 }
 // first pass spares the witnesses, and a second takes them. However many steps
 // a summary's events span, it is recounted at most once for each witness.
 type Removal struct {
-	// StepEvents is the most events that a step deletes.
+	// StepEvents is the most events that a step deletes, unless they are one whole workflow.
 	StepEvents int
 	Removed
 
-	store   *Store
-	tenant  string
-	source  source
+	store  *Store
+	tenant string
+	source source
+	// reach, if set, lets workflows go whole, ahead of their turn in source.
+	reach   *reach
 	erasure uuid.UUID
 	// beforeDelete, if set, must succeed for a step to go on.
 	beforeDelete func(context.Context, *plan) error
@@ -115,10 +117,21 @@ type plan struct {
 }
 
 func (r *Removal) plan(ctx context.Context, tx pgx.Tx, p *plan) error {
+	if r.reach != nil {
+		if err := r.planWhole(ctx, tx, p); err != nil || len(p.victims) > 0 {
+			return err
+		}
+		*p = plan{after: r.after}
+	}
 	page, err := r.source.page(ctx, tx, r.after, r.StepEvents)
 	if p.last = len(page) < r.StepEvents; err != nil || len(page) == 0 {
 		return err
 	}
+	return r.choose(ctx, tx, p, page)
+}
+
+// choose takes as much of a page as one step may delete.
+func (r *Removal) choose(ctx context.Context, tx pgx.Tx, p *plan, page []victim) (err error) {
 	bytes := 0
 	for i, v := range page {
 		if bytes += v.bytes; bytes > removalBytes && i > 0 {

@@ -39,18 +39,22 @@ const victimColumns = `e.seq, e.key, e.session_key, e.trace_key, octet_length(e.
 
 func (s source) page(ctx context.Context, tx pgx.Tx, after cursor, limit int) ([]victim, error) {
 	rows, _ := tx.Query(ctx, s.sql, slices.Concat([]any{after.group, after.time, after.seq, limit}, s.args)...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (v victim, err error) {
-		err = row.Scan(&v.group, &v.time, &v.seq, &v.key, &v.session, &v.trace, &v.bytes)
-		return v, err
-	})
+	return pgx.CollectRows(rows, scanVictim)
+}
+
+func scanVictim(row pgx.CollectableRow) (v victim, err error) {
+	err = row.Scan(&v.group, &v.time, &v.seq, &v.key, &v.session, &v.trace, &v.bytes)
+	return v, err
 }
 
 // Expired returns a removal of the events that a project's tenant sent through it before cutoff.
 func (s *Store) Expired(p Project, cutoff time.Time) *Removal {
-	return s.newRemoval(p.Tenant, source{`
+	removal := s.newRemoval(p.Tenant, source{`
 		SELECT $1::text, received_at, ` + victimColumns + ` FROM events e
 		WHERE tenant = $5 AND project = $6 AND received_at >= $2 AND received_at < $7 AND (received_at, seq) > ($2, $3)
 		ORDER BY received_at, seq LIMIT $4`, []any{p.Tenant, p.ID, cutoff}})
+	removal.reach = &reach{project: p.ID, cutoff: cutoff}
+	return removal
 }
 
 // CountExpired counts what Expired would delete.
@@ -63,6 +67,7 @@ func (s *Store) CountExpired(ctx context.Context, p Project, cutoff time.Time) (
 // Erased returns a removal of the stored events that an erasure covers.
 func (s *Store) Erased(e record.Erasure) *Removal {
 	var from source
+	var all *reach
 	switch e.Scope {
 	case record.ScopeSession:
 		from = source{`
@@ -80,13 +85,14 @@ func (s *Store) Erased(e record.Erasure) *Removal {
 				ORDER BY time, seq LIMIT $4
 			) e ORDER BY m.session_id, e.time, e.seq LIMIT $4`, []any{e.Tenant, e.Subject, e.Key(), e.Cutoff}}
 	case record.ScopeTenant:
+		all = &reach{cutoff: e.Cutoff}
 		from = source{`
 			SELECT project, received_at, ` + victimColumns + ` FROM events e
 			WHERE tenant = $5 AND (project, received_at) >= ($1, $2) AND (project, received_at, seq) > ($1, $2, $3) AND received_at < $6
 			ORDER BY project, received_at, seq LIMIT $4`, []any{e.Tenant, e.Cutoff}}
 	}
 	removal := s.newRemoval(e.Tenant, from)
-	removal.erasure = e.ID
+	removal.erasure, removal.reach = e.ID, all
 	return removal
 }
 

@@ -178,7 +178,8 @@ func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow,
 const (
 	summariesToRecount = `SELECT ` + rowColumns + ` FROM unnest($1::uuid[], $2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[]) u (key, id, tenant, since, until), `
 	sessionEvents      = summariesToRecount + `LATERAL (SELECT * FROM events WHERE session_key = u.key OFFSET 0) e`
-	workflowEvents     = summariesToRecount + `
+	workflowEvents     = summariesToRecount + ofWorkflows
+	ofWorkflows        = `
 		LATERAL (SELECT session_id FROM workflow_sessions WHERE tenant = u.tenant AND trace_id = u.id OFFSET 0) m,
 		LATERAL (SELECT key FROM sessions WHERE id = m.session_id AND tenant = u.tenant LIMIT 1) s,
 		LATERAL (SELECT * FROM events WHERE session_key = s.key AND trace_key = u.key AND time BETWEEN u.since AND u.until OFFSET 0) e`

@@ -198,6 +198,27 @@ func TestALargeSessionIsRecountedOnlyAtTheEnd(t *testing.T) {
 	r.requireRecount()
 }
 
+func TestWorkflowsThatHaveExpiredGoWhole(t *testing.T) {
+	db := storetest.New(t)
+	var events []storetest.Event
+	for i := range 400 {
+		events = append(events, storetest.Event{Received: moment(i), Trace: fmt.Sprint("t", i%20), Session: fmt.Sprint("s", i%40)})
+	}
+	db.Add(append(events, storetest.Event{Received: moment(600), Trace: "t0", Session: "s0"})...)
+	removal := db.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, moment(500))
+	removal.StepEvents = 80
+
+	r := appendRig{T: t, db: db.Connect()}
+	for done := false; !done; {
+		var err error
+		done, err = removal.Step(t.Context())
+		require.NoError(t, err)
+		require.Zero(t, r.count(`SELECT count(*) FROM workflows WHERE event_count <> 20 AND id <> 't0'`))
+	}
+	require.Equal(t, store.Removed{Events: 400, Sessions: 39}, removal.Removed)
+	r.requireRecount()
+}
+
 func TestAppendDropsWhatIsErasedAndKeepsWhatIsSentAnewMeanwhile(t *testing.T) {
 	db := storetest.New(t)
 	r := appendRig{T: t, db: db.Connect()}

@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	dto "github.com/prometheus/client_model/go"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 )
 
 const (
@@ -42,7 +44,7 @@ func (c *Consumer) Digest(ctx context.Context) error {
 			delay.Set(overdue.Seconds())
 		}
 		if taken == 0 {
-			pause(ctx, digestPoll)
+			_ = retry.Sleep(ctx, digestPoll)
 			load.perSecond() // so that the next sample is of the recent past
 			continue
 		}
@@ -53,7 +55,7 @@ func (c *Consumer) Digest(ctx context.Context) error {
 			if left <= 0 {
 				break
 			}
-			pause(ctx, min(left, digestPoll))
+			_ = retry.Sleep(ctx, min(left, digestPoll))
 		}
 	}
 	return nil
@@ -67,13 +69,6 @@ func restAfter(worked, overdue time.Duration, eventsPerSecond float64) time.Dura
 		return min(rest, worked)
 	}
 	return rest
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 // storeRate follows the counter of stored events.

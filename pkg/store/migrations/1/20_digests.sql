@@ -66,14 +66,16 @@ END $$;
 CREATE TRIGGER inserted AFTER INSERT ON workflows REFERENCING NEW TABLE AS changed EXECUTE FUNCTION mark_changed_workflows();
 CREATE TRIGGER updated AFTER UPDATE ON workflows REFERENCING NEW TABLE AS changed EXECUTE FUNCTION mark_changed_workflows();
 
--- What was deleted must not linger in a digest, so this goes to the head of the
--- queue, and voids the work of a digester that may have read it.
+-- What was deleted must not linger in a digest, so this voids the work of a
+-- digester that may have read it. A workflow that is gone goes to the head of the
+-- queue. One that has shrunk waits only for the quiet second that ends its removal.
 CREATE FUNCTION mark_shrunk_workflow() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO stale_digests (key, tenant, id, events, due_at)
-    VALUES (OLD.key, OLD.tenant, OLD.id, coalesce(NEW.event_count, 0), '-infinity')
+    VALUES (OLD.key, OLD.tenant, OLD.id, coalesce(NEW.event_count, 0), CASE TG_OP WHEN 'DELETE' THEN '-infinity' ELSE now() END)
     ON CONFLICT (key) DO UPDATE
-    SET events = excluded.events, changed_at = excluded.changed_at, due_at = excluded.due_at, claim = NULL, attempts = 0;
+    SET events = excluded.events, changed_at = excluded.changed_at, due_at = least(stale_digests.due_at, excluded.due_at),
+        claim = NULL, attempts = 0;
     RETURN NULL;
 END $$;
 CREATE TRIGGER shrunk AFTER UPDATE ON workflows FOR EACH ROW WHEN (NEW.event_count < OLD.event_count) EXECUTE FUNCTION mark_shrunk_workflow();
