@@ -11,7 +11,7 @@ import (
 )
 
 // addDisk reports the space that the events take, as a multiple of their JSON.
-func (t *trial) addDisk(ctx context.Context, goal *target) error {
+func (t *trial) addDisk(ctx context.Context) error {
 	if t.server.deployment == nil {
 		t.note("Disk is not measured on a server given by -url.")
 		return nil
@@ -25,7 +25,7 @@ func (t *trial) addDisk(ctx context.Context, goal *target) error {
 	if err != nil {
 		return fmt.Errorf("measure the tables: %w", err)
 	}
-	add("Postgres tables and indexes", tables, goal)
+	add("Postgres tables and indexes", tables, under(1.2, true))
 	events := float64(t.client.expectedTotal())
 	t.note("An event is %.0f bytes of JSON on average, and takes %.0f in Postgres.", jsonBytes/events, float64(tables)/events)
 

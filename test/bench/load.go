@@ -27,6 +27,10 @@ type load struct {
 	limit  time.Duration
 }
 
+func (o *options) batches(events int) load {
+	return load{connections: o.batchConnections, batchSize: o.batchSize, events: events}
+}
+
 // outcome is what came of a load.
 type outcome struct {
 	// events counts duplicates too.
@@ -34,6 +38,8 @@ type outcome struct {
 	// acknowledged and stored are times since the first request.
 	acknowledged, stored time.Duration
 }
+
+func (o outcome) rate() float64 { return float64(o.events) / o.stored.Seconds() }
 
 // send returns once every event of the load is acknowledged.
 func (c *client) send(ctx context.Context, l load) (outcome, error) {
@@ -131,6 +137,5 @@ func (t *trial) store(ctx context.Context, l load) (o outcome, err error) {
 
 // addRate reports a load's end-to-end rate, to be judged against goal as a share of H.
 func (t *trial) addRate(measure string, o outcome, goal *target) {
-	rate := float64(o.events) / o.stored.Seconds()
-	t.add(figure{Measure: measure, Value: rate, Unit: perSecond, OfH: rate / t.yardstick, Target: goal})
+	t.add(figure{Measure: measure, Value: o.rate(), Unit: perSecond, OfH: o.rate() / t.yardstick, Target: goal})
 }

@@ -24,6 +24,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"single", runSingle},
 	{"batch", runBatch},
+	{"shapes", runShapes},
 	{"otlp", runOTLP},
 	{"live", runLive},
 	{"streams", runStreams},

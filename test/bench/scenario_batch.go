@@ -18,6 +18,6 @@ func runBatch(ctx context.Context, t *trial) error {
 		return err
 	}
 	t.addRate(fmt.Sprintf("Events stored in batches of %d, %d connections", o.batchSize, o.batchConnections),
-		sent, atLeast(0.75, o.batchSize == standardBatchSize))
-	return t.addDisk(ctx, under(1.6, true))
+		sent, atLeast(1.3, o.batchSize == standardBatchSize))
+	return t.addDisk(ctx)
 }

@@ -62,7 +62,7 @@ func (t *trial) batchRate(ctx context.Context, events int) (rate float64, err er
 	o := t.options
 	other := &trial{result: &result{}, options: o, yardstick: t.yardstick}
 	err = other.play(ctx, scenario{"import-batches", func(ctx context.Context, other *trial) error {
-		sent, err := other.client.store(ctx, load{connections: o.batchConnections, batchSize: o.batchSize, events: events})
+		sent, err := other.client.store(ctx, o.batches(events))
 		rate = float64(sent.events) / sent.stored.Seconds()
 		return err
 	}}, o.workload.Seed+1<<32) // past the seed of any scenario

@@ -85,7 +85,7 @@ func prepareExpired(ctx context.Context, t *trial) (env []string, err error) {
 	if err := moveToProjects(ctx, c, o.workload.Secret); err != nil {
 		return nil, err
 	}
-	if _, err := c.store(ctx, load{connections: o.batchConnections, batchSize: o.batchSize, events: o.storedEvents}); err != nil {
+	if _, err := c.store(ctx, o.batches(o.storedEvents)); err != nil {
 		return nil, err
 	}
 	// What the filling leaves to do would slow the calm run, and so flatter the other.
@@ -102,6 +102,8 @@ func prepareExpired(ctx context.Context, t *trial) (env []string, err error) {
 	for _, sql := range []string{
 		`DROP VIEW readable_events`,
 		`ALTER TABLE events ALTER received_at TYPE timestamptz USING received_at - interval '2 days'`,
+		`ALTER TABLE sessions ALTER heard_at TYPE timestamptz USING heard_at - interval '2 days'`,
+		`ALTER TABLE workflows ALTER heard_at TYPE timestamptz USING heard_at - interval '2 days'`,
 		`VACUUM ANALYZE`,
 	} {
 		if _, err := conn.Exec(ctx, sql); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -30,7 +29,21 @@ var readRoutes = []struct {
 	{"Tree", func(s storedSession) string { return "/sessions/" + url.PathEscape(s.ID) + "/tree" }, `"event_count"`},
 	{"Workflow", func(s storedSession) string { return "/workflows/" + url.PathEscape(s.TraceID) }, `"event_count"`},
 	{"/metrics", func(storedSession) string { return "/metrics" }, `"accepted"`},
+
+	// The rest have no target.
+	{"Workflow list", func(storedSession) string { return "/workflows" }, `"event_count"`},
+	{"Session outline", func(s storedSession) string { return "/sessions/" + url.PathEscape(s.ID) + "/outline" }, `"session_id"`},
+	{"Session export", func(s storedSession) string { return "/sessions/" + url.PathEscape(s.ID) + "/export" }, `"specversion"`},
+	{"Workflow graph", func(s storedSession) string { return "/workflows/" + url.PathEscape(s.TraceID) + "/graph" }, `"edges"`},
+	{"Explanation", func(s storedSession) string { return "/workflows/" + url.PathEscape(s.TraceID) + "/explain" }, `"event_count"`},
+	{"/activity", func(storedSession) string { return "/activity" }, `task.created`},
+	{"/metrics of the last minute", func(storedSession) string {
+		return "/metrics?since=" + time.Now().UTC().Add(-time.Minute).Format(time.RFC3339)
+	}, `"accepted"`},
 }
+
+// coreRoutes is how many of readRoutes every AEP server has.
+const coreRoutes = 5
 
 // runReads fills the store, and then times each read route, one request at a time, with ids drawn
 // from all the sessions and the default consistency.
@@ -48,7 +61,10 @@ func runReads(ctx context.Context, t *trial) error {
 
 	random := rand.New(rand.NewPCG(t.options.workload.Seed, 0))
 	var reply bytes.Buffer
-	for _, route := range readRoutes {
+	for i, route := range readRoutes {
+		if i == coreRoutes && t.server.deployment == nil {
+			return nil
+		}
 		var times []time.Duration
 		for begun := time.Now(); len(times) == 0 || time.Since(begun) < t.options.readTime; {
 			session := sessions[random.IntN(len(sessions))]
@@ -63,38 +79,52 @@ func runReads(ctx context.Context, t *trial) error {
 				return fmt.Errorf("the reply to GET %s has no %s: %.200q", address, route.proof, reply.Bytes())
 			}
 		}
-		t.addLatency(route.name, times, under(3, stored >= standardStoredEvents), nil)
+		t.addLatency(route.name, times, under(3, i < coreRoutes && stored >= standardStoredEvents), nil)
 	}
+	if err := timeExport(ctx, t); err != nil {
+		return err
+	}
+	return timeStart(ctx, t)
+}
+
+// timeExport reads back every event of every tenant.
+func timeExport(ctx context.Context, t *trial) error {
+	start := time.Now()
+	var lines lineCount
+	for _, owner := range t.client.tenants {
+		if err := t.client.do(ctx, http.MethodGet, t.client.Query[0]+"/export", owner.key, nil, &lines); err != nil {
+			return err
+		}
+	}
+	if stored := t.client.expectedTotal(); int(lines) < stored {
+		return fmt.Errorf("the export has %d lines for %d events", lines, stored)
+	}
+	t.add(figure{Measure: "Events exported as JSONL", Value: float64(lines) / time.Since(start).Seconds(), Unit: perSecond})
 	return nil
 }
 
-// fill tops the store up to -stored-events. As the longest load, it shows best whether memory is flat.
-func fill(ctx context.Context, t *trial) error {
-	o := t.options
-	missing := o.storedEvents - t.client.expectedTotal()
-	if missing <= 0 {
+type lineCount int
+
+func (n *lineCount) Write(text []byte) (int, error) {
+	*n += lineCount(bytes.Count(text, []byte("\n")))
+	return len(text), nil
+}
+
+// timeStart stops aep dev and starts it on the same data.
+func timeStart(ctx context.Context, t *trial) error {
+	if t.server.dataDir == "" || t.server.profile != "" { // a restart would overwrite the profile
 		return nil
 	}
-	takesBatches, err := t.client.takesBatches(ctx)
-	if err != nil {
+	dev := t.server.deployment.Processes[0]
+	if err := dev.Stop(); err != nil {
 		return err
 	}
-	events := int(math.Ceil(float64(missing) / (1 - o.workload.Duplicates)))
-	l := load{connections: o.batchConnections, batchSize: o.batchSize, events: events}
-	if !takesBatches {
-		t.note("The server has no POST %s, so single events filled it, for no longer than -send-time.", batchPath)
-		l = load{connections: o.connections, events: events, limit: o.sendTime}
-	}
-	sent, err := t.store(ctx, l)
-	if err != nil {
+	start := time.Now()
+	if err := dev.Start(ctx); err != nil {
 		return err
 	}
-	t.addRate("Events stored while filling", sent, nil)
-	t.note("CPU and memory are those of the filling.")
-	if err := t.addDisk(ctx, under(1.6, true)); err != nil {
-		return err
-	}
-	return t.server.cutProfile(ctx, "reads-fill")
+	t.add(figure{Measure: "aep dev from start to ready", Value: time.Since(start).Seconds() * 1000, Unit: milliseconds, Target: under(2000, true)})
+	return nil
 }
 
 func listSessions(ctx context.Context, c *client) (sessions []storedSession, err error) {

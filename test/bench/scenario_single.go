@@ -13,6 +13,6 @@ func runSingle(ctx context.Context, t *trial) error {
 		return err
 	}
 	t.addRate(fmt.Sprintf("Single events stored, %d connections", o.connections),
-		sent, atLeast(0.25, o.connections == standardConnections))
+		sent, atLeast(0.40, o.connections == standardConnections))
 	return nil
 }
