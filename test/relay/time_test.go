@@ -52,7 +52,7 @@ func TestStalledUploadsGiveWay(t *testing.T) {
 		stalled = append(stalled, conn)
 	}
 	w.eventually(func() bool {
-		request, err := http.NewRequestWithContext(t.Context(), "PUT", pod.URL+"/artifact/"+hashOf(content), bytes.NewReader(content))
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, pod.URL+"/artifact/"+hashOf(content), bytes.NewReader(content))
 		require.NoError(t, err)
 		reply, err := http.DefaultClient.Do(request) // a refusal may break the connection
 		return err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusNoContent
