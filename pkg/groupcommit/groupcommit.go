@@ -1,7 +1,8 @@
 // Package groupcommit lets concurrent callers share one round trip.
 //
-// There is no timer: a lone caller goes at once, and those who come while the
-// round trips are all in use go together in the next.
+// There is no timer: a lone caller goes at once, and those who come meanwhile go
+// together in the next round. That starts beside the first once it is as large,
+// since a small round costs nearly as much as a full one.
 package groupcommit
 
 import "sync"
@@ -11,9 +12,10 @@ type Group[T any] struct {
 	flush func([]T)
 	limit int
 
-	mu      sync.Mutex
-	next    *round[T]
-	running int
+	mu   sync.Mutex
+	next *round[T]
+	// running counts the rounds under way, and busy their items.
+	running, busy int
 }
 
 type round[T any] struct {
@@ -32,31 +34,33 @@ func (g *Group[T]) Do(item T) {
 	g.mu.Lock()
 	if g.next == nil {
 		g.next = &round[T]{done: make(chan struct{})}
-		if g.running < g.limit {
-			g.running++
-			go g.drain()
-		}
 	}
 	r := g.next
 	r.items = append(r.items, item)
+	if g.take() != nil {
+		go g.drain(r)
+	}
 	g.mu.Unlock()
 	<-r.done
 }
 
-func (g *Group[T]) drain() {
-	for r := g.take(); r != nil; r = g.take() {
+func (g *Group[T]) drain(r *round[T]) {
+	for r != nil {
 		g.flush(r.items)
 		close(r.done)
+		g.mu.Lock()
+		g.running, g.busy = g.running-1, g.busy-len(r.items)
+		r = g.take()
+		g.mu.Unlock()
 	}
 }
 
+// take returns the next round if it may start. The caller holds the lock.
 func (g *Group[T]) take() *round[T] {
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	r := g.next
-	g.next = nil
-	if r == nil {
-		g.running--
+	if r == nil || g.running == g.limit || len(r.items) < g.busy {
+		return nil
 	}
+	g.next, g.running, g.busy = nil, g.running+1, g.busy+len(r.items)
 	return r
 }

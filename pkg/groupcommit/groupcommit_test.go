@@ -38,3 +38,32 @@ func TestLoneCallerGoesAtOnceAndLatecomersShare(t *testing.T) {
 		require.Len(t, returned, 4)
 	})
 }
+
+func TestASecondRoundStartsOnceItIsAsLargeAsTheFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rounds, finish := make(chan []int, 10), make(chan struct{})
+		group := groupcommit.New(2, func(items []int) {
+			rounds <- items
+			<-finish
+		})
+		call := func(items ...int) {
+			for _, item := range items {
+				go group.Do(item)
+				synctest.Wait()
+			}
+		}
+		call(0, 1, 2, 3, 4)
+		require.Equal(t, [][]int{{0}, {1}}, [][]int{<-rounds, <-rounds})
+		finish <- struct{}{}
+		require.Equal(t, []int{2, 3, 4}, <-rounds)
+		finish <- struct{}{}
+
+		call(5, 6)
+		require.Empty(t, rounds)
+		call(7)
+		require.Equal(t, []int{5, 6, 7}, <-rounds)
+		call(8)
+		close(finish)
+		require.Equal(t, []int{8}, <-rounds)
+	})
+}
