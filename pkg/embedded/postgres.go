@@ -51,6 +51,8 @@ var postgresSettings = []string{
 
 	// Summary tables are small and rewritten many times a second.
 	"autovacuum_naptime=10s",
+	// Each time, ANALYZE reads 300 rows for each unit of this. Our plans hardly depend on it.
+	"default_statistics_target=10",
 
 	// ERROR lines, details and statements can all quote a row. This setting ranks
 	// LOG above ERROR, so it drops the errors, which the client gets anyway.
