@@ -33,15 +33,16 @@ var postgresSettings = []string{
 	"port=" + postgresPort,
 	"timezone=UTC",
 
-	// Room for the hot index pages. Memory is only taken as it is used.
-	"shared_buffers=512MB",
+	// Ids are random, so all of their index is hot: 40 MB for each million events.
+	// Memory is only taken as it is used.
+	"shared_buffers=1GB",
 	"work_mem=16MB",
 
 	// Nothing replicates, and after each checkpoint every index page touched is
 	// logged whole again, so checkpoints should be rare.
 	"wal_level=minimal",
 	"max_wal_senders=0",
-	"max_wal_size=2GB",
+	"max_wal_size=4GB",
 	"wal_buffers=32MB",
 
 	// Queries are short lookups on an SSD: compiling or forking costs more than it saves.
