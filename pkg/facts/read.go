@@ -5,12 +5,12 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
 	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
 
@@ -223,10 +223,7 @@ func (r *Reader) share(text string, maxBytes int) string {
 		return ""
 	}
 	if len(text) > maxBytes {
-		for maxBytes > 0 && !utf8.RuneStart(text[maxBytes]) {
-			maxBytes--
-		}
-		text = text[:maxBytes] + "…"
+		text = clip.Prefix(text, maxBytes) + "…"
 	}
 	if known, ok := r.shared[text]; ok {
 		return known

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
 )
 
 const (
@@ -133,7 +133,7 @@ func (w *writer) count(name string, n int64) {
 }
 
 func (w *writer) quote(text []byte, limit int) {
-	kept := prefix(text, min(limit, w.room))
+	kept := clip.Prefix(text, min(limit, w.room))
 	w.out, _ = jsontext.AppendQuote(w.out, kept) // invalid UTF-8 is replaced, and reported
 	if len(kept) < len(text) {
 		w.out, w.truncated = append(w.out[:len(w.out)-1], cutMark+`"`...), true
@@ -218,19 +218,8 @@ func (w *writer) double(f float64) {
 	}
 }
 
-// prefix cuts text to at most limit bytes, between two characters.
-func prefix[T string | []byte](text T, limit int) T {
-	if len(text) <= limit {
-		return text
-	}
-	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return text[:limit]
-}
-
 // id makes a sender's text fit for an id in the envelope.
 func id(text string) string {
-	repaired := strings.ToValidUTF8(prefix(text, aep.MaxIDBytes), "\uFFFD")
-	return strings.Clone(prefix(strings.ReplaceAll(repaired, "\x00", "\uFFFD"), aep.MaxIDBytes))
+	repaired := strings.ToValidUTF8(clip.Prefix(text, aep.MaxIDBytes), "\uFFFD")
+	return strings.Clone(clip.Prefix(strings.ReplaceAll(repaired, "\x00", "\uFFFD"), aep.MaxIDBytes))
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"iter"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
 )
 
@@ -52,8 +52,8 @@ func (p *page) add(item any) bool {
 
 // part takes as much of a text as fits, from an offset.
 func (p *page) part(text []byte, offset int) {
-	start := len(cut(text, max(offset, 0)))
-	p.data = cut(text[start:], pageBytes)
+	start := len(clip.Prefix(text, max(offset, 0)))
+	p.data = clip.Prefix(text[start:], pageBytes)
 	if end := start + len(p.data); end < len(text) {
 		p.notef("That was bytes %d to %d of %d. For more, call again with offset=%[2]d.", start, end, len(text))
 	}
@@ -75,14 +75,6 @@ func fill[T any](p *page, skip int, items iter.Seq2[T, error], show func(T) any)
 	return nil
 }
 
-// cut returns at most n bytes, and no part of a character.
-func cut(text []byte, n int) []byte {
-	for n < len(text) && n > 0 && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return text[:min(n, len(text))]
-}
-
 // brief is an event with no more of its payload than it takes to recognise it.
 func brief(e aep.StoredEvent) any {
 	line := struct {
@@ -97,7 +89,7 @@ func brief(e aep.StoredEvent) any {
 		PayloadStart string         `json:"payload_start,omitempty"`
 	}{e.ID, e.Time, e.Type, e.Source, e.SessionID, e.TraceID, e.CausationID, e.Payload, ""}
 	if len(e.Payload) > payloadBytes {
-		line.Payload, line.PayloadStart = nil, string(cut(e.Payload, payloadBytes))
+		line.Payload, line.PayloadStart = nil, string(clip.Prefix(e.Payload, payloadBytes))
 	}
 	return line
 }
