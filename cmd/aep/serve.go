@@ -87,7 +87,7 @@ func newBallast(cfg config.Config) []byte {
 	if cfg.Dev {
 		return make([]byte, 160<<20)
 	}
-	return make([]byte, 24<<20)
+	return make([]byte, 16<<20)
 }
 
 func newLogger(cfg config.Config) *slog.Logger {

@@ -15,8 +15,8 @@ import (
 const (
 	// fetchBytes is asked of each broker at a time. One fetch is buffered per
 	// broker, so this and pollBytes bound a consumer's memory under any backlog.
-	fetchBytes   = 4 << 20
-	pollBytes    = 10 << 20
+	fetchBytes   = 2 << 20
+	pollBytes    = 9 << 20
 	leaveTimeout = 3 * time.Second
 )
 

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
 // The rows of totals that are not event types.
@@ -20,67 +18,57 @@ const (
 // counter is a row of totals and, for an event type, of hourly_counts.
 type counter struct {
 	tenant, project, name string
+	partition             int32
 	hour                  int64 // Unix seconds
 }
 
 // counts are amounts to add to counters.
 type counts map[counter]int64
 
-func eventCounter(row *eventRow) counter {
-	return counter{row.Tenant, row.Project, string(row.Type), row.Time.Truncate(time.Hour).Unix()}
-}
-
-func countEvents(rows []*eventRow) counts {
+// countEvents counts each row as n: 1 as it is stored, and -1 as it is removed.
+func countEvents(rows []*eventRow, n int64) counts {
 	c := counts{}
 	for _, row := range rows {
-		c[eventCounter(row)]++
+		c[counter{row.Tenant, row.Project, string(row.Type), row.partition, row.Time.Truncate(time.Hour).Unix()}] += n
 	}
 	return c
 }
 
-func (c counts) queue(batch *pgx.Batch, partition int32) {
+// addSummaries adds to one of the totals that are not event types.
+func (c counts) addSummaries(name string, d *delta, n int64) {
+	c[counter{tenant: d.earliest.Tenant, name: name, partition: d.earliest.partition}] += n
+}
+
+func (c counts) queue(batch *pgx.Batch) {
 	var tenants, projects, names []string
+	var partitions []int32
 	var hours []time.Time
 	var amounts []int64
 	for counter, n := range c {
 		tenants, projects, names = append(tenants, counter.tenant), append(projects, counter.project), append(names, counter.name)
-		hours, amounts = append(hours, time.Unix(counter.hour, 0)), append(amounts, n)
+		partitions, hours, amounts = append(partitions, counter.partition), append(hours, time.Unix(counter.hour, 0)), append(amounts, n)
 	}
 	batch.Queue(`
 		WITH added AS (
-			SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::bigint[]) a (tenant, project, name, hour, n)
+			SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[], $5::timestamptz[], $6::bigint[])
+				a (tenant, project, name, partition, hour, n)
 		), hourly AS (
 			INSERT INTO hourly_counts AS t (tenant, hour, project, partition, type, n)
-			SELECT tenant, hour, project, $6, name, n FROM added WHERE project <> '' ORDER BY 1, 2, 3, 5
+			SELECT tenant, hour, project, partition, name, n FROM added WHERE project <> '' ORDER BY 1, 2, 3, 4, 5
 			ON CONFLICT (tenant, hour, project, partition, type) DO UPDATE SET n = t.n + excluded.n
 		)
 		INSERT INTO totals AS t (tenant, project, partition, name, n)
-		SELECT tenant, project, $6, name, sum(n) FROM added GROUP BY 1, 2, 4 ORDER BY 1, 2, 4
+		SELECT tenant, project, partition, name, sum(n) FROM added GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
 		ON CONFLICT (tenant, project, partition, name) DO UPDATE SET n = t.n + excluded.n`,
-		tenants, projects, names, hours, amounts, partition)
+		tenants, projects, names, partitions, hours, amounts)
 }
 
-// countsByPartition are the changes of a removal, which spans partitions.
-type countsByPartition map[int32]counts
-
-// of returns the changes for the partition that counted a row.
-func (c countsByPartition) of(row *eventRow) counts {
-	partition := int32(row.seq % config.MaxPartitions)
-	if c[partition] == nil {
-		c[partition] = counts{}
-	}
-	return c[partition]
-}
-
-// queue also deletes the counters that reach 0. An Append locks those of one
-// partition only, so the order among partitions cannot deadlock.
-func (c countsByPartition) queue(batch *pgx.Batch, tenant string) {
+// queueRemoval is queue for one tenant's counters, and deletes those that reach 0.
+func (c counts) queueRemoval(batch *pgx.Batch, tenant string) {
+	c.queue(batch)
 	hours := map[time.Time]bool{}
-	for partition, changes := range c {
-		changes.queue(batch, partition)
-		for counter := range changes {
-			hours[time.Unix(counter.hour, 0)] = true
-		}
+	for counter := range c {
+		hours[time.Unix(counter.hour, 0)] = true
 	}
 	batch.Queue(`DELETE FROM totals WHERE tenant = $1 AND n = 0`, tenant)
 	batch.Queue(`DELETE FROM hourly_counts WHERE tenant = $1 AND hour = ANY($2) AND n = 0`, tenant, slices.Collect(maps.Keys(hours)))

@@ -17,9 +17,9 @@ const erasuresInForce = `
 	coalesce((SELECT max(cutoff) FROM erasures) > $3, false),
 	(SELECT min(cutoff) FROM erasures WHERE finished_at IS NULL) IS NOT NULL`
 
-func firstArrival(records []*record.Record) time.Time {
+func firstArrival(rows []*eventRow) time.Time {
 	first := AllTime.Until
-	for _, r := range records {
+	for _, r := range rows {
 		if r.Received.Before(first) {
 			first = r.Received
 		}

@@ -19,15 +19,16 @@ type eventRow struct {
 	key, session, trace              record.Key
 	operation                        record.Key
 	hasOperation, hasRole, hasParent bool
+	partition                        int32
 	seq                              int64
 }
 
-func newEventRows(records []*record.Record) []*eventRow {
+func newEventRows(records []*record.Record, partition int32) []*eventRow {
 	backing := make([]eventRow, len(records))
 	rows := make([]*eventRow, len(records))
 	for i, r := range records {
 		row := &backing[i]
-		row.Record = r
+		row.Record, row.partition = r, partition
 		row.key = record.EventKey(r.Tenant, r.ID)
 		row.session = record.SessionKey(r.Tenant, r.SessionID)
 		row.trace = record.TraceKey(r.Tenant, r.TraceID)

@@ -14,8 +14,8 @@ import (
 const wantedTypes = `(
 	SELECT array_agg(ARRAY[tenant, type]) FROM webhooks, unnest(event_types) type WHERE tenant = ANY($4) AND enabled)`
 
-func tenantsOf(records []*record.Record) (tenants []string) {
-	for _, r := range records {
+func tenantsOf(rows []*eventRow) (tenants []string) {
+	for _, r := range rows {
 		if len(tenants) == 0 || tenants[len(tenants)-1] != r.Tenant {
 			tenants = append(tenants, r.Tenant)
 		}

@@ -232,10 +232,10 @@ func (t summaryTable) queue(batch *pgx.Batch, rows []*eventRow, counts counts) (
 		_, err := pgx.ForEachRow(result, []any{&key, &events, &startedSeq, &parentSeq, &trace}, func() error {
 			d := byKey[key]
 			if events == d.events {
-				counts[counter{tenant: d.earliest.Tenant, name: t.name}]++
+				counts.addSummaries(t.name, d, 1)
 			}
 			if d.namesParent != nil && parentSeq == d.namesParent.seq {
-				counts[counter{tenant: d.earliest.Tenant, name: totalSubagentSessions}]++
+				counts.addSummaries(totalSubagentSessions, d, 1)
 			}
 			if startedSeq != d.earliest.seq {
 				known[key] = trace

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -36,13 +37,15 @@ func newAppendRig(t *testing.T) appendRig {
 	return appendRig{t, st, db, uuid.New()}
 }
 
-func (r appendRig) append(partition int32, records ...*record.Record) ([]store.Appended, error) {
+func (r appendRig) batch(partition int32, records ...*record.Record) store.Batch {
 	p := record.Partition{Topic: r.topic, Number: partition}
 	next, err := r.store.OpenPosition(r.Context(), p)
-	if err != nil {
-		return nil, err
-	}
-	return r.store.Append(r.Context(), store.Batch{Partition: p, From: next, To: next + int64(len(records)), Records: records})
+	assert.NoError(r, err)
+	return store.Batch{Partition: p, From: next, To: next + int64(len(records)), Records: records}
+}
+
+func (r appendRig) append(partition int32, records ...*record.Record) ([]store.Appended, error) {
+	return r.store.Append(r.Context(), r.batch(partition, records...))
 }
 
 func (r appendRig) count(query string) (n int) {
@@ -66,6 +69,26 @@ func TestAppendMovesThePositionOnlyFromWhereItIs(t *testing.T) {
 	_, err = r.store.Append(t.Context(), stale)
 	require.Equal(t, &store.MovedError{Next: 1}, err)
 	require.Equal(t, 1, r.count(`SELECT count(*) FROM events`))
+}
+
+func TestSeveralPartitionsMoveTogetherOrNotAtAll(t *testing.T) {
+	r := newAppendRig(t)
+	first, second := r.batch(5, plainRecord("a", "s"), plainRecord("b", "s")), r.batch(2, plainRecord("c", "z"))
+	_, err := r.append(2, plainRecord("ahead", "z"))
+	require.NoError(t, err)
+	_, err = r.store.Append(t.Context(), first, second)
+	require.Equal(t, &store.MovedError{Next: 1}, err)
+	require.Equal(t, 1, r.count(`SELECT count(*) FROM events`))
+
+	appended, err := r.store.Append(t.Context(), first, r.batch(2, second.Records...))
+	require.NoError(t, err)
+	require.ElementsMatch(t, []store.Appended{
+		{Series: store.Series{Tenant: "t", Partition: 5}, Number: 1, Records: first.Records},
+		{Series: store.Series{Tenant: "t", Partition: 2}, Number: 2, Records: second.Records},
+	}, appended)
+	require.Equal(t, 2, r.count(`
+		SELECT count(*) FROM positions p WHERE next_offset = 2 AND seq = (SELECT max(seq) FROM events WHERE seq % 1024 = partition)
+		AND (SELECT sum(n) FROM totals WHERE partition = p.partition AND project <> '') = 2`))
 }
 
 func TestAppendKeepsFirstCopiesAndNumbersOnlyBatchesThatAdd(t *testing.T) {
@@ -126,7 +149,8 @@ func TestConcurrentAppendsEqualARecount(t *testing.T) {
 					}
 					records[i] = rec
 				}
-				if _, err := r.append(partition, records...); err != nil {
+				half := len(records) / 2
+				if _, err := r.store.Append(t.Context(), r.batch(7-partition, records[:half]...), r.batch(partition, records[half:]...)); err != nil {
 					return err
 				}
 			}

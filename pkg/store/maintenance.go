@@ -117,3 +117,20 @@ func (s *Store) awaitOlderTransactions(ctx context.Context) error {
 	}
 	return nil
 }
+
+// writerName marks a connection for as long as it is inside Append or a step of a Removal.
+const writerName = "aep-append"
+
+// EndStuckWriters ends transactions of writers whose process has sent nothing
+// for longer than patience, and returns how many. A frozen process would
+// otherwise hold its locks for ever: no timeout of Postgres's own interrupts a
+// COPY that is waiting for data.
+func (s *Store) EndStuckWriters(ctx context.Context, patience time.Duration) (int, error) {
+	var ended int
+	err := s.pool.QueryRow(ctx, `
+		SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+		WHERE datname = current_database() AND usename = current_user AND application_name = $1
+		  AND wait_event = 'ClientRead' AND state_change < now() - $2::interval`,
+		writerName, patience).Scan(&ended)
+	return ended, err
+}

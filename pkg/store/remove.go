@@ -212,10 +212,7 @@ func (r *Removal) delete(ctx context.Context, tx pgx.Tx, p *plan) (Removed, erro
 	if err != nil || len(rows) == 0 {
 		return Removed{}, err
 	}
-	changes := countsByPartition{}
-	for _, row := range rows {
-		changes.of(row)[eventCounter(row)]--
-	}
+	changes := countEvents(rows, -1)
 	sessions, err := subtractSummaries(ctx, tx, rows, p.ids, changes)
 	if err != nil {
 		return Removed{}, err
@@ -224,7 +221,7 @@ func (r *Removal) delete(ctx context.Context, tx pgx.Tx, p *plan) (Removed, erro
 	last := &pgx.Batch{}
 	queueOutboxRemoval(last, rows)
 	queueStaleMarks(last, rows)
-	changes.queue(last, r.tenant)
+	changes.queueRemoval(last, r.tenant)
 	last.Queue(`UPDATE erasures SET events_deleted = events_deleted + $2, sessions_deleted = sessions_deleted + $3 WHERE id = $1`,
 		r.erasure, len(rows), sessions)
 	return Removed{Events: int64(len(rows)), Sessions: sessions}, tx.SendBatch(ctx, last).Close()

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
@@ -23,6 +24,7 @@ func scanRow(result pgx.CollectableRow, tenant string) (*eventRow, error) {
 	var operation *record.Key
 	err := result.Scan(&row.key, &row.session, &row.trace, &row.Time, &row.seq, &row.Received, &code,
 		&row.hasRole, &row.hasParent, &row.Project, &operation)
+	row.partition = int32(row.seq % config.MaxPartitions) // see nextSeq
 	if row.Type, row.hasOperation = aep.Types[code], operation != nil; row.hasOperation {
 		row.operation = *operation
 	}
@@ -77,7 +79,7 @@ func readSummaries(ctx context.Context, tx pgx.Tx, victims []victim, ids map[rec
 // subtractSummaries takes deleted rows out of their sessions and workflows, and
 // returns how many sessions that ended. It is the one place where a removal
 // changes or deletes a row of either table.
-func subtractSummaries(ctx context.Context, tx pgx.Tx, rows []*eventRow, ids map[record.Key]string, changes countsByPartition) (sessionsGone int64, err error) {
+func subtractSummaries(ctx context.Context, tx pgx.Tx, rows []*eventRow, ids map[record.Key]string, changes counts) (sessionsGone int64, err error) {
 	victims := mapped(rows, func(row *eventRow) victim { return victim{session: row.session, trace: row.trace} })
 	states, err := readSummaries(ctx, tx, victims, ids, "FOR UPDATE")
 	if err != nil {
@@ -125,7 +127,7 @@ func deleteMemberships(ctx context.Context, tx pgx.Tx, rows []*eventRow, states 
 
 // subtract deletes the summaries that are left empty, recounts those that lost
 // a witness, and lowers the counts of the rest.
-func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow, states map[record.Key]*summaryState, changes countsByPartition) (gone int64, err error) {
+func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow, states map[record.Key]*summaryState, changes counts) (gone int64, err error) {
 	lostWitness := map[record.Key]bool{}
 	for _, row := range rows {
 		if key, _ := t.owner(row); slices.Contains(states[key].witnesses, row.seq) {
@@ -134,9 +136,6 @@ func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow,
 	}
 	tenant := rows[0].Tenant
 	deltas, byKey := t.deltas(rows)
-	total := func(key record.Key, name string, n int64) {
-		changes.of(byKey[key].earliest)[counter{tenant: tenant, name: name}] += n
-	}
 	var emptied, lowered []*delta
 	var unsettled []*summaryState
 	for _, d := range deltas {
@@ -144,7 +143,7 @@ func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow,
 		switch {
 		case d.events == state.events:
 			emptied = append(emptied, d)
-			total(d.key, t.name, -1)
+			changes.addSummaries(t.name, d, -1)
 		case lostWitness[d.key]:
 			unsettled = append(unsettled, state)
 		default:
@@ -152,7 +151,7 @@ func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow,
 			continue
 		}
 		if state.hasParent {
-			total(d.key, totalSubagentSessions, -1)
+			changes.addSummaries(totalSubagentSessions, d, -1)
 		}
 	}
 	recounted, err := t.recount(ctx, tx, tenant, unsettled)
@@ -161,7 +160,7 @@ func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow,
 	}
 	for _, d := range recounted {
 		if states[d.key].hasParent && d.namesParent != nil {
-			total(d.key, totalSubagentSessions, 1)
+			changes.addSummaries(totalSubagentSessions, byKey[d.key], 1)
 		}
 	}
 

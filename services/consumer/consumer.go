@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// maxWriters is how many partitions are written at a time, each on a connection.
-	maxWriters  = 6
-	rejoinPause = 250 * time.Millisecond
+	// Up to maxWriters transactions run at a time. Partitions share one until it has writerEvents.
+	maxWriters, writerEvents = 6, 2000
+	rejoinPause              = 250 * time.Millisecond
 	// drainGrace lets a batch in progress reach its streams on shutdown.
 	drainGrace = 5 * time.Second
 )
@@ -124,8 +124,14 @@ func (m *membership) consume(ctx context.Context) error {
 func (m *membership) writeAll(ctx context.Context, stretches []stretch) error {
 	var writers errgroup.Group
 	writers.SetLimit(maxWriters)
-	for _, s := range stretches {
-		writers.Go(func() error { return m.write(ctx, s) })
+	for len(stretches) > 0 {
+		n := 0
+		for events := 0; n < len(stretches) && events < writerEvents; n++ {
+			events += len(stretches[n].run)
+		}
+		some := stretches[:n]
+		writers.Go(func() error { return m.writeTogether(ctx, some) })
+		stretches = stretches[n:]
 	}
 	return writers.Wait()
 }

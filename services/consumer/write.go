@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
@@ -50,7 +51,7 @@ func decode(p record.Partition, run []*eventlog.Entry) stretch {
 // the membership must start again.
 func (m *membership) write(ctx context.Context, s stretch) error {
 	p, run := s.batch.Partition, s.run
-	err := m.storeAndAnnounce(ctx, s)
+	err := m.storeAlone(ctx, s)
 	if moved, ok := errors.AsType[*store.MovedError](err); ok {
 		return m.skipStored(ctx, p, run, moved)
 	}
@@ -70,26 +71,62 @@ func (m *membership) write(ctx context.Context, s stretch) error {
 // badRecordError means that some record of a run can never be stored.
 type badRecordError struct{ error }
 
-func (m *membership) storeAndAnnounce(ctx context.Context, s stretch) error {
+func (m *membership) storeAlone(ctx context.Context, s stretch) error {
 	if s.unreadable != nil {
 		return &badRecordError{s.unreadable}
 	}
-	s.batch.ExpectDuplicates = m.progress.hadDuplicates(s.batch.Partition)
 	start := time.Now()
-	appended, err := m.append(ctx, s.batch)
-	if err != nil {
-		return err
+	appended, err := m.append(ctx, m.batchOf(s))
+	if err == nil {
+		m.announce(appended, time.Since(start), s)
 	}
-	stored := 0
+	return err
+}
+
+// writeTogether tries once to store several stretches in one transaction, which
+// costs hardly more than that of one. Whatever goes wrong, write sorts it out for each.
+func (m *membership) writeTogether(ctx context.Context, stretches []stretch) error {
+	if len(stretches) > 1 && !slices.ContainsFunc(stretches, func(s stretch) bool { return s.unreadable != nil }) {
+		batches := make([]store.Batch, len(stretches))
+		for i, s := range stretches {
+			batches[i] = m.batchOf(s)
+		}
+		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
+		defer cancel()
+		start := time.Now()
+		if appended, err := m.Store.Append(attempt, batches...); err == nil {
+			m.announce(appended, time.Since(start), stretches...)
+			return nil
+		}
+	}
+	for _, s := range stretches {
+		if err := m.write(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *membership) batchOf(s stretch) store.Batch {
+	s.batch.ExpectDuplicates = m.progress.hadDuplicates(s.batch.Partition)
+	return s.batch
+}
+
+// announce tells the metrics, the group and the streams of what has been stored.
+func (m *membership) announce(appended []store.Appended, took time.Duration, stretches ...stretch) {
+	read, stored := 0, 0
+	for _, s := range stretches {
+		read += len(s.batch.Records)
+	}
 	for _, batch := range appended {
 		stored += len(batch.Records)
 	}
-	m.metrics.countBatch(len(s.batch.Records), stored, time.Since(start))
-	m.advance(s.batch.Partition, s.run[len(s.run)-1], stored < len(s.batch.Records))
-
+	m.metrics.countBatch(read, stored, took)
+	for _, s := range stretches {
+		m.advance(s.batch.Partition, s.run[len(s.run)-1], stored < read)
+	}
 	// If this is lost, streams find a batch number missing and report the gap.
 	_ = live.PublishEvents(m.Redis, live.Watched(m.Redis, appended))
-	return nil
 }
 
 func (m *membership) append(ctx context.Context, batch store.Batch) ([]store.Appended, error) {
