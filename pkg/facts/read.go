@@ -60,7 +60,7 @@ func (r *Reader) Read(body []byte, at time.Time, seq int64) Event {
 		}
 	})
 	e.Failed = e.Type == aep.TaskFailed || e.Type == aep.ErrorRaised
-	r.payload(&e, payload, schema == "aep.span/1" || schema == "aep.llm.call/1")
+	r.payload(&e, payload, isSpanSchema(schema))
 	return e
 }
 
@@ -71,8 +71,7 @@ func (r *Reader) payload(e *Event, payload gjson.Result, spanSchema bool) {
 		case "kind":
 			e.Kind = r.text(v)
 		case "duration_ms":
-			ms, ok := amount(v, maxMilliseconds)
-			e.Duration, e.HasDuration = time.Duration(math.Round(ms*1e3))*time.Microsecond, ok
+			e.Duration, e.HasDuration = duration(v)
 		case "agent_name":
 			e.Agent = r.text(v)
 		case "tool_name":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
@@ -19,8 +20,10 @@ type eventRow struct {
 	key, session, trace              record.Key
 	operation                        record.Key
 	hasOperation, hasRole, hasParent bool
-	partition                        int32
-	seq                              int64
+	// began is Time, or for a span its start.
+	began     time.Time
+	partition int32
+	seq       int64
 }
 
 func newEventRows(records []*record.Record, partition int32) []*eventRow {
@@ -34,6 +37,9 @@ func newEventRows(records []*record.Record, partition int32) []*eventRow {
 		row.trace = record.TraceKey(r.Tenant, r.TraceID)
 		row.operation, row.hasOperation = r.OperationKey()
 		row.hasRole, row.hasParent = r.Role != "", r.ParentSessionID != ""
+		if row.began = r.Time.Add(-facts.SpanDuration(r.JSON)); row.began.Year() < 1 {
+			row.began = r.Time
+		}
 		rows[i] = row
 	}
 	return rows
@@ -93,7 +99,7 @@ func copyEvents(ctx context.Context, tx pgx.Tx, rows []*eventRow) error {
 	slices.SortFunc(source.rows, func(a, b *eventRow) int { return bytes.Compare(a.key[:], b.key[:]) })
 	source.pending.WriteString("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // signature, flags, extension
 	_, err := tx.Conn().PgConn().CopyFrom(ctx, source, `
-		COPY events (key, session_key, trace_key, time, seq, received_at, type, has_role, has_parent, tenant, project, operation, body)
+		COPY events (key, session_key, trace_key, time, began_at, seq, received_at, type, has_role, has_parent, tenant, project, operation, body)
 		FROM STDIN (FORMAT binary)`)
 	return err
 }
@@ -113,11 +119,12 @@ func (s *copySource) Read(into []byte) (int, error) {
 }
 
 func (row *eventRow) appendCopy(data []byte) []byte {
-	data = binary.BigEndian.AppendUint16(data, 13)
+	data = binary.BigEndian.AppendUint16(data, 14)
 	data = appendField(data, row.key[:])
 	data = appendField(data, row.session[:])
 	data = appendField(data, row.trace[:])
 	data = appendTime(data, row.Time)
+	data = appendTime(data, row.began)
 	data = appendInt64(data, row.seq)
 	data = appendTime(data, row.Received.Truncate(time.Millisecond))
 	data = appendField(data, []byte{0, byte(record.TypeCode(row.Type))})

@@ -25,8 +25,16 @@ type delta struct {
 	lastEnded, namesParent, namesRole                    *eventRow
 }
 
+func (row *eventRow) started() Place  { return Place{row.began, row.seq} }
 func (row *eventRow) happened() Place { return Place{row.Time, row.seq} }
 func (row *eventRow) heard() Place    { return Place{row.Received, row.seq} }
+
+func (row *eventRow) beganText() string {
+	if row.began.Equal(row.Time) {
+		return row.TimeText
+	}
+	return row.began.UTC().Truncate(time.Microsecond).Format(time.RFC3339Nano)
+}
 
 // active counts no event as later than its arrival.
 func (row *eventRow) active() Place {
@@ -42,7 +50,7 @@ func (d *delta) add(row *eventRow) {
 		d.earliest, d.latest, d.lastActive, d.lastHeard, d.lastArrived = row, row, row, row, row
 	}
 	d.events++
-	if row.happened().Compare(d.earliest.happened()) < 0 {
+	if row.started().Compare(d.earliest.started()) < 0 {
 		d.earliest = row
 	}
 	if row.happened().Compare(d.latest.happened()) > 0 {
@@ -119,9 +127,9 @@ var workflowColumns = []column{
 	newColumn("tasks_created", "bigint", summed, func(d *delta) int64 { return d.tasksCreated }),
 	newColumn("tasks_ended", "bigint", summed, func(d *delta) int64 { return d.tasksEnded }),
 	newColumn("source", "text", ofEarliest, func(d *delta) string { return d.earliest.Source }),
-	newColumn("started_at", "timestamptz", ofEarliest, func(d *delta) time.Time { return d.earliest.Time }),
+	newColumn("started_at", "timestamptz", ofEarliest, func(d *delta) time.Time { return d.earliest.began }),
 	newColumn("started_seq", "bigint", ofEarliest, func(d *delta) int64 { return d.earliest.seq }),
-	newColumn("started_text", "text", ofEarliest, func(d *delta) string { return d.earliest.TimeText }),
+	newColumn("started_text", "text", ofEarliest, func(d *delta) string { return d.earliest.beganText() }),
 	newColumn("updated_at", "timestamptz", ofLatest, func(d *delta) time.Time { return d.latest.Time }),
 	newColumn("updated_seq", "bigint", ofLatest, func(d *delta) int64 { return d.latest.seq }),
 	newColumn("updated_text", "text", ofLatest, func(d *delta) string { return d.latest.TimeText }),

@@ -16,13 +16,13 @@ import (
 )
 
 // rowColumns are what a summary needs of an event, short of reading its JSON.
-const rowColumns = `e.key, e.session_key, e.trace_key, e.time, e.seq, e.received_at, e.type, e.has_role, e.has_parent, e.project, e.operation`
+const rowColumns = `e.key, e.session_key, e.trace_key, e.time, e.began_at, e.seq, e.received_at, e.type, e.has_role, e.has_parent, e.project, e.operation`
 
 func scanRow(result pgx.CollectableRow, tenant string) (*eventRow, error) {
 	row := &eventRow{Record: &record.Record{Tenant: tenant}}
 	var code int
 	var operation *record.Key
-	err := result.Scan(&row.key, &row.session, &row.trace, &row.Time, &row.seq, &row.Received, &code,
+	err := result.Scan(&row.key, &row.session, &row.trace, &row.Time, &row.began, &row.seq, &row.Received, &code,
 		&row.hasRole, &row.hasParent, &row.Project, &operation)
 	row.partition = int32(row.seq % config.MaxPartitions) // see nextSeq
 	if row.Type, row.hasOperation = aep.Types[code], operation != nil; row.hasOperation {

@@ -198,6 +198,30 @@ func TestALargeSessionIsRecountedOnlyAtTheEnd(t *testing.T) {
 	r.requireRecount()
 }
 
+func TestATraceStartsWhenItsEarliestSpanDid(t *testing.T) {
+	r := newAppendRig(t)
+	span := func(id string, end, milliseconds int) *record.Record {
+		rec := plainRecord(id, "s")
+		rec.Time, rec.Received = time.Unix(int64(1e9+end), 0), moment(end)
+		rec.JSON = fmt.Appendf(nil, `{"schema":"aep.span/1","id":%q,"source":"a","session_id":"s","trace_id":"trace","payload":{"duration_ms":%d,"span":{}}}`, id, milliseconds)
+		return rec
+	}
+	started := func() string {
+		workflow, err := r.store.Workflow(t.Context(), "t", "trace")
+		require.NoError(t, err)
+		return workflow.StartedText
+	}
+	_, err := r.append(0, span("first to end", 10, 1000), span("longest", 20, 19_500), span("last", 30, 5000))
+	require.NoError(t, err)
+	require.Equal(t, "2001-09-09T01:46:40.5Z", started())
+
+	for removal, done := r.store.Expired(store.Project{ID: store.DefaultProject, Tenant: "t"}, moment(25)), false; !done; {
+		done, err = removal.Step(t.Context())
+		require.NoError(t, err)
+	}
+	require.Equal(t, "2001-09-09T01:47:05Z", started())
+}
+
 func TestWorkflowsThatHaveExpiredGoWhole(t *testing.T) {
 	db := storetest.New(t)
 	var events []storetest.Event

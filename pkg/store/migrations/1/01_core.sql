@@ -49,6 +49,7 @@ CREATE TABLE events (
     session_key uuid        NOT NULL,
     trace_key   uuid        NOT NULL,
     time        timestamptz NOT NULL,
+    began_at    timestamptz NOT NULL, -- the same, but for a span, whose time is its end
     seq         bigint      NOT NULL, -- order of arrival; unique
     received_at timestamptz NOT NULL, -- in whole milliseconds, so that index entries are shared
     type        smallint    NOT NULL, -- place in aep.Types, from 0
@@ -80,7 +81,7 @@ CREATE TABLE workflows (
     error_count   bigint      NOT NULL, -- task.failed and error.raised
     tasks_created bigint      NOT NULL,
     tasks_ended   bigint      NOT NULL,
-    started_at    timestamptz NOT NULL, -- the earliest event
+    started_at    timestamptz NOT NULL, -- the earliest event, by began_at
     started_seq   bigint      NOT NULL,
     updated_at    timestamptz NOT NULL, -- the latest event
     updated_seq   bigint      NOT NULL,
