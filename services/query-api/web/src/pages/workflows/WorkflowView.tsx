@@ -53,15 +53,13 @@ function Loaded({ workflow }: { workflow: WorkflowTree }) {
   const spans = useMemo(() => findSpans(events), [events]);
   const laneOf = useLanes({ id: workflow.trace_id, tenant: workflow.tenant_id });
   const agents = useMemo(() => findAgents(workflow.tree, events, spans, laneOf), [workflow.tree, events, spans, laneOf]);
-  // A span's time is its end, so a trace begins before its first event.
-  const start = useMemo(() => agents.values().reduce((first, agent) => Math.min(first, agent.start), Infinity), [agents]);
   const around = { tenant: workflow.tenant_id, index };
 
   const placeholder = outline.error ? <Failure error={outline.error} retry={outline.retry} /> : <Loading />;
   return (
     <>
       <SummaryHeader
-        summary={{ ...workflow, started_at: new Date(start).toJSON() ?? workflow.started_at }}
+        summary={workflow}
         id={workflow.trace_id}
         noun="workflow"
       >
