@@ -247,6 +247,11 @@ spec:
                 secretKeyRef:
                   key: DATABASE_URL
                   name: aep-connections
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.memory
             - name: KAFKA_BROKERS
               valueFrom:
                 secretKeyRef:
@@ -380,6 +385,11 @@ spec:
                   name: aep-connections
             - name: DRAIN_DELAY
               value: "10s"
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.memory
             - name: KAFKA_BROKERS
               valueFrom:
                 secretKeyRef:
@@ -526,6 +536,11 @@ spec:
                   name: aep-connections
             - name: DRAIN_DELAY
               value: "10s"
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.memory
             - name: KAFKA_BROKERS
               valueFrom:
                 secretKeyRef:
@@ -634,6 +649,11 @@ spec:
                     secretKeyRef:
                       key: DATABASE_URL
                       name: aep-connections
+                - name: GOMEMLIMIT
+                  valueFrom:
+                    resourceFieldRef:
+                      divisor: "1"
+                      resource: limits.memory
                 - name: KAFKA_BROKERS
                   valueFrom:
                     secretKeyRef:

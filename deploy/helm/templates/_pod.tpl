@@ -122,6 +122,10 @@ caller to add ports and probes.
   {{- $mounts = append $mounts (dict "name" .volume.name "mountPath" .directory "readOnly" true) }}
 {{- end }}
 {{- $env := include "aep.settings" . | fromYaml }}
+{{- /* Go then collects harder near the limit, where it would otherwise be killed with garbage to spare. */}}
+{{- if dig "limits" "memory" "" ($role.resources | default dict) }}
+  {{- $_ := set $env "GOMEMLIMIT" (dict "valueFrom" (dict "resourceFieldRef" (dict "resource" "limits.memory" "divisor" "1"))) }}
+{{- end }}
 {{- range list $v.env $role.env }}
   {{- range $variable, $value := . }}
     {{- $_ := set $env $variable $value }}
