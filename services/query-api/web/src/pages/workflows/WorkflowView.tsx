@@ -58,11 +58,7 @@ function Loaded({ workflow }: { workflow: WorkflowTree }) {
   const placeholder = outline.error ? <Failure error={outline.error} retry={outline.retry} /> : <Loading />;
   return (
     <>
-      <SummaryHeader
-        summary={workflow}
-        id={workflow.trace_id}
-        noun="workflow"
-      >
+      <SummaryHeader summary={workflow} id={workflow.trace_id} noun="workflow">
         <Fact name="Agents">{formatCount(workflow.agent_count || workflow.session_count)}</Fact>
         {workflow.conversation_id && (
           <Fact name="Conversation">
