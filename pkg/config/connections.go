@@ -35,6 +35,9 @@ type Kafka struct {
 	SingleNode     bool
 	Compression    string
 	SessionTimeout time.Duration
+	// PollBytes is how much of a backlog a consumer takes at a time. More costs
+	// Postgres less for each event, and the consumer about 15 times as much memory.
+	PollBytes int
 }
 
 // Redis says how to reach Redis.
@@ -53,8 +56,9 @@ func loadKafka(e *environment, dev bool) Kafka {
 	// network to save, so it is fastest with few partitions and plain bytes.
 	embedded := dev && k.Brokers == nil
 	partitions, compression := 12, "snappy"
+	k.PollBytes = 9 << 20
 	if embedded {
-		partitions, compression = 1, "none"
+		partitions, compression, k.PollBytes = 1, "none", 18<<20
 	}
 	k.Topic = read(e, "KAFKA_TOPIC", "aep.events", parseTopic)
 	k.Group = e.text("KAFKA_GROUP", "aep-consumer")

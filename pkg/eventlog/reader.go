@@ -14,9 +14,8 @@ import (
 
 const (
 	// fetchBytes is asked of each broker at a time. One fetch is buffered per
-	// broker, so this and pollBytes bound a consumer's memory under any backlog.
+	// broker, so this and PollBytes bound a consumer's memory under any backlog.
 	fetchBytes   = 2 << 20
-	pollBytes    = 9 << 20
 	leaveTimeout = 3 * time.Second
 )
 
@@ -36,10 +35,11 @@ func (e *TruncatedError) Error() string {
 
 // Reader is one member of the consumer group.
 type Reader struct {
-	client *kgo.Client
-	abort  context.CancelFunc
-	name   string
-	topic  uuid.UUID
+	client    *kgo.Client
+	abort     context.CancelFunc
+	name      string
+	topic     uuid.UUID
+	pollBytes int
 }
 
 // Resume says where to start in partitions that a reader has just been given.
@@ -53,7 +53,7 @@ func (l *Log) Join(resume Resume) (*Reader, error) {
 		return nil, err
 	}
 	ctx, abort := context.WithCancel(context.Background())
-	r := &Reader{abort: abort, name: l.cfg.Topic, topic: topic}
+	r := &Reader{abort: abort, name: l.cfg.Topic, topic: topic, pollBytes: l.cfg.PollBytes}
 	r.client, err = l.newClient(
 		kgo.WithContext(ctx),
 		kgo.ConsumerGroup(l.cfg.Group),
@@ -98,7 +98,7 @@ func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (ass
 func (r *Reader) Poll(ctx, enough context.Context) (map[record.Partition][]*Entry, error) {
 	runs := map[record.Partition][]*Entry{}
 	size, err := r.gather(r.client.PollFetches(ctx), runs)
-	for err == nil && size < pollBytes && enough.Err() == nil {
+	for err == nil && size < r.pollBytes && enough.Err() == nil {
 		var more int
 		more, err = r.gather(r.client.PollFetches(enough), runs)
 		if size += more; errors.Is(err, context.Canceled) {
