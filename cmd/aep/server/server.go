@@ -136,17 +136,13 @@ func (p *process) run(ctx context.Context, listener net.Listener) (err error) {
 	defer stopServing()
 	context.AfterFunc(background, stopServing) // a task has failed
 	servers, serving := errgroup.WithContext(serving)
-	servers.Go(func() error {
-		return httpapi.Server{
-			Handler: p.router, Log: p.log, DrainDelay: p.cfg.DrainDelay, MaxConnections: p.cfg.MaxConnections, OnDrain: p.onDrain,
-		}.Serve(serving, listener)
-	})
+	serve := func(listener net.Listener, s httpapi.Server) {
+		s.DrainDelay, s.MaxConnections = p.cfg.DrainDelay, p.cfg.MaxConnections
+		servers.Go(func() error { return s.Serve(serving, listener) })
+	}
+	serve(listener, httpapi.Server{Handler: p.router, Log: p.log, OnDrain: p.onDrain})
 	if p.grpcRouter != nil {
-		servers.Go(func() error {
-			return httpapi.Server{
-				Handler: p.grpcRouter, Log: p.log.With("port", "grpc"), DrainDelay: p.cfg.DrainDelay, MaxConnections: p.cfg.MaxConnections, HTTP2: true,
-			}.Serve(serving, p.grpcListener)
-		})
+		serve(p.grpcListener, httpapi.Server{Handler: p.grpcRouter, Log: p.log.With("port", "grpc"), HTTP2: true})
 	}
 	err = servers.Wait()
 
