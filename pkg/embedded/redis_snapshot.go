@@ -13,10 +13,11 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 )
 
 // redisSnapshot keeps the strings, hashes, lists and sorted sets that have no
@@ -46,12 +47,7 @@ func (s *redisSnapshot) load() error {
 }
 
 func (s *redisSnapshot) saveUntil(ctx context.Context, log *slog.Logger) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(redisSaveEvery):
-		}
+	for retry.Sleep(ctx, redisSaveEvery) == nil {
 		if err := s.save(); err != nil {
 			log.Warn("embedded Redis could not save its keys", "error", err)
 		}

@@ -64,12 +64,10 @@ func (f *feed) run(ctx context.Context) {
 			f.listen(ctx, pubsub)
 			f.setDown(true)
 		}
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, reconnectPause) != nil {
 			return
-		case <-time.After(reconnectPause):
-			pubsub = f.subscribe(ctx)
 		}
+		pubsub = f.subscribe(ctx)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
+	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 )
 
 const (
@@ -71,10 +72,8 @@ func (a *app) erase(ctx context.Context, request map[string]any) error {
 	}
 	path := erasuresPath + "/" + r.Erasure.ID
 	for r.Erasure.Status != "done" {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(erasurePoll):
+		if err := retry.Sleep(ctx, erasurePoll); err != nil {
+			return err
 		}
 		if err := client.Do(ctx, http.MethodGet, path, nil, nil, &r); err != nil {
 			return err
