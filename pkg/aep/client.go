@@ -18,7 +18,9 @@ const DefaultURL = "http://localhost:8787"
 
 // Client talks to one server. It is safe for concurrent use.
 type Client struct {
-	url, apiKey, secret, tenant string
+	url, apiKey, secret string
+	// tenant is nil unless one was chosen.
+	tenant *string
 
 	http        *http.Client
 	retry       Retry
@@ -43,8 +45,9 @@ func WithAPIKey(key string) Option { return func(c *Client) { c.apiKey = key } }
 // WithSecret signs every event that is sent, in place of any signature it had.
 func WithSecret(secret string) Option { return func(c *Client) { c.secret = secret } }
 
-// WithTenant chooses the tenant that a dashboard token reads.
-func WithTenant(tenant string) Option { return func(c *Client) { c.tenant = tenant } }
+// WithTenant chooses the tenant that a dashboard token reads. Without it, the
+// token reads all tenants. An empty name is an error.
+func WithTenant(tenant string) Option { return func(c *Client) { c.tenant = &tenant } }
 
 // WithHTTPClient sends requests through a copy of client, with this package's
 // rule for redirects. Its Timeout, if any, also cuts streams and exports.
@@ -83,6 +86,10 @@ func NewClient(opts ...Option) (*Client, error) {
 	}
 	if c.apiKey = strings.TrimSpace(c.apiKey); strings.ContainsFunc(c.apiKey, unicode.IsControl) {
 		return nil, errors.New("the API key or token has a line break or another control character in it")
+	}
+
+	if c.tenant != nil && *c.tenant == "" {
+		return nil, errors.New("the tenant is empty; name one, or leave out WithTenant to read all")
 	}
 
 	if c.compress == nil {

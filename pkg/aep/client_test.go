@@ -47,6 +47,8 @@ func TestClientSettings(t *testing.T) {
 		require.ErrorContains(t, err, "URL must look like", url)
 		assert.NotContains(t, err.Error(), "secret")
 	}
+	_, empty := aep.NewClient(aep.WithTenant(""))
+	require.ErrorContains(t, empty, "the tenant is empty")
 	_, err := aep.NewClient(aep.WithAPIKey("a\nb"))
 	require.ErrorContains(t, err, "line break")
 

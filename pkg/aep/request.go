@@ -126,8 +126,8 @@ func (c *Client) open(ctx context.Context, r request) (*replyBody, error) {
 
 func (c *Client) newRequest(w *watchdog, r request) (*http.Request, error) {
 	query := url.Values{}
-	if c.tenant != "" {
-		query.Set("tenant", c.tenant)
+	if c.tenant != nil {
+		query.Set("tenant", *c.tenant)
 	}
 	maps.Copy(query, r.query)
 	target := c.url + "/" + strings.TrimPrefix(r.path, "/")

@@ -68,7 +68,7 @@ func (g *Guards) Reader(c *gin.Context) (Reader, error) {
 	inHeader := Credential(c.Request.Header)
 	credential := cmp.Or(inHeader, httpapi.Query(c, "token"))
 	if matches(credential, g.cfg.DashboardToken) || credential == "" && g.open(c, g.cfg.DashboardToken) {
-		return Reader{Tenant: cmp.Or(httpapi.Query(c, "tenant"), store.AllTenants)}, nil
+		return readerOfAll(c)
 	}
 	if inHeader != "" {
 		key, err := g.keys.Lookup(inHeader)
@@ -81,6 +81,18 @@ func (g *Guards) Reader(c *gin.Context) (Reader, error) {
 	}
 	return Reader{}, unauthorized("Authentication required").
 		With("hint", "Send a live key with the read scope, or the dashboard token, as 'Authorization: Bearer <value>'.")
+}
+
+// readerOfAll sees every tenant only if the request names none.
+func readerOfAll(c *gin.Context) (Reader, error) {
+	if _, named := c.GetQuery("tenant"); !named {
+		return Reader{Tenant: store.AllTenants}, nil
+	}
+	tenant := httpapi.Query(c, "tenant")
+	if tenant == "" || tenant == store.AllTenants {
+		return Reader{}, httpapi.BadRequest("tenant must name a tenant. Leave it out to read all tenants.")
+	}
+	return Reader{Tenant: tenant}, nil
 }
 
 // Admin admits the holder of ADMIN_TOKEN.

@@ -33,8 +33,19 @@ const (
 // Counts holds a value for each counter.
 type Counts map[Counter]int64
 
-func countsKey(tenant string) string     { return "aep:door:" + tenant }
-func rejectionsKey(tenant string) string { return "aep:rejections:" + tenant }
+func countsKey(tenant string) string     { return "aep:door:" + keySuffix(tenant) }
+func rejectionsKey(tenant string) string { return "aep:rejections:" + keySuffix(tenant) }
+
+// keySuffix is empty for the keys that hold all tenants, so a tenant that was left empty needs another.
+func keySuffix(tenant string) string {
+	switch tenant {
+	case store.AllTenants:
+		return ""
+	case "":
+		return "\x00none"
+	}
+	return tenant
+}
 
 // Count queues commands that add to a tenant's counters.
 func Count(ctx context.Context, pipe redis.Pipeliner, tenant string, counts Counts) {

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -52,7 +53,7 @@ func TestSearchEqualsAPlainFilter(t *testing.T) {
 		for range 25 {
 			some := all[random.IntN(len(all))]
 			sometimes := func(text string) string { return []string{"", "", text}[random.IntN(3)] }
-			q := store.Search{Tenant: sometimes(some.Tenant), Window: store.AllTime, Limit: 5 + random.IntN(200), Budget: time.Duration(random.IntN(2)) * time.Minute}
+			q := store.Search{Tenant: cmp.Or(sometimes(some.Tenant), store.AllTenants), Window: store.AllTime, Limit: 5 + random.IntN(200), Budget: time.Duration(random.IntN(2)) * time.Minute}
 			tool, text := sometimes(strings.Split(some.Payload, `"`)[3]), sometimes(strings.Split(some.Payload, `"`)[7])
 			q.Pattern = facts.Pattern(aep.Type(sometimes(string(some.Type))), sometimes(some.Source), tool, nil)
 			q.Match = func(event []byte) bool { return strings.Contains(string(event), text) }
@@ -64,7 +65,7 @@ func TestSearchEqualsAPlainFilter(t *testing.T) {
 			newestFirst := slices.Clone(all)
 			slices.SortStableFunc(newestFirst, func(a, b stored) int { return a.Received.Compare(b.Received) })
 			for _, e := range slices.Backward(newestFirst) {
-				if slices.Contains([]string{"", e.Tenant}, q.Tenant) && slices.Contains([]aep.Type{"", e.Type}, q.Pattern.Type) &&
+				if slices.Contains([]string{store.AllTenants, e.Tenant}, q.Tenant) && slices.Contains([]aep.Type{"", e.Type}, q.Pattern.Type) &&
 					slices.Contains([]string{"", e.Source}, q.Pattern.Source) && strings.Contains(e.Payload, tool+`"`) && strings.Contains(e.json, text) &&
 					!e.Time.Before(q.Window.Since) && e.Time.Before(q.Window.Until) {
 					want = append(want, e.Tenant+e.json)

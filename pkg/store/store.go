@@ -15,8 +15,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// AllTenants stands in for a tenant, to read across tenants. No tenant has this name.
-const AllTenants = ""
+// AllTenants stands in for a tenant, to read across tenants. A tenant that was
+// left empty matches nothing. No tenant's name has a NUL, and Postgres refuses
+// one, so a query that takes AllTenants for a name fails.
+const AllTenants = "\x00all"
 
 // ErrNotFound means that the tenant has no such thing.
 var ErrNotFound = errors.New("not found")

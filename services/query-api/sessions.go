@@ -84,7 +84,7 @@ func (s *Service) getSession(c *gin.Context, p *params) error {
 }
 
 // findSession begins a read of the session in the path. With store.ErrNotFound
-// it returns a session that has the id and no events.
+// it returns a session that has the id, no events, and a tenant only if one is in view.
 func (s *Service) findSession(c *gin.Context, p *params) (store.Session, error) {
 	id := p.pathID("sessionId")
 	if err := s.begin(c, p); err != nil {
@@ -92,7 +92,11 @@ func (s *Service) findSession(c *gin.Context, p *params) (store.Session, error) 
 	}
 	session, err := s.Store.Session(c.Request.Context(), p.tenant, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return store.Session{Summary: store.Summary{ID: id, Tenant: p.tenant}}, err
+		absent := store.Session{Summary: store.Summary{ID: id}}
+		if p.tenant != store.AllTenants {
+			absent.Tenant = p.tenant
+		}
+		return absent, err
 	}
 	return session, storeFailure(err)
 }

@@ -104,6 +104,9 @@ type action func(ctx context.Context, args []string) error
 // run turns an action into a command's RunE.
 func (a *app) run(do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("tenant") && a.tenant == "" {
+			return errors.New("--tenant is empty; name a tenant, or leave the flag out to read all")
+		}
 		a.out, a.log = terminal.NewOutput(cmd.OutOrStdout()), terminal.NewOutput(cmd.ErrOrStderr())
 		err := do(cmd.Context(), args)
 		err = cmp.Or(a.out.Flush(), err)
@@ -130,13 +133,20 @@ func (a *app) apiKey() string { return cmp.Or(a.key, os.Getenv("AEP_API_KEY")) }
 
 // client returns a client with the API key, if there is one: `aep dev` reads without.
 func (a *app) client(options ...aep.Option) (*aep.Client, error) {
+	if a.tenant != "" {
+		options = append([]aep.Option{aep.WithTenant(a.tenant)}, options...)
+	}
+	return a.connect(a.apiKey(), options)
+}
+
+func (a *app) connect(credential string, options []aep.Option) (*aep.Client, error) {
 	timeout := cmp.Or(a.timeout, os.Getenv("AEP_TIMEOUT"), "30")
 	seconds, err := strconv.ParseFloat(timeout, 64)
 	if err != nil || seconds < 0 || math.IsNaN(seconds) {
 		return nil, fmt.Errorf("--timeout or AEP_TIMEOUT is %q; give a number of seconds, or 0 to wait for ever", timeout)
 	}
 	return aep.NewClient(append([]aep.Option{
-		aep.WithURL(a.serverURL()), aep.WithAPIKey(a.apiKey()), aep.WithTenant(a.tenant),
+		aep.WithURL(a.serverURL()), aep.WithAPIKey(credential),
 		aep.WithIdleTimeout(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))),
 		aep.WithRetry(aep.Retry{Attempts: 3}), // someone is waiting
 	}, options...)...)
@@ -161,5 +171,5 @@ func (a *app) adminClient(options ...aep.Option) (*aep.Client, error) {
 	if token == "" {
 		return nil, withAdvice(errors.New("this needs the admin token"), adminAdvice)
 	}
-	return a.client(append(options, aep.WithAPIKey(token), aep.WithTenant(""))...)
+	return a.connect(token, options)
 }
