@@ -74,12 +74,12 @@ func (s *Store) DeleteWebhook(ctx context.Context, tenant, id string) error {
 
 // Webhook returns one webhook, or ErrNotFound. tenant may be AllTenants.
 func (s *Store) Webhook(ctx context.Context, tenant, id string) (Webhook, error) {
-	return oneWebhook(s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE $1 IN (tenant, '') AND id = $2`, tenant, id))
+	return oneWebhook(s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE id = $1 AND (tenant = $2 OR $3)`, id, tenant, tenant == AllTenants))
 }
 
 // Webhooks lists webhooks, newest first. tenant may be AllTenants.
 func (s *Store) Webhooks(ctx context.Context, tenant string) ([]Webhook, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE $1 IN (tenant, '') ORDER BY created_at DESC, id`, tenant)
+	rows, _ := s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE tenant = $1 OR $2 ORDER BY created_at DESC, id`, tenant, tenant == AllTenants)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
 }
 
