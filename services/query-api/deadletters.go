@@ -49,6 +49,9 @@ func (s *Service) listDeadLetters(c *gin.Context) error {
 }
 
 func (s *Service) replayDeadLetters(c *gin.Context) error {
+	if err := refuseFields(c); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), replayTimeout)
 	defer cancel()
 	replayed, err := s.EventLog.ReplayDeadLetters(ctx)

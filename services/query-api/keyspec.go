@@ -3,87 +3,61 @@ package queryapi
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"math"
-	"net/http"
 	"slices"
 
 	"github.com/gin-gonic/gin"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
-	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
-const (
-	maxAdminBodyBytes = 64 << 10
-	// maxPrefixBytes keeps a whole key from being stored in the clear by mistake.
-	maxPrefixBytes = 12
-)
+// maxPrefixBytes keeps a whole key from being stored in the clear by mistake.
+const maxPrefixBytes = 12
 
-// keyRequest is the body of POST /admin/keys. Null means absent.
+// keyRequest is the body of POST /admin/keys. Leaving out a project, scopes or a
+// secret gives the freest key, so the values that a slip makes do not count as
+// left out: the empty text of an unset variable, and the null of an empty Go slice.
 type keyRequest struct {
-	TenantID     string   `json:"tenantId"`
-	ProjectID    string   `json:"projectId"`
-	Label        string   `json:"label"`
-	Scopes       []string `json:"scopes"`
-	HMACSecret   string   `json:"hmacSecret"`
-	RateLimitRPM *int     `json:"rateLimitRpm"`
-	KeyHash      *string  `json:"keyHash"`
-	KeyPrefix    string   `json:"keyPrefix"`
+	TenantID     string             `json:"tenantId"`
+	ProjectID    *string            `json:"projectId"`
+	Label        string             `json:"label"`
+	Scopes       nullable[[]string] `json:"scopes"`
+	HMACSecret   *string            `json:"hmacSecret"`
+	RateLimitRPM *int               `json:"rateLimitRpm"`
+	KeyHash      *string            `json:"keyHash"`
+	KeyPrefix    string             `json:"keyPrefix"`
 }
 
-var keyRules = map[string]string{
+var keyRules = fieldRules{
 	"tenantId":     "is required, and must be a string of 1 to 256 bytes with no control characters",
-	"projectId":    "must be the id of a project",
+	"projectId":    "must be the id of a project; leave it out for the built-in one",
 	"label":        "must be a string of at most 256 bytes with no control characters",
-	"scopes":       `must be an array of "read" and "write"`,
-	"hmacSecret":   "must be a string",
+	"scopes":       `must be an array of "read" and "write"; leave it out for both`,
+	"hmacSecret":   "must be a string that is not empty; leave it out for a key that takes unsigned events",
 	"rateLimitRpm": "must be a whole number of requests a minute, from 0 (no limit) to 2147483647",
 	"keyHash":      "must be the SHA-256 of the key, as 64 hex digits",
 	"keyPrefix":    "goes with keyHash, and must be at most the first 12 characters of the key",
 }
 
-func brokenKeyRule(field string) error {
-	return httpapi.NewError(http.StatusBadRequest, field+" "+keyRules[field])
-}
-
 func readKeySpec(c *gin.Context) (auth.KeySpec, error) {
-	data, err := readAdminBody(c)
-	if err != nil {
-		return auth.KeySpec{}, err
-	}
 	var request keyRequest
-	if err := json.Unmarshal(data, &request, jsontext.AllowDuplicateNames(true)); err != nil {
-		return auth.KeySpec{}, unreadableKeyRequest(err)
+	if err := keyRules.read(c, &request, `{"tenantId":"acme"}`); err != nil {
+		return auth.KeySpec{}, err
 	}
 	return request.spec()
 }
 
-// unreadableKeyRequest does not pass on the decoder's words, which can quote a secret.
-func unreadableKeyRequest(err error) error {
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		for field := range semantic.JSONPointer.Tokens() {
-			return brokenKeyRule(field)
-		}
-	}
-	problem := `The body must be a JSON object such as {"tenantId":"acme"}`
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		problem += fmt.Sprintf("; the JSON is broken at byte offset %d", syntax.ByteOffset)
-	}
-	return httpapi.NewError(http.StatusBadRequest, problem)
-}
-
 func (r keyRequest) spec() (auth.KeySpec, error) {
 	allScopes := []string{auth.ScopeRead, auth.ScopeWrite}
-	spec := auth.KeySpec{
-		Tenant: r.TenantID, Project: r.ProjectID, Label: r.Label, Scopes: r.Scopes,
-		Secret: r.HMACSecret, RateLimitRPM: r.RateLimitRPM, Prefix: r.KeyPrefix,
+	spec := auth.KeySpec{Tenant: r.TenantID, Label: r.Label, Scopes: allScopes, RateLimitRPM: r.RateLimitRPM, Prefix: r.KeyPrefix}
+	if r.ProjectID != nil {
+		spec.Project = *r.ProjectID
 	}
-	if r.Scopes == nil {
-		spec.Scopes = allScopes
+	if r.Scopes.value != nil {
+		spec.Scopes = *r.Scopes.value
+	}
+	if r.HMACSecret != nil {
+		spec.Secret = *r.HMACSecret
 	}
 	var hashErr error
 	if r.KeyHash != nil {
@@ -91,19 +65,21 @@ func (r keyRequest) spec() (auth.KeySpec, error) {
 	}
 	switch {
 	case r.TenantID == "" || !isName(r.TenantID):
-		return spec, brokenKeyRule("tenantId")
-	case !isName(r.ProjectID):
-		return spec, brokenKeyRule("projectId")
+		return spec, keyRules.broken("tenantId")
+	case r.ProjectID != nil && (spec.Project == "" || !isName(spec.Project)):
+		return spec, keyRules.broken("projectId")
 	case !isName(r.Label):
-		return spec, brokenKeyRule("label")
-	case slices.ContainsFunc(r.Scopes, func(scope string) bool { return !slices.Contains(allScopes, scope) }):
-		return spec, brokenKeyRule("scopes")
+		return spec, keyRules.broken("label")
+	case r.Scopes.isNull() || slices.ContainsFunc(spec.Scopes, func(scope string) bool { return !slices.Contains(allScopes, scope) }):
+		return spec, keyRules.broken("scopes")
+	case r.HMACSecret != nil && spec.Secret == "":
+		return spec, keyRules.broken("hmacSecret")
 	case r.RateLimitRPM != nil && (*r.RateLimitRPM < 0 || *r.RateLimitRPM > math.MaxInt32):
-		return spec, brokenKeyRule("rateLimitRpm")
+		return spec, keyRules.broken("rateLimitRpm")
 	case r.KeyHash != nil && (hashErr != nil || len(spec.Hash) != sha256.Size):
-		return spec, brokenKeyRule("keyHash")
+		return spec, keyRules.broken("keyHash")
 	case r.KeyPrefix != "" && (r.KeyHash == nil || len(r.KeyPrefix) > maxPrefixBytes || !isName(r.KeyPrefix)):
-		return spec, brokenKeyRule("keyPrefix")
+		return spec, keyRules.broken("keyPrefix")
 	}
 	return spec, nil
 }

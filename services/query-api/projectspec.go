@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/gin-gonic/gin"
-	"github.com/go-json-experiment/json"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -30,23 +29,6 @@ var projectRules = fieldRules{
 	"retentionDays":   fmt.Sprintf("must be a whole number from 1 to %d, or 0 or null to keep events for ever", config.MaxRetentionDays),
 	"eventsPerSecond": fmt.Sprintf("must be a whole number from 1 to %d, or null for no limit", math.MaxInt32),
 	"region":          `must be null or "global": this server does not tie projects to regions`,
-}
-
-// nullable tells a field that is null from one that is left out.
-type nullable[T any] struct {
-	given bool
-	value *T
-}
-
-func (n *nullable[T]) UnmarshalJSON(data []byte) error {
-	n.given = true
-	return json.Unmarshal(data, &n.value)
-}
-
-func (n *nullable[T]) replace(value **T) {
-	if n.given {
-		*value = n.value
-	}
 }
 
 func readProjectRequest(c *gin.Context) (*projectRequest, error) {

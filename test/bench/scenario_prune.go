@@ -132,7 +132,11 @@ func moveToProjects(ctx context.Context, c *client, secret string) error {
 		if err := create("/admin/projects", map[string]any{"tenantId": name, "retentionDays": 1}, &created); err != nil {
 			return err
 		}
-		if err := create("/admin/keys", map[string]any{"tenantId": name, "projectId": created.Project.ID, "hmacSecret": secret}, &created); err != nil {
+		key := map[string]any{"tenantId": name, "projectId": created.Project.ID}
+		if secret != "" {
+			key["hmacSecret"] = secret
+		}
+		if err := create("/admin/keys", key, &created); err != nil {
 			return err
 		}
 		t.key, t.keyID = created.Key, created.ID
