@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -65,10 +64,10 @@ func (r *Keyring) Seal(secret, owner string) []byte { return r.box.Seal(secret, 
 
 // Revoke stops a key: on this pod before it returns, and on the others at
 // their next poll. Its results are those of store.RevokeKey.
-func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID) (time.Time, error) {
-	at, err := r.store.RevokeKey(ctx, id)
+func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID, keepWebhooks bool) (store.Revocation, error) {
+	revocation, err := r.store.RevokeKey(ctx, id, keepWebhooks)
 	if err != nil {
-		return at, err
+		return revocation, err
 	}
-	return at, r.Refresh()
+	return revocation, r.Refresh()
 }

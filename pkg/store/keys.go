@@ -58,21 +58,35 @@ func (s *Store) Keys(ctx context.Context) ([]APIKey, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[APIKey])
 }
 
-// RevokeKey returns the time at which the key was revoked, with ErrKeyRevoked
-// if that was by an earlier call.
-func (s *Store) RevokeKey(ctx context.Context, id uuid.UUID) (time.Time, error) {
-	var at time.Time
-	var byUs bool
-	err := s.pool.QueryRow(ctx, `
-		UPDATE api_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1
-		RETURNING revoked_at, revoked_at = now()`, id).Scan(&at, &byUs)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return at, ErrNotFound
-	case err == nil && !byUs:
-		return at, ErrKeyRevoked
-	}
-	return at, err
+// Revocation is when a key was revoked, and how that left its webhooks.
+type Revocation struct {
+	At       time.Time
+	Webhooks []Webhook
+}
+
+// RevokeKey also disables the key's webhooks, unless keepWebhooks is set. If an
+// earlier call revoked the key, it changes nothing and returns that time with ErrKeyRevoked.
+func (s *Store) RevokeKey(ctx context.Context, id uuid.UUID, keepWebhooks bool) (r Revocation, err error) {
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		var byUs bool
+		err := tx.QueryRow(ctx, `
+			UPDATE api_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1
+			RETURNING revoked_at, revoked_at = now()`, id).Scan(&r.At, &byUs)
+		switch {
+		case errors.Is(err, pgx.ErrNoRows):
+			return ErrNotFound
+		case err != nil:
+			return err
+		case !byUs:
+			return ErrKeyRevoked
+		}
+		// As a statement of its own, it sees the webhooks that the first one waited for.
+		rows, _ := tx.Query(ctx, `
+			UPDATE webhooks SET enabled = enabled AND $2, updated_at = now() WHERE key_id = $1 RETURNING `+webhookColumns, id, keepWebhooks)
+		r.Webhooks, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
+		return err
+	})
+	return r, err
 }
 
 // SettingsVersion changes whenever a key or a project does.

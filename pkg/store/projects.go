@@ -30,7 +30,7 @@ const projectColumns = `id, tenant, name, tier, event_quota, retention_days, eve
 
 // CreateProject stores a project and returns it with its times.
 func (s *Store) CreateProject(ctx context.Context, p Project) (Project, error) {
-	return oneProject(s.pool.Query(ctx, `
+	return oneRow[Project](s.pool.Query(ctx, `
 		INSERT INTO projects (`+projectColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, DEFAULT, DEFAULT)
 		RETURNING `+projectColumns,
 		p.ID, p.Tenant, p.Name, p.Tier, p.EventQuota, p.RetentionDays, p.EventsPerSecond))
@@ -43,13 +43,13 @@ func (s *Store) UpdateProject(ctx context.Context, id string, change func(*Proje
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// NO KEY lets a key of the project be made meanwhile, which holds settings_version.
-		if p, err = oneProject(tx.Query(ctx, `SELECT `+projectColumns+` FROM projects WHERE id = $1 FOR NO KEY UPDATE`, id)); err != nil {
+		if p, err = oneRow[Project](tx.Query(ctx, `SELECT `+projectColumns+` FROM projects WHERE id = $1 FOR NO KEY UPDATE`, id)); err != nil {
 			return err
 		}
 		if err := change(&p); err != nil {
 			return err
 		}
-		p, err = oneProject(tx.Query(ctx, `
+		p, err = oneRow[Project](tx.Query(ctx, `
 			UPDATE projects SET name = $2, tier = $3, event_quota = $4, retention_days = $5, events_per_second = $6, updated_at = now()
 			WHERE id = $1 RETURNING `+projectColumns,
 			id, p.Name, p.Tier, p.EventQuota, p.RetentionDays, p.EventsPerSecond))
@@ -60,7 +60,7 @@ func (s *Store) UpdateProject(ctx context.Context, id string, change func(*Proje
 
 // Project returns one project, or ErrNotFound.
 func (s *Store) Project(ctx context.Context, id string) (Project, error) {
-	return oneProject(s.pool.Query(ctx, `SELECT `+projectColumns+` FROM projects WHERE id = $1`, id))
+	return oneRow[Project](s.pool.Query(ctx, `SELECT `+projectColumns+` FROM projects WHERE id = $1`, id))
 }
 
 // Projects lists every project, newest first.
@@ -69,12 +69,13 @@ func (s *Store) Projects(ctx context.Context) ([]Project, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Project])
 }
 
-func oneProject(rows pgx.Rows, _ error) (Project, error) {
-	p, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Project])
+// oneRow takes the results of Query, whose error the rows repeat, and returns ErrNotFound if there is no row.
+func oneRow[T any](rows pgx.Rows, _ error) (T, error) {
+	value, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[T])
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNotFound
 	}
-	return p, err
+	return value, err
 }
 
 // ProjectEvents counts a project's stored events. For DefaultProject those are of every tenant.

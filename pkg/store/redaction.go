@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -22,14 +23,32 @@ func (s *Store) RedactionRules(ctx context.Context) (map[Sender]string, error) {
 	return all, err
 }
 
-// SetRedactionRules replaces a sender's rules. "" is none.
-func (s *Store) SetRedactionRules(ctx context.Context, sender Sender, rules string) (err error) {
-	if rules == "" {
-		_, err = s.pool.Exec(ctx, `DELETE FROM redaction_rules WHERE project = $1 AND tenant = $2`, sender.Project, sender.Tenant)
+// ErrRulesChanged refuses to replace rules that the caller has not seen.
+var ErrRulesChanged = errors.New("the redaction rules have changed")
+
+// SetRedactionRules replaces a sender's rules if mayReplace accepts those that it
+// has, and otherwise returns ErrRulesChanged. "" is no rules.
+func (s *Store) SetRedactionRules(ctx context.Context, sender Sender, rules string, mayReplace func(current string) bool) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		// Every change of rules takes this lock. There may be no row of rules to lock.
+		if _, err := tx.Exec(ctx, `SELECT FROM settings_version FOR UPDATE`); err != nil {
+			return err
+		}
+		var current string
+		err := tx.QueryRow(ctx, `
+			SELECT coalesce((SELECT rules FROM redaction_rules WHERE project = $1 AND tenant = $2), '')`, sender.Project, sender.Tenant).Scan(&current)
+		switch {
+		case err != nil:
+			return err
+		case !mayReplace(current):
+			return ErrRulesChanged
+		case rules == "":
+			_, err = tx.Exec(ctx, `DELETE FROM redaction_rules WHERE project = $1 AND tenant = $2`, sender.Project, sender.Tenant)
+			return err
+		}
+		_, err = tx.Exec(ctx, `
+			INSERT INTO redaction_rules VALUES ($1, $2, $3) ON CONFLICT (project, tenant) DO UPDATE SET rules = excluded.rules`,
+			sender.Project, sender.Tenant, rules)
 		return err
-	}
-	_, err = s.pool.Exec(ctx, `
-		INSERT INTO redaction_rules VALUES ($1, $2, $3) ON CONFLICT (project, tenant) DO UPDATE SET rules = excluded.rules`,
-		sender.Project, sender.Tenant, rules)
-	return err
+	})
 }

@@ -29,13 +29,17 @@ type Delivery struct {
 	Attempts             int
 	LastStatusCode       *int
 	LastError            *string
+	// DueAt is nil once the delivery is finished.
+	DueAt                *time.Time
 	CreatedAt, UpdatedAt time.Time
 }
+
+const deliveryColumns = `id, event_id, event_type, session_id, status, attempts, last_status_code, last_error, due_at, created_at, updated_at`
 
 // Deliveries lists a webhook's log, newest first. An empty status is any.
 func (s *Store) Deliveries(ctx context.Context, w Webhook, within Window, status DeliveryStatus, limit int) ([]Delivery, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT id, event_id, event_type, session_id, status, attempts, last_status_code, last_error, created_at, updated_at
+		SELECT `+deliveryColumns+`
 		FROM webhook_deliveries WHERE webhook_id = $1 AND created_at >= $2 AND created_at < $3 AND $4 IN (status, '')
 		ORDER BY created_at DESC LIMIT $5`, w.ID, within.Since, within.Until, status, limit)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
@@ -55,7 +59,10 @@ func (s *Store) DueWebhooks(ctx context.Context) ([]Webhook, error) {
 type Attempt struct {
 	DeliveryID uuid.UUID
 	// Number counts the delivery's attempts, from 1.
-	Number                        int
+	Number int
+	// Retries and Elapsed count from the first attempt since the delivery was queued or redelivered.
+	Retries                       int
+	Elapsed                       time.Duration
 	EventType, EventID, SessionID string
 	Event                         []byte
 }
@@ -76,14 +83,17 @@ func (s *Store) ClaimDeliveries(ctx context.Context, w Webhook, limit int, lease
 		), dropped AS (
 			DELETE FROM webhook_deliveries WHERE id = ANY(ARRAY(SELECT id FROM bodies WHERE body IS NULL))
 		)
-		UPDATE webhook_deliveries d SET attempts = attempts + 1, due_at = now() + $3::interval, updated_at = now()
+		UPDATE webhook_deliveries d SET attempts = attempts + 1, first_attempt_at = coalesce(first_attempt_at, now()),
+			due_at = now() + $3::interval, updated_at = now()
 		WHERE id = ANY(ARRAY(SELECT id FROM bodies WHERE body IS NOT NULL))
-		RETURNING id, attempts, event_type, coalesce(event_id, ''), session_id, (SELECT body FROM bodies WHERE id = d.id)`,
+		RETURNING id, attempts, attempts - earlier_attempts - 1, now() - first_attempt_at,
+			event_type, coalesce(event_id, ''), session_id, (SELECT body FROM bodies WHERE id = d.id)`,
 		w.ID, limit, lease, record.ScopeTenant)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (a Attempt, err error) {
 		var event eventJSON
-		err = row.Scan(&a.DeliveryID, &a.Number, &a.EventType, &a.EventID, &a.SessionID, &event)
-		if a.Event = event; a.EventID == "" {
+		err = row.Scan(&a.DeliveryID, &a.Number, &a.Retries, &a.Elapsed, &a.EventType, &a.EventID, &a.SessionID, &event)
+		a.Event = event
+		if a.EventID == "" {
 			a.EventID = event.header().ID
 		}
 		return a, err
@@ -100,13 +110,50 @@ type AttemptResult struct {
 	RetryIn time.Duration
 }
 
-// FinishAttempt records a result, unless the delivery has been claimed again since.
+// FinishAttempt records a result, unless the delivery has been claimed again or redelivered since.
 func (s *Store) FinishAttempt(ctx context.Context, r AttemptResult) error {
 	_, err := s.pool.Exec(ctx, `
 		UPDATE webhook_deliveries SET status = $3, last_status_code = nullif($4, 0), last_error = nullif($5, ''), event_id = $6,
 			due_at = CASE WHEN $3 = 'pending' THEN now() + $7::interval END, updated_at = now()
-		WHERE id = $1 AND attempts = $2`, r.DeliveryID, r.Number, r.Status, r.StatusCode, r.Error, r.EventID, r.RetryIn)
+		WHERE id = $1 AND attempts = $2 AND earlier_attempts < $2`, r.DeliveryID, r.Number, r.Status, r.StatusCode, r.Error, r.EventID, r.RetryIn)
 	return err
+}
+
+// queueAgain makes a delivery due now, with all its retries ahead of it.
+const queueAgain = `status = 'pending', due_at = now(), first_attempt_at = NULL, earlier_attempts = attempts, updated_at = now()`
+
+// Redeliver queues one delivery again, whatever its status, or returns ErrNotFound.
+func (s *Store) Redeliver(ctx context.Context, w Webhook, id uuid.UUID) (Delivery, error) {
+	return oneRow[Delivery](s.pool.Query(ctx, `
+		UPDATE webhook_deliveries SET `+queueAgain+` WHERE webhook_id = $1 AND id = $2 RETURNING `+deliveryColumns, w.ID, id))
+}
+
+// redeliveryStep is how many rows RedeliverFailed holds locked at a time.
+const redeliveryStep = 1000
+
+// RedeliverFailed queues again the failed deliveries that were first queued within
+// a window, and returns how many. It goes in steps that have a timeout each, and
+// leaves alone those that fail again meanwhile.
+func (s *Store) RedeliverFailed(ctx context.Context, w Webhook, within Window) (queued int, err error) {
+	var began *time.Time
+	for n := redeliveryStep; n == redeliveryStep; queued += n {
+		step, cancel := context.WithTimeout(ctx, ReadTimeout)
+		err := s.pool.QueryRow(step, `
+			WITH queued AS (
+				UPDATE webhook_deliveries SET `+queueAgain+` WHERE id = ANY(ARRAY(
+					SELECT id FROM webhook_deliveries
+					WHERE webhook_id = $1 AND status = 'failed' AND created_at >= $2 AND created_at < $3 AND updated_at < coalesce($4, now())
+					ORDER BY created_at LIMIT $5 FOR UPDATE SKIP LOCKED))
+				RETURNING created_at
+			)
+			SELECT count(*), coalesce(max(created_at), $2), coalesce($4, now()) FROM queued`,
+			w.ID, within.Since, within.Until, began, redeliveryStep).Scan(&n, &within.Since, &began)
+		cancel()
+		if err != nil {
+			return queued, err
+		}
+	}
+	return queued, nil
 }
 
 // SweepStalled looks at up to limit watched sessions that have fallen silent,
@@ -136,11 +183,12 @@ func (s *Store) SweepStalled(ctx context.Context, limit int) (swept int, err err
 	return swept, err
 }
 
-// TrimDeliveries deletes up to limit deliveries that are older than age, and returns how many.
+// TrimDeliveries deletes up to limit deliveries that finished more than age ago,
+// or have been due for that long without an attempt, and returns how many.
 func (s *Store) TrimDeliveries(ctx context.Context, age time.Duration, limit int) (int, error) {
 	tag, err := s.pool.Exec(ctx, `
 		DELETE FROM webhook_deliveries WHERE id = ANY(ARRAY(
-			SELECT id FROM webhook_deliveries WHERE created_at < now() - $1::interval
-			ORDER BY created_at LIMIT $2 FOR UPDATE SKIP LOCKED))`, age, limit)
+			SELECT id FROM webhook_deliveries WHERE coalesce(due_at, updated_at) < now() - $1::interval
+			ORDER BY coalesce(due_at, updated_at) LIMIT $2 FOR UPDATE SKIP LOCKED))`, age, limit)
 	return int(tag.RowsAffected()), err
 }

@@ -122,3 +122,74 @@ func TestRemovedEventsAreNeitherDeliveredNorRemembered(t *testing.T) {
 	require.NoError(t, h.Connect().QueryRow(t.Context(), `SELECT count(*) FROM watched_sessions`).Scan(&watched))
 	assert.Zero(t, watched)
 }
+
+func (h hooked) exec(sql string) {
+	_, err := h.Connect().Exec(h.t.Context(), sql)
+	require.NoError(h.t, err)
+}
+
+func TestADeliveryDoesNotAgeWhileItIsRetried(t *testing.T) {
+	h := newHooked(t, store.EveryEvent)
+	h.Add(storetest.Event{ID: "retried"}, storetest.Event{ID: "just failed"}, storetest.Event{ID: "long failed"}, storetest.Event{ID: "never tried"})
+	h.exec(`
+		UPDATE webhook_deliveries SET created_at = created_at - interval '3 days', updated_at = now() - interval '2 days';
+		UPDATE webhook_deliveries SET due_at = now() + interval '1 minute' WHERE event_id = 'retried';
+		UPDATE webhook_deliveries SET due_at = NULL, status = 'failed' WHERE event_id LIKE '% failed';
+		UPDATE webhook_deliveries SET updated_at = now() WHERE event_id = 'just failed';
+		UPDATE webhook_deliveries SET due_at = created_at WHERE event_id = 'never tried'`)
+	_, err := h.TrimDeliveries(t.Context(), 24*time.Hour, 10)
+	require.NoError(t, err)
+	var kept []string
+	for _, d := range h.log() {
+		kept = append(kept, *d.EventID)
+	}
+	assert.ElementsMatch(t, []string{"retried", "just failed"}, kept)
+}
+
+func TestRedeliveryTakesEveryFailedDeliveryInItsWindow(t *testing.T) {
+	h := newHooked(t, store.EveryEvent)
+	h.Add(make([]storetest.Event, 2100)...)
+	// All but two are queued at one instant, so that every step ends among equals.
+	h.exec(`
+		UPDATE webhook_deliveries SET status = 'failed', due_at = NULL, attempts = 7, created_at = '2026-06-05T12:00:00Z';
+		UPDATE webhook_deliveries SET status = 'success' WHERE event_id = 'e1';
+		UPDATE webhook_deliveries SET created_at = created_at - interval '1 second' WHERE event_id = 'e2'`)
+	for _, want := range []int{2098, 0} {
+		queued, err := h.RedeliverFailed(t.Context(), h.hook, store.Window{Since: storetest.Noon, Until: store.AllTime.Until})
+		require.NoError(t, err)
+		assert.Equal(t, want, queued)
+	}
+	a := h.claim(time.Hour)[0]
+	assert.Equal(t, []any{8, 0, time.Duration(0)}, []any{a.Number, a.Retries, a.Elapsed})
+}
+
+func TestARedeliveryOutlastsTheAttemptThatWasUnderWay(t *testing.T) {
+	h := newHooked(t, store.EveryEvent)
+	h.Add(storetest.Event{ID: "a"})
+	underWay := h.claim(time.Hour)[0]
+	_, err := h.Redeliver(t.Context(), h.hook, underWay.DeliveryID)
+	require.NoError(t, err)
+	require.NoError(t, h.FinishAttempt(t.Context(), store.AttemptResult{Attempt: underWay, Status: store.DeliveryFailed}))
+	assert.Equal(t, []string{"a"}, h.due())
+
+	_, err = h.Redeliver(t.Context(), store.Webhook{ID: "another"}, underWay.DeliveryID)
+	require.ErrorIs(t, err, store.ErrNotFound)
+}
+
+func TestARevokedKeyChangesNoWebhookAndStopsNoneThatHasNoKey(t *testing.T) {
+	h := newHooked(t, store.EveryEvent)
+	key, err := h.CreateKey(t.Context(), store.APIKey{ID: uuid.New(), Hash: []byte{1}, Tenant: storetest.Tenant, Project: store.DefaultProject, Scopes: []string{}})
+	require.NoError(t, err)
+	revocation, err := h.RevokeKey(t.Context(), key.ID, false)
+	require.NoError(t, err)
+	assert.Empty(t, revocation.Webhooks)
+	h.Add(storetest.Event{ID: "a"})
+	assert.Equal(t, []string{"a"}, h.due())
+
+	late := h.hook
+	late.ID, late.KeyID = "late", &key.ID
+	_, err = h.CreateWebhook(t.Context(), late)
+	require.ErrorIs(t, err, store.ErrKeyRevoked)
+	_, err = h.UpdateWebhook(t.Context(), storetest.Tenant, h.hook.ID, store.WebhookChange{TargetURL: new("https://elsewhere.test"), KeyID: &key.ID})
+	require.ErrorIs(t, err, store.ErrKeyRevoked)
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -29,20 +30,27 @@ type Webhook struct {
 	Enabled               bool
 	SealedSecret          []byte
 	CreatedAt, UpdatedAt  time.Time
+	// KeyID is the key whose revocation disables the webhook. It is nil if none was recorded.
+	KeyID      *uuid.UUID
+	KeyRevoked bool
 }
 
-const webhookColumns = `id, tenant, target_url, event_types, enabled, sealed_secret, created_at, updated_at`
+const webhookColumns = `id, tenant, target_url, event_types, enabled, sealed_secret, created_at, updated_at,
+	key_id, EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NOT NULL)`
 
-// CreateWebhook stores a webhook and returns it with its times.
+// CreateWebhook stores a webhook and returns it with its times. Its error may be ErrKeyRevoked.
 func (s *Store) CreateWebhook(ctx context.Context, w Webhook) (Webhook, error) {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('webhooks'), hashtext($1))`, w.Tenant); err != nil {
 			return err
 		}
-		w, err = oneWebhook(tx.Query(ctx, `
-			INSERT INTO webhooks (id, tenant, target_url, event_types, enabled, sealed_secret)
-			SELECT $1, $2, $3, $4, $5, $6 WHERE (SELECT count(*) FROM webhooks WHERE tenant = $2) < $7
-			RETURNING `+webhookColumns, w.ID, w.Tenant, w.TargetURL, w.EventTypes, w.Enabled, w.SealedSecret, MaxWebhooks))
+		if err := holdLiveKey(ctx, tx, w.KeyID); err != nil {
+			return err
+		}
+		w, err = oneRow[Webhook](tx.Query(ctx, `
+			INSERT INTO webhooks (id, tenant, target_url, event_types, enabled, sealed_secret, key_id)
+			SELECT $1, $2, $3, $4, $5, $6, $7 WHERE (SELECT count(*) FROM webhooks WHERE tenant = $2) < $8
+			RETURNING `+webhookColumns, w.ID, w.Tenant, w.TargetURL, w.EventTypes, w.Enabled, w.SealedSecret, w.KeyID, MaxWebhooks))
 		return err
 	})
 	if errors.Is(err, ErrNotFound) {
@@ -56,37 +64,58 @@ type WebhookChange struct {
 	TargetURL  *string
 	EventTypes []string
 	Enabled    *bool
+	// KeyID is the key that asks for the change, or nil for the admin.
+	KeyID *uuid.UUID
 }
 
-// UpdateWebhook returns the changed webhook, or ErrNotFound.
-func (s *Store) UpdateWebhook(ctx context.Context, tenant, id string, change WebhookChange) (Webhook, error) {
-	return oneWebhook(s.pool.Query(ctx, `
-		UPDATE webhooks SET target_url = coalesce($3, target_url), event_types = coalesce($4, event_types),
-			enabled = coalesce($5, enabled), updated_at = now()
-		WHERE tenant = $1 AND id = $2 RETURNING `+webhookColumns, tenant, id, change.TargetURL, change.EventTypes, change.Enabled))
+// UpdateWebhook returns the changed webhook, ErrNotFound or ErrKeyRevoked. tenant may be AllTenants.
+//
+// A key takes a webhook over by giving it another target, so that revoking a
+// leaked key stops all that it sent elsewhere, or by enabling one that has no live key.
+func (s *Store) UpdateWebhook(ctx context.Context, tenant, id string, change WebhookChange) (w Webhook, err error) {
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if err := holdLiveKey(ctx, tx, change.KeyID); err != nil {
+			return err
+		}
+		w, err = oneRow[Webhook](tx.Query(ctx, `
+			UPDATE webhooks SET target_url = coalesce($4, target_url), event_types = coalesce($5, event_types), enabled = coalesce($6, enabled),
+				key_id = CASE
+					WHEN $4 <> target_url OR $6 AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NULL)
+					THEN coalesce($7, key_id) ELSE key_id END,
+				updated_at = now()
+			WHERE id = $1 AND (tenant = $2 OR $3) RETURNING `+webhookColumns,
+			id, tenant, tenant == AllTenants, change.TargetURL, change.EventTypes, change.Enabled, change.KeyID))
+		return err
+	})
+	return w, err
 }
 
-// DeleteWebhook ends a webhook and its pending deliveries, or returns ErrNotFound.
-func (s *Store) DeleteWebhook(ctx context.Context, tenant, id string) error {
-	_, err := oneWebhook(s.pool.Query(ctx, `DELETE FROM webhooks WHERE tenant = $1 AND id = $2 RETURNING `+webhookColumns, tenant, id))
+// holdLiveKey makes a key's revocation wait for tx, or returns ErrKeyRevoked. Pods
+// take a key for a moment after it is revoked, and a webhook made then would never stop.
+func holdLiveKey(ctx context.Context, tx pgx.Tx, id *uuid.UUID) error {
+	if id == nil {
+		return nil
+	}
+	held, err := tx.Exec(ctx, `SELECT FROM api_keys WHERE id = $1 AND revoked_at IS NULL FOR SHARE`, id)
+	if err == nil && held.RowsAffected() == 0 {
+		return ErrKeyRevoked
+	}
 	return err
+}
+
+// DeleteWebhook ends a webhook and its pending deliveries, or returns ErrNotFound. tenant may be AllTenants.
+func (s *Store) DeleteWebhook(ctx context.Context, tenant, id string) (Webhook, error) {
+	return oneRow[Webhook](s.pool.Query(ctx, `
+		DELETE FROM webhooks WHERE id = $1 AND (tenant = $2 OR $3) RETURNING `+webhookColumns, id, tenant, tenant == AllTenants))
 }
 
 // Webhook returns one webhook, or ErrNotFound. tenant may be AllTenants.
 func (s *Store) Webhook(ctx context.Context, tenant, id string) (Webhook, error) {
-	return oneWebhook(s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE id = $1 AND (tenant = $2 OR $3)`, id, tenant, tenant == AllTenants))
+	return oneRow[Webhook](s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE id = $1 AND (tenant = $2 OR $3)`, id, tenant, tenant == AllTenants))
 }
 
 // Webhooks lists webhooks, newest first. tenant may be AllTenants.
 func (s *Store) Webhooks(ctx context.Context, tenant string) ([]Webhook, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE tenant = $1 OR $2 ORDER BY created_at DESC, id`, tenant, tenant == AllTenants)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
-}
-
-func oneWebhook(rows pgx.Rows, _ error) (Webhook, error) {
-	w, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
-	}
-	return w, err
 }

@@ -16,9 +16,8 @@ import (
 const (
 	pollInterval = 250 * time.Millisecond
 	storeTimeout = 10 * time.Second
-	// Each call holds one event, so maxCalls bounds memory. Past sharedCalls only
-	// a webhook with no call open gets one, so slow targets cannot take them all.
-	maxCalls, sharedCalls = 200, 100
+	// maxProbePause is the longest that a target which is down goes uncalled while a delivery is due.
+	maxProbePause = time.Second
 	// leaseMargin is how long a claim outlasts its call, for the result to be recorded.
 	leaseMargin = 15 * time.Second
 	// drainGrace lets open calls end on shutdown, rather than be made twice.
@@ -43,8 +42,7 @@ type Dispatcher struct {
 	sender   sender
 	attempts *prometheus.CounterVec
 
-	open    map[string]int // calls, by webhook
-	total   int
+	slots   slots
 	results chan result
 	// unreadable are the webhooks whose secret has been reported as such.
 	unreadable map[string]bool
@@ -53,13 +51,16 @@ type Dispatcher struct {
 type result struct {
 	webhook string
 	store.AttemptResult
+	// unavailable says that the fault was the target's as a whole, and not this delivery's.
+	unavailable bool
 }
 
 // NewDispatcher returns one that is not running yet.
 func NewDispatcher(o Options) *Dispatcher {
 	return &Dispatcher{
 		Options: o, sender: newSender(o.Config, o.Guard),
-		open: map[string]int{}, results: make(chan result, maxCalls), unreadable: map[string]bool{},
+		slots:   slots{perWebhook: o.Config.MaxConcurrent, probePause: min(o.Config.BackoffBase, maxProbePause), targets: map[string]*target{}},
+		results: make(chan result, maxCalls), unreadable: map[string]bool{},
 		attempts: promauto.With(o.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "aep_webhook_attempts_total", Help: "Calls to webhook targets, by the status they left their delivery in.",
 		}, []string{"status"}),
@@ -96,19 +97,10 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 			}
 		}
 	}
-	for d.total > 0 {
+	for d.slots.open > 0 {
 		d.finish(calls, <-d.results)
 	}
 	return nil
-}
-
-// room is how many more calls a webhook may open.
-func (d *Dispatcher) room(id string) int {
-	room := min(d.Config.MaxConcurrent-d.open[id], sharedCalls-d.total)
-	if d.open[id] == 0 && d.total < maxCalls {
-		return max(room, 1)
-	}
-	return room
 }
 
 func (d *Dispatcher) startDue(calls context.Context) error {
@@ -118,9 +110,10 @@ func (d *Dispatcher) startDue(calls context.Context) error {
 	if err != nil {
 		return err
 	}
+	d.slots.forgetIdle(time.Now())
 	for _, w := range due {
-		room := d.room(w.ID)
-		if room <= 0 {
+		room := d.slots.room(w.ID, time.Now())
+		if room == 0 {
 			continue
 		}
 		secret, err := d.Secrets.Open(w.SealedSecret, w.ID)
@@ -136,9 +129,8 @@ func (d *Dispatcher) startDue(calls context.Context) error {
 			return err
 		}
 		for _, a := range attempts {
-			d.open[w.ID]++
-			d.total++
-			go func() { d.results <- result{w.ID, d.sender.send(calls, w, secret, a)} }()
+			d.slots.take(w.ID)
+			go func() { d.results <- d.sender.send(calls, w, secret, a) }()
 		}
 	}
 	return nil
@@ -146,10 +138,7 @@ func (d *Dispatcher) startDue(calls context.Context) error {
 
 // finish leaves a result that it cannot record to the end of its claim, when the call is made again.
 func (d *Dispatcher) finish(calls context.Context, r result) {
-	d.total--
-	if d.open[r.webhook]--; d.open[r.webhook] == 0 {
-		delete(d.open, r.webhook)
-	}
+	d.slots.release(r.webhook, r.unavailable, time.Now())
 	d.attempts.WithLabelValues(string(r.Status)).Inc()
 	ctx, cancel := context.WithTimeout(calls, storeTimeout)
 	defer cancel()

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,13 +27,23 @@ import (
 )
 
 const (
-	maxRedirects  = 3
-	maxReplyBytes = 64 << 10
-	maxErrorRunes = 300
+	deliveryPrefix = "whd_"
+	maxRedirects   = 3
+	maxReplyBytes  = 64 << 10
+	maxErrorRunes  = 300
 )
 
 // DeliveryID is a delivery's id as the log and the target see it.
-func DeliveryID(id uuid.UUID) string { return "whd_" + hex.EncodeToString(id[:]) }
+func DeliveryID(id uuid.UUID) string { return deliveryPrefix + hex.EncodeToString(id[:]) }
+
+// ParseDeliveryID undoes DeliveryID. For any other text it returns uuid.Nil, which no delivery has.
+func ParseDeliveryID(text string) uuid.UUID {
+	id, err := uuid.Parse(strings.TrimPrefix(text, deliveryPrefix))
+	if err != nil {
+		return uuid.Nil
+	}
+	return id
+}
 
 // sender makes single attempts.
 type sender struct {
@@ -70,7 +81,7 @@ func body(w store.Webhook, a store.Attempt) []byte {
 		httpapi.Timestamp(time.Now()), DeliveryID(a.DeliveryID), a.Event, a.EventType, session, w.ID)
 }
 
-func (s sender) send(ctx context.Context, w store.Webhook, secret string, a store.Attempt) store.AttemptResult {
+func (s sender) send(ctx context.Context, w store.Webhook, secret string, a store.Attempt) result {
 	data := body(w, a)
 	a.Event = nil
 	code, header, err := s.post(ctx, w, secret, a, data)
@@ -84,10 +95,11 @@ func (s sender) send(ctx context.Context, w store.Webhook, secret string, a stor
 		r.Error = fmt.Sprintf("The target answered %d.", code)
 	}
 	passing := err != nil && !errors.Is(err, ErrNotPublic) || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code/100 == 5
-	if passing && a.Number <= s.cfg.MaxRetries {
-		r.Status, r.RetryIn = store.DeliveryPending, s.backoff(a.Number, header.Get("Retry-After"))
+	if passing && (a.Retries < s.cfg.Retries || a.Elapsed < s.cfg.RetryFor) {
+		r.Status, r.RetryIn = store.DeliveryPending, s.backoff(a.Retries, header.Get("Retry-After"))
 	}
-	return r
+	// A 500 is how a target that is up fails on one event, which must not slow its other deliveries.
+	return result{webhook: w.ID, AttemptResult: r, unavailable: passing && code != http.StatusInternalServerError}
 }
 
 func (s sender) post(ctx context.Context, w store.Webhook, secret string, a store.Attempt, data []byte) (int, http.Header, error) {
@@ -114,9 +126,12 @@ func (s sender) post(ctx context.Context, w store.Webhook, secret string, a stor
 	return response.StatusCode, response.Header, nil
 }
 
-// backoff doubles with each attempt, and heeds a Retry-After in seconds as far as the longest wait.
-func (s sender) backoff(attempt int, retryAfter string) time.Duration {
-	wait := s.cfg.BackoffBase << (attempt - 1)
+// backoff doubles with each retry, and heeds a Retry-After in seconds as far as the longest wait.
+func (s sender) backoff(retries int, retryAfter string) time.Duration {
+	wait := s.cfg.BackoffBase
+	for ; retries > 0 && wait < s.cfg.BackoffMax; retries-- { // a shift would overflow within hours
+		wait *= 2
+	}
 	seconds, _ := strconv.ParseUint(retryAfter, 10, 31)
 	return min(max(wait+rand.N(wait/4+1), time.Duration(seconds)*time.Second), s.cfg.BackoffMax) //nolint:gosec // jitter
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -186,4 +187,85 @@ func TestASlowTargetDelaysNoOtherAndDispatchersShareTheWork(t *testing.T) {
 	assert.Len(t, w.settled(fast), 40)
 	assert.EqualValues(t, 40, fastCalls.Load())
 	assert.LessOrEqual(t, slowCalls.Load(), int64(4))
+}
+
+func (w *world) exec(sql string) {
+	_, err := w.Connect().Exec(w.t.Context(), sql)
+	require.NoError(w.t, err)
+}
+
+// awaitPending waits until a webhook's one delivery is pending and as wanted.
+func (w *world) awaitPending(hook store.Webhook, wanted func(store.Delivery) bool) (d store.Delivery) {
+	require.Eventually(w.t, func() bool {
+		log, err := w.Deliveries(w.t.Context(), hook, store.AllTime, store.DeliveryPending, 1)
+		if err != nil || len(log) == 0 {
+			return false
+		}
+		d = log[0]
+		return wanted(d)
+	}, time.Minute, 10*time.Millisecond)
+	return d
+}
+
+func TestADeliveryIsRetriedForADayAndAgainAfterRedelivery(t *testing.T) {
+	w := newWorld(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
+	hook := w.hook("http://public.test", 1)
+	w.exec(`UPDATE webhook_deliveries SET attempts = 290, first_attempt_at = now() - interval '23 hours 50 minutes'`)
+	w.dispatch(nil)
+	d := w.awaitPending(hook, func(d store.Delivery) bool { return d.LastError != nil })
+	assert.Equal(t, 5*time.Minute, d.DueAt.Sub(d.UpdatedAt), "the longest wait")
+
+	w.exec(`UPDATE webhook_deliveries SET due_at = now(), first_attempt_at = now() - interval '24 hours'`)
+	d = w.settled(hook)[0]
+	require.Equal(t, []any{store.DeliveryFailed, 292}, []any{d.Status, d.Attempts})
+
+	_, err := w.Redeliver(t.Context(), hook, d.ID)
+	require.NoError(t, err)
+	w.awaitPending(hook, func(d store.Delivery) bool { return d.Attempts > 292+5 })
+}
+
+func TestAllThatATargetMissedArrivesWhenItIsBack(t *testing.T) {
+	const alerts, outage = 2, 14 // calls: more than five for each alert, and enough to be taken for down
+	var calls atomic.Int64
+	w := newWorld(t, func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Add(1) <= outage {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	hook := w.hook("http://public.test", alerts)
+	w.dispatch(nil)
+	for _, d := range w.settled(hook) {
+		assert.Equal(t, store.DeliverySuccess, d.Status)
+	}
+	assert.EqualValues(t, outage+alerts, calls.Load())
+}
+
+func TestATargetThatIsDownHoldsOneCall(t *testing.T) {
+	const downAfter = 10
+	var calls, otherCalls atomic.Int64
+	back := make(chan struct{})
+	w := newWorld(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/other":
+			otherCalls.Add(1)
+		case calls.Add(1) <= downAfter:
+			w.Header().Set("Retry-After", "300")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		default:
+			<-back
+		}
+	})
+	defer close(back)
+	down := w.hook("http://public.test/down", downAfter)
+	w.dispatch(map[string]string{"WEBHOOK_TIMEOUT_MS": "30000"})
+	require.Eventually(t, func() bool {
+		log, err := w.Deliveries(t.Context(), down, store.AllTime, "", downAfter)
+		return err == nil && !slices.ContainsFunc(log, func(d store.Delivery) bool { return d.LastError == nil })
+	}, time.Minute, 10*time.Millisecond)
+
+	w.exec(`UPDATE webhook_deliveries SET due_at = now()`)
+	require.Eventually(t, func() bool { return calls.Load() > downAfter }, time.Minute, 10*time.Millisecond)
+	w.settled(w.hook("http://public.test/other", 20))
+	assert.EqualValues(t, 20, otherCalls.Load())
+	assert.EqualValues(t, downAfter+1, calls.Load())
 }

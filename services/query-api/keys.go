@@ -1,6 +1,7 @@
 package queryapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,6 +85,11 @@ func (s *Service) listKeys(c *gin.Context) error {
 }
 
 func (s *Service) revokeKey(c *gin.Context) error {
+	p := &params{c: c}
+	keepWebhooks := p.flag("keepWebhooks")
+	if err := cmp.Or(p.err, refuseFields(c)); err != nil {
+		return err
+	}
 	notFound := httpapi.NewError(http.StatusNotFound, "API key not found")
 	id, err := uuid.Parse(httpapi.Param(c, "id"))
 	if err != nil {
@@ -91,15 +97,19 @@ func (s *Service) revokeKey(c *gin.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	at, err := s.Keys.Revoke(ctx, id)
+	revocation, err := s.Keys.Revoke(ctx, id, keepWebhooks)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return notFound
 	case errors.Is(err, store.ErrKeyRevoked):
-		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", httpapi.Timestamp(at))
+		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", httpapi.Timestamp(revocation.At))
 	case err != nil:
 		return storeFailure(err)
 	}
-	s.Log.Info("API key revoked", "key_id", id)
-	return httpapi.JSON(c, http.StatusOK, gin.H{"ok": true, "message": "API key revoked", "id": id})
+	s.Log.Info("API key revoked", "key_id", id, "webhooks", len(revocation.Webhooks), "webhooks_kept", keepWebhooks)
+	reply := gin.H{"ok": true, "message": "API key revoked", "id": id}
+	if len(revocation.Webhooks) > 0 {
+		reply["webhooks"] = newWebhookList(revocation.Webhooks)
+	}
+	return httpapi.JSON(c, http.StatusOK, reply)
 }

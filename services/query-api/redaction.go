@@ -3,8 +3,13 @@ package queryapi
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
@@ -15,6 +20,7 @@ import (
 )
 
 func (s *Service) registerRedaction(r *httpapi.Router) {
+	r.Handle(http.MethodGet, "/admin/redaction", s.admin(s.listRedaction))
 	r.Handle(http.MethodGet, "/admin/projects/:id/redaction", s.admin(s.getRedaction))
 	r.Handle(http.MethodPut, "/admin/projects/:id/redaction", s.admin(s.setRedaction))
 }
@@ -48,6 +54,57 @@ func (s *Service) sender(ctx context.Context, c *gin.Context) (store.Sender, err
 	return store.Sender{Project: id, Tenant: cmp.Or(tenant, project.Tenant)}, err
 }
 
+// rulesETag names one state of a sender's rules, given as they are stored.
+func rulesETag(stored string) string {
+	if stored == "" {
+		return `"none"`
+	}
+	return fmt.Sprintf(`"%.16x"`, sha256.Sum256([]byte(stored)))
+}
+
+// ifMatch reports whether a request's If-Match, if it has one, allows it to
+// replace what has an ETag. A proxy that compresses replies puts W/ before their tags.
+func ifMatch(header http.Header, etag string) bool {
+	lines := header.Values("If-Match")
+	return len(lines) == 0 || slices.ContainsFunc(strings.Split(strings.Join(lines, ","), ","), func(given string) bool {
+		given = strings.TrimPrefix(strings.TrimSpace(given), "W/")
+		return given == etag || given == "*"
+	})
+}
+
+func parseRules(stored string) (rules redact.Rules, err error) {
+	err = json.Unmarshal([]byte(cmp.Or(stored, "{}")), &rules)
+	return rules, err
+}
+
+type ruleSetJSON struct {
+	ProjectID string       `json:"projectId"`
+	TenantID  string       `json:"tenantId"`
+	Rules     redact.Rules `json:"rules"`
+	ETag      string       `json:"etag"`
+}
+
+func (s *Service) listRedaction(c *gin.Context) error {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	stored, err := s.Store.RedactionRules(ctx)
+	if err != nil {
+		return storeFailure(err)
+	}
+	senders := slices.SortedFunc(maps.Keys(stored), func(a, b store.Sender) int {
+		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Project, b.Project))
+	})
+	sets := make([]ruleSetJSON, len(senders))
+	for i, sender := range senders {
+		rules, err := parseRules(stored[sender])
+		if err != nil {
+			return err
+		}
+		sets[i] = ruleSetJSON{ProjectID: sender.Project, TenantID: sender.Tenant, Rules: rules, ETag: rulesETag(stored[sender])}
+	}
+	return httpapi.JSON(c, http.StatusOK, gin.H{"ruleSets": sets})
+}
+
 func (s *Service) getRedaction(c *gin.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
@@ -59,20 +116,35 @@ func (s *Service) getRedaction(c *gin.Context) error {
 	if err != nil {
 		return storeFailure(err)
 	}
-	var rules redact.Rules
-	if err := json.Unmarshal([]byte(cmp.Or(stored[sender], "{}")), &rules); err != nil {
+	rules, err := parseRules(stored[sender])
+	if err != nil {
 		return err
 	}
+	c.Header("ETag", rulesETag(stored[sender]))
 	return httpapi.JSON(c, http.StatusOK, rules)
 }
 
-func (s *Service) setRedaction(c *gin.Context) error {
-	var rules redact.Rules
+func readRules(c *gin.Context) (rules redact.Rules, err error) {
 	if err := redactionRules.read(c, &rules, `{"presets":["credentials"]}`); err != nil {
-		return err
+		return rules, err
 	}
 	if _, err := redact.Compile(rules); err != nil {
-		return httpapi.NewError(http.StatusBadRequest, err.Error())
+		return rules, httpapi.NewError(http.StatusBadRequest, err.Error())
+	}
+	// Compile also judges the rules that are stored, so it cannot come to refuse these.
+	for i, p := range rules.Patterns {
+		if strings.Contains(p.Regex, "\b") {
+			return rules, httpapi.NewError(http.StatusBadRequest,
+				fmt.Sprintf(`patterns[%d] has a backspace, which is what \b means in JSON; write \\b for a word boundary`, i))
+		}
+	}
+	return rules, nil
+}
+
+func (s *Service) setRedaction(c *gin.Context) error {
+	rules, err := readRules(c)
+	if err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
@@ -86,12 +158,16 @@ func (s *Service) setRedaction(c *gin.Context) error {
 			return err
 		}
 	}
-	if err := s.Store.SetRedactionRules(ctx, sender, string(text)); err != nil {
+	err = s.Store.SetRedactionRules(ctx, sender, string(text), func(current string) bool { return ifMatch(c.Request.Header, rulesETag(current)) })
+	if errors.Is(err, store.ErrRulesChanged) {
+		return httpapi.Refusal(http.StatusPreconditionFailed, "The rules are no longer those that If-Match names, so nothing was changed. Read them again.")
+	} else if err != nil {
 		return storeFailure(err)
 	}
 	s.Log.Info("redaction rules changed", "project", sender.Project, "tenant", sender.Tenant)
 	if err := s.Keys.Refresh(); err != nil {
 		return storeFailure(err)
 	}
+	c.Header("ETag", rulesETag(string(text)))
 	return httpapi.JSON(c, http.StatusOK, rules)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,4 +94,45 @@ func TestNoDeadLetters(t *testing.T) {
 	admin := server.Admin(t)
 	assert.JSONEq(t, `{"dead_letters":[],"total":0}`, string(admin.Read("/admin/dead-letters?limit=10").Body))
 	assert.JSONEq(t, `{"replayed":0}`, string(admin.Post("/admin/dead-letters/replay", nil).Expect(http.StatusOK).Body))
+}
+
+func TestASlipInASettingIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	admin := server.Admin(t)
+	key, project := newProject(t, nil)
+	url, _ := receiver(t)
+	hook := "/webhooks/" + key.Post("/webhooks", object{"target_url": url}).Text("id")
+	for _, c := range []struct{ method, path, body, want string }{
+		{"POST", "/admin/keys", `{"tenantId":"a","scope":["read"],"project_id":"p"}`,
+			`"project_id", "scope" are not among the fields hmacSecret, keyHash, keyPrefix, label, projectId, rateLimitRpm, scopes, tenantId`},
+		{"POST", "/admin/keys", `{"tenantId":"a","Scopes":["read"]}`, `"Scopes" is not one of the fields`},
+		{"POST", "/admin/keys", `{"tenantId":"a","scopes":["read"],"scopes":["read","write"]}`, `"scopes" is given twice`},
+		{"POST", "/admin/keys", `{"tenantId":"a","scopes":null}`, "scopes must be an array"},
+		{"POST", "/admin/keys", `{"tenantId":"a","projectId":""}`, "projectId must be the id of a project"},
+		{"POST", "/admin/keys", `{"tenantId":"a","hmacSecret":""}`, "hmacSecret must be a string that is not empty"},
+		{"POST", "/admin/keys", `{"tenantId":"a"},"scopes":["read"]}`, "byte offset 16"},
+		{"POST", "/admin/keys", `{"a":0,"b":0,"c":0,"d":0,"e":0,"f":0,"g":0,"h":0,"i":0,"j":0,"k":0}`, `"j" and 1 more are not among`},
+		{"DELETE", "/admin/keys/" + key.ID, `{"keepWebhooks":true}`, `takes no fields, and was given "keepWebhooks"`},
+		{"POST", "/admin/projects", `{"tenantId":"a","quota":1}`, `"quota" is not one of the fields eventQuota,`},
+		{"PATCH", project, `{"eventQuota":1,"eventQuota":null}`, `"eventQuota" is given twice`},
+		{"PUT", project + "/redaction", `{"patterns":[{"name":"a","regex":"a"},{"name":"b","regex":"b","flags":"i"}]}`,
+			`"flags" in patterns[1] is not one of the fields name, regex`},
+		{"PUT", project + "/redaction", `{"patterns":[{"name":"a","regex":"a","regex":"b"}]}`, `"regex" is given twice`},
+		{"PUT", project + "/redaction", `{"patterns":[{"name":"a","regex":"\bpin"}]}`, `write \\b for a word boundary`},
+		{"POST", "/admin/erasures", `{"tenantId":"a","wholeTenant":true,"session_id":"s"}`, `"session_id" is not one of the fields sessionId,`},
+		{"POST", "/admin/dead-letters/replay", `{"tenantId":"a"}`, "takes no fields"},
+		{"PATCH", "/admin" + hook, `{"enable":false}`, `"enable" is not one of the fields enabled`},
+		{"POST", "/webhooks", `{"target_url":"` + url + `","events":["task.failed"]}`, `"events" is not one of the fields enabled, event_types, target_url`},
+		{"POST", "/webhooks", `{"target_url":"` + url + `","event_types":null}`, "event_types must be a list"},
+		{"POST", hook + "/redeliver", `{"from":"2026-06-05T12:00:00Z"}`, `"from" is not one of the fields since, until`},
+		{"DELETE", hook, `{"deliveries":"failed"}`, "takes no fields"},
+	} {
+		client := key.Client
+		if strings.HasPrefix(c.path, "/admin") {
+			client = admin
+		}
+		assert.Contains(t, client.Do(c.method, c.path, c.body).Expect(http.StatusBadRequest).Text("error"), c.want)
+	}
+	// As the script that takes over another server's keys sends them.
+	server.NewKey(t, object{"projectId": nil, "label": nil, "hmacSecret": nil})
 }

@@ -1,8 +1,11 @@
 package blackbox
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -88,4 +91,33 @@ func TestRedactionRulesAreCheckedKeptAndRemoved(t *testing.T) {
 
 	admin.Do(http.MethodPut, path, "{}").Expect(http.StatusOK)
 	assert.JSONEq(t, `{"fields":[],"patterns":[],"presets":[]}`, string(admin.Read(path).Body))
+}
+
+func TestOfEditsToTheSameRulesOnlyOneIsSaved(t *testing.T) {
+	t.Parallel()
+	admin, tenant := server.Admin(t), apitest.Unique("tenant")
+	path := "/admin/projects/default/redaction?tenant=" + tenant
+	listed := func() string {
+		return admin.Read("/admin/redaction").Raw(`ruleSets.#(tenantId=="` + tenant + `")#.[projectId,rules.fields,etag]`)
+	}
+	etag := admin.Read(path).Header.Get("ETag")
+	assert.Equal(t, `"none"`, etag)
+	assert.Equal(t, "[]", listed())
+
+	for round := range 2 { // first with no rules stored, and then with some
+		replies := make([]apitest.Reply, 4)
+		var edits sync.WaitGroup
+		for i := range replies {
+			edits.Go(func() {
+				replies[i] = admin.With("If-Match", etag).Do(http.MethodPut, path, object{"fields": []string{fmt.Sprintf("pin%d%d", round, i)}})
+			})
+		}
+		edits.Wait()
+		saved := slices.DeleteFunc(replies, func(r apitest.Reply) bool { return r.Status == http.StatusPreconditionFailed })
+		require.Len(t, saved, 1)
+		etag = saved[0].Expect(http.StatusOK).Header.Get("ETag")
+		assert.Equal(t, fmt.Sprintf(`[["default",%s,%q]]`, saved[0].Raw("fields"), etag), listed())
+	}
+	admin.With("If-Match", "W/"+etag).Do(http.MethodPut, path, "{}").Expect(http.StatusOK)
+	assert.Equal(t, "[]", listed())
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -136,4 +137,91 @@ func TestWebhooksAreManagedByTheirTenantWithBothScopes(t *testing.T) {
 	assert.Equal(t, "[]", c.Read(path+"/deliveries").Raw("deliveries"))
 	c.Delete(path).Expect(http.StatusNoContent)
 	c.Get(path).Expect(http.StatusNotFound)
+}
+
+func TestDeliveriesAreSentAgainUnderTheirOwnIds(t *testing.T) {
+	t.Parallel()
+	c := server.NewTenant(t)
+	url, next := receiver(t, http.StatusNotFound)
+	id := c.Post("/webhooks", object{"target_url": url}).Text("id")
+	path := "/webhooks/" + id
+	c.Send(event("a"))
+	deliveryID := next().header.Get("X-AEP-Delivery-Id")
+	one := path + "/deliveries/" + deliveryID + "/redeliver"
+	state := func() string {
+		return settledDeliveries(t, c.Client, id).Raw("deliveries.#.[status,attempts,next_attempt_at]")
+	}
+	assert.Equal(t, `[["failed",1,null]]`, state())
+
+	for _, route := range []string{path + "/redeliver", one} {
+		server.NewTenant(t).Post(route, nil).Expect(http.StatusNotFound)
+		server.NewKey(t, object{"tenantId": c.Tenant, "scopes": []string{"read"}}).Post(route, nil).Expect(http.StatusForbidden)
+	}
+	c.Post(path+"/deliveries/whd_none/redeliver", nil).Expect(http.StatusNotFound)
+	assert.Contains(t, c.Post(path+"/redeliver", object{"since": "yesterday"}).Expect(http.StatusBadRequest).Text("error"), "since must be a time")
+	assert.Equal(t, "0", c.Post(path+"/redeliver", object{"until": "2020-01-01T00:00:00Z"}).Expect(http.StatusAccepted).Raw("queued"))
+
+	assert.Equal(t, "1", c.Post(path+"/redeliver", nil).Expect(http.StatusAccepted).Raw("queued"))
+	assert.Equal(t, deliveryID, next().header.Get("X-AEP-Delivery-Id"))
+	assert.Equal(t, `[["success",2,null]]`, state())
+
+	assert.Equal(t, "pending", c.Post(one, nil).Expect(http.StatusAccepted).Text("status"))
+	assert.Equal(t, deliveryID, next().header.Get("X-AEP-Delivery-Id"))
+	assert.Equal(t, `[["success",3,null]]`, state())
+
+	c.Do(http.MethodPatch, path, object{"enabled": false}).Expect(http.StatusOK)
+	c.Post(one, nil).Expect(http.StatusConflict)
+}
+
+func TestRevokingAKeyStopsTheWebhooksThatItAimed(t *testing.T) {
+	t.Parallel()
+	admin, owner := server.Admin(t), server.NewTenant(t)
+	leaked := server.NewKey(t, object{"tenantId": owner.Tenant})
+	url, _ := receiver(t)
+	create := func(key apitest.Key) string {
+		return key.Post("/webhooks", object{"target_url": url}).Expect(http.StatusCreated).Text("id")
+	}
+	made, redirected, untouched := create(leaked), create(owner), create(owner)
+	leaked.Do(http.MethodPatch, "/webhooks/"+redirected, object{"target_url": url + "/elsewhere"}).Expect(http.StatusOK)
+	// Neither of these chooses where events go, so neither changes whose the webhook is.
+	leaked.Do(http.MethodPatch, "/webhooks/"+untouched, object{"target_url": url, "enabled": true}).Expect(http.StatusOK)
+	owner.Do(http.MethodPatch, "/webhooks/"+made, object{"event_types": []string{"task.updated", "*"}}).Expect(http.StatusOK)
+
+	stopped := admin.Delete("/admin/keys/" + leaked.ID).Expect(http.StatusOK)
+	assert.ElementsMatch(t, []string{made, redirected}, stopped.Texts("webhooks.#.id"))
+	assert.Equal(t, `[[false,true],[false,true]]`, stopped.Raw("webhooks.#.[enabled,key_revoked]"))
+	owner.Send(event("a"))
+	for id, want := range map[string]string{made: "0", redirected: "0", untouched: "1"} {
+		assert.Equal(t, want, owner.Read("/webhooks/"+id+"/deliveries").Raw("deliveries.#"))
+	}
+
+	taken := owner.Do(http.MethodPatch, "/webhooks/"+made, object{"enabled": true}).Expect(http.StatusOK)
+	assert.Equal(t, `[true,"`+owner.ID+`",false]`, taken.Raw("[enabled,key_id,key_revoked]"))
+
+	admin.Delete("/admin/keys/" + owner.ID + "?keepWebhooks=yes").Expect(http.StatusBadRequest)
+	kept := admin.Delete("/admin/keys/" + owner.ID + "?keepWebhooks=true").Expect(http.StatusOK)
+	assert.Equal(t, `[[true,true],[true,true]]`, kept.Raw("webhooks.#.[enabled,key_revoked]"))
+}
+
+func TestTheAdminStopsAnyWebhookButAimsNone(t *testing.T) {
+	t.Parallel()
+	admin, c := server.Admin(t), server.NewTenant(t)
+	url, _ := receiver(t)
+	id := c.Post("/webhooks", object{"target_url": url}).Text("id")
+	path := "/admin/webhooks/" + id
+	assert.Equal(t, c.ID, admin.Read("/admin/webhooks").Text(`webhooks.#(id=="`+id+`").key_id`))
+	for _, other := range []apitest.Client{c.Client, server.Dashboard(t)} {
+		other.Get("/admin/webhooks").Expect(http.StatusUnauthorized)
+		other.Do(http.MethodPatch, path, object{"enabled": false}).Expect(http.StatusUnauthorized)
+		other.Delete(path).Expect(http.StatusUnauthorized)
+	}
+	admin.Do(http.MethodPatch, path, object{"target_url": url}).Expect(http.StatusBadRequest)
+	admin.Do(http.MethodPatch, path, object{}).Expect(http.StatusBadRequest)
+
+	for _, enabled := range []bool{false, true} {
+		admin.Do(http.MethodPatch, path, object{"enabled": enabled}).Expect(http.StatusOK)
+		assert.Equal(t, fmt.Sprintf(`[%t,%q]`, enabled, c.ID), c.Read("/webhooks/"+id).Raw("[enabled,key_id]"))
+	}
+	admin.Delete(path).Expect(http.StatusNoContent)
+	admin.Delete(path).Expect(http.StatusNotFound)
 }

@@ -28,7 +28,7 @@ var server *rig.Deployment
 
 func TestMain(m *testing.M) {
 	var err error
-	if server, err = rig.StartDev(context.Background(), ""); err != nil {
+	if server, err = rig.StartDev(context.Background(), "", "WEBHOOK_TARGET_ALLOWLIST=127.0.0.1"); err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
@@ -30,8 +35,58 @@ func TestRedactionCommands(t *testing.T) {
 	s.ok("admin", "redaction", "set", "default", "--tenant-id", s.tenant, "--preset", "credentials", "--pattern", `pin=\d{4,6}`)
 	assert.Contains(t, s.ok("admin", "redaction", "show", "default", "--tenant-id", s.tenant), "preset\tcredentials\npattern\tpin=")
 
+	assert.Contains(t, s.ok("admin", "redaction", "list"), s.tenant+"\tdefault\tcredentials\t0\t1\n")
+	assert.Contains(t, s.exits(1, "admin", "redaction", "set", "default", "--tenant-id", s.tenant, "--field", "a", "--field", "").stderr, "fields[1]")
+
 	s = s.withKey()
 	s.ok("import", s.write("events.ndjson", apitest.NewEvent("a").WithRaw("payload", `{"t":"it is 4711"}`).JSON()))
 	assert.Contains(t, s.ok("export", "ses"), "it is [REDACTED]")
 	assert.Contains(t, s.exits(0, "admin", "redaction", "clear", "default", "--tenant-id", s.tenant).stderr, "no rules")
+}
+
+func TestAnEmptyFlagDoesNotMakeAFreerKey(t *testing.T) {
+	s := start(t)
+	for _, flag := range []string{"--project", "--secret", "--tenant-id"} {
+		assert.Contains(t, s.exits(1, "admin", "keys", "create", "--label", "a", flag, "").stderr, flag+" is empty")
+	}
+}
+
+func TestRedeliveryAndTheAdminsWebhookCommands(t *testing.T) {
+	target := httptest.NewServer(http.NotFoundHandler())
+	defer target.Close()
+	s := start(t).withKey()
+	hook := decoded[struct {
+		ID    string
+		KeyID string `json:"key_id"`
+	}](s, "webhooks", "create", "--url", target.URL)
+	s.ok("import", s.write("events.ndjson", apitest.NewEvent("a").JSON()))
+	failed := func() (id string) {
+		for deadline := time.Now().Add(apitest.Patience); id == "" && time.Now().Before(deadline); {
+			id = regexp.MustCompile(`whd_\w+`).FindString(s.exits(0, "webhooks", "deliveries", hook.ID, "--status", "failed").stdout)
+		}
+		require.NotEmpty(t, id)
+		return id
+	}
+
+	id := failed()
+	assert.Equal(t, "Queued 0 failed calls again.\n", s.ok("webhooks", "redeliver", hook.ID, "--until", "1h"))
+	assert.Equal(t, "Queued 1 failed call again.\n", s.ok("webhooks", "redeliver", hook.ID, "--since", "1h"))
+	assert.Equal(t, "Queued "+id+" again.\n", s.ok("webhooks", "redeliver", hook.ID, "--delivery", failed()))
+	assert.Contains(t, s.exits(1, "webhooks", "redeliver", hook.ID, "--delivery", "whd_none").stderr, "there is no delivery")
+	assert.Contains(t, s.exits(1, "webhooks", "redeliver", hook.ID, "--delivery", "").stderr, "--delivery is empty")
+
+	revoked := s.exits(0, "admin", "keys", "delete", hook.KeyID)
+	assert.Regexp(t, hook.ID+`.*\tdisabled\t.*\(revoked\)`, revoked.stdout)
+	assert.Contains(t, revoked.stderr, "aep admin webhooks enable")
+	s.ok("admin", "webhooks", "enable", hook.ID)
+	assert.Regexp(t, hook.ID+".*\tenabled\t", s.ok("admin", "webhooks", "list"))
+	assert.Contains(t, s.ok("admin", "webhooks", "disable", hook.ID), "\tdisabled\t")
+	s.ok("admin", "webhooks", "delete", hook.ID)
+	assert.Contains(t, s.exits(1, "admin", "webhooks", "delete", hook.ID).stderr, "aep admin webhooks list")
+
+	s = s.withKey()
+	keyID := decoded[struct {
+		KeyID string `json:"key_id"`
+	}](s, "webhooks", "create", "--url", target.URL).KeyID
+	assert.Contains(t, s.ok("admin", "keys", "delete", keyID, "--keep-webhooks"), "\tenabled\t")
 }

@@ -30,6 +30,7 @@ type apiKey struct {
 	ID        string   `json:"id"`
 	Prefix    string   `json:"keyPrefix"`
 	Tenant    string   `json:"tenantId"`
+	Project   string   `json:"projectId"`
 	Label     string   `json:"label"`
 	Scopes    []string `json:"scopes"`
 	Signing   bool     `json:"signingEnabled"`
@@ -41,7 +42,7 @@ func (a *app) keysCommand() *cobra.Command {
 	return parent("keys", "Create, list and revoke API keys",
 		a.createKeyCommand(),
 		&cobra.Command{Use: "list", Short: "List keys, newest first", Args: takes(), RunE: a.run(a.listKeys)},
-		&cobra.Command{Use: "delete ID", Aliases: []string{"revoke"}, Short: "Revoke a key", Args: takes("key's id"), RunE: a.run(a.revokeKey)},
+		a.revokeKeyCommand(),
 	)
 }
 
@@ -53,6 +54,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 		Short:   "Create a key, and show it this once",
 		Example: "  export AEP_API_KEY=$(aep admin keys create --label planner --tenant-id acme)",
 		Args:    takes(),
+		PreRunE: refuseEmpty("tenant-id", "project", "secret"),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&spec.Label, "label", "", "a `name` for lists (required)")
@@ -77,7 +79,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 		}
 		spec.Tenant = cmp.Or(spec.Tenant, a.tenant, "default")
 		return showReply(ctx, a, call{admin: true, method: http.MethodPost, path: keysPath, body: spec}, func(key apiKey) {
-			a.note("Created key %s for tenant %s. It is shown only this once:", key.ID, key.Tenant)
+			a.note("Created key %s for tenant %s, in project %s. It is shown only this once:", key.ID, key.Tenant, key.Project)
 			a.out.Printf("%s\n", bold(key.Key))
 		})
 	})
@@ -89,7 +91,7 @@ func (a *app) listKeys(ctx context.Context, _ []string) error {
 		Keys []apiKey `json:"keys"`
 	}
 	return showReply(ctx, a, call{admin: true, path: keysPath}, func(r reply) {
-		table := a.out.Table("ID", "PREFIX", "TENANT", "SCOPES", "STATE", "CREATED", "LABEL")
+		table := a.out.Table("ID", "PREFIX", "TENANT", "SCOPES", "STATE", "CREATED", "LABEL", "PROJECT")
 		for _, key := range r.Keys {
 			state := terminal.Green.Of("active")
 			if key.RevokedAt != "" {
@@ -98,7 +100,7 @@ func (a *app) listKeys(ctx context.Context, _ []string) error {
 				state.Text += ",signed"
 			}
 			table.Row(plain(key.ID), plain(key.Prefix), plain(key.Tenant), plain(strings.Join(key.Scopes, ",")),
-				state, a.showTime(key.CreatedAt, time.DateOnly), plain(key.Label))
+				state, a.showTime(key.CreatedAt, time.DateOnly), plain(key.Label), plain(key.Project))
 		}
 		table.End()
 		if len(r.Keys) == 0 {
@@ -107,14 +109,31 @@ func (a *app) listKeys(ctx context.Context, _ []string) error {
 	})
 }
 
-func (a *app) revokeKey(ctx context.Context, args []string) error {
+func (a *app) revokeKeyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "delete ID", Aliases: []string{"revoke"}, Short: "Revoke a key, and disable its webhooks", Args: takes("key's id")}
+	keepWebhooks := cmd.Flags().Bool("keep-webhooks", false, "go on calling the key's webhooks")
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error { return a.revokeKey(ctx, args[0], *keepWebhooks) })
+	return cmd
+}
+
+func (a *app) revokeKey(ctx context.Context, id string, keepWebhooks bool) error {
 	const advice = "`aep admin keys list` shows each key's id."
-	id := args[0]
 	if strings.HasPrefix(id, "aep_") { // not sent, since URLs are logged
 		return withAdvice(errors.New("that is a key or its prefix, not its id"), advice)
 	}
-	err := showReply(ctx, a, call{admin: true, method: http.MethodDelete, path: keysPath + "/" + url.PathEscape(id)}, func(struct{}) {
+	request := call{admin: true, method: http.MethodDelete, path: keysPath + "/" + url.PathEscape(id)}
+	if keepWebhooks {
+		request.query = url.Values{"keepWebhooks": {"true"}}
+	}
+	err := showReply(ctx, a, request, func(r webhookList) {
 		a.out.Printf("Revoked key %s.\n", id)
+		if len(r.Webhooks) == 0 {
+			return
+		}
+		a.printWebhooks(r.Webhooks...)
+		if !keepWebhooks {
+			a.note("Its webhooks are disabled. `aep admin webhooks enable ID` starts one again.")
+		}
 	})
 	return unknownID(err, "key", id, advice)
 }

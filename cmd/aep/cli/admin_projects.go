@@ -73,7 +73,7 @@ func projectFlags(cmd *cobra.Command) map[string]any {
 
 func (a *app) createProjectCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "create", Short: "Create a project, and print its id", Args: takes(),
+		Use: "create", Short: "Create a project, and print its id", Args: takes(), PreRunE: refuseEmpty("tenant-id"),
 		Example: "  project=$(aep admin projects create --tenant-id acme --retention-days 30)\n" +
 			"  aep admin keys create --tenant-id acme --project $project --label planner",
 	}

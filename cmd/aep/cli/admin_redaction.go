@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,22 +36,52 @@ func (a *app) redactionCommand() *cobra.Command {
 			return nil
 		},
 	}
-	set.Flags().StringSliceVar(&rules.Presets, "preset", nil, "built-in rules by `name`; credentials is all of them")
-	set.Flags().StringSliceVar(&rules.Fields, "field", nil, "a field's `path`, such as payload.args.token; repeat for more")
+	// StringSliceVar would drop an empty value, as from a variable that is not set, which the server refuses.
+	list := func(values *[]string, name, usage string) {
+		set.Flags().Func(name, usage, func(text string) error {
+			*values = append(*values, strings.Split(text, ",")...)
+			return nil
+		})
+	}
+	list(&rules.Presets, "preset", "built-in rules by `name`; credentials is all of them")
+	list(&rules.Fields, "field", "a field's `path`, such as payload.args.token; repeat for more")
 	set.Flags().Func("pattern", "a `name=regex`; repeat for more", func(text string) error {
 		name, regex, found := strings.Cut(text, "=")
-		if rules.Patterns = append(rules.Patterns, redact.Pattern{Name: name, Regex: regex}); !found {
+		if !found {
 			return errors.New("give a name, then =, then the expression")
 		}
+		rules.Patterns = append(rules.Patterns, redact.Pattern{Name: name, Regex: regex})
 		return nil
 	})
 	cmd := parent("redaction", "Take secrets out of a project's events before they are stored",
 		set,
+		&cobra.Command{Use: "list", Short: "List the projects and tenants that have rules", Args: takes(), RunE: a.run(a.listRuleSets)},
 		&cobra.Command{Use: "show PROJECT", Short: "Show a project's rules", Args: takes("project's id"), RunE: send(http.MethodGet, nil)},
 		&cobra.Command{Use: "clear PROJECT", Short: "Remove a project's rules", Args: takes("project's id"), RunE: send(http.MethodPut, redact.Rules{})},
 	)
 	cmd.PersistentFlags().StringVar(&tenant, "tenant-id", "", "the `tenant`, which the project default needs")
 	return cmd
+}
+
+func (a *app) listRuleSets(ctx context.Context, _ []string) error {
+	type reply struct {
+		RuleSets []struct {
+			Project string       `json:"projectId"`
+			Tenant  string       `json:"tenantId"`
+			Rules   redact.Rules `json:"rules"`
+		} `json:"ruleSets"`
+	}
+	return showReply(ctx, a, call{admin: true, path: "/admin/redaction"}, func(r reply) {
+		table := a.out.Table("TENANT", "PROJECT", "PRESETS", "FIELDS", "PATTERNS")
+		for _, set := range r.RuleSets {
+			table.Row(plain(set.Tenant), plain(set.Project), plain(cmp.Or(strings.Join(set.Rules.Presets, ","), "-")),
+				plain(strconv.Itoa(len(set.Rules.Fields))), plain(strconv.Itoa(len(set.Rules.Patterns))))
+		}
+		table.End()
+		if len(r.RuleSets) == 0 {
+			a.note("No project has rules, so nothing is redacted.")
+		}
+	})
 }
 
 func (a *app) printRules(rules redact.Rules) {

@@ -28,6 +28,19 @@ func takes(names ...string) cobra.PositionalArgs {
 	}
 }
 
+// refuseEmpty is a PreRunE for flags whose default is freer than any value, so
+// that a variable that is not set does not pass for a flag left out.
+func refuseEmpty(names ...string) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		for _, name := range names {
+			if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+				return usageError(cmd, fmt.Errorf("--%s is empty; give it a value, or leave it out", name))
+			}
+		}
+		return nil
+	}
+}
+
 // parent returns a command that only holds others.
 func parent(name, summary string, children ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{

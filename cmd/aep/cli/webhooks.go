@@ -1,17 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 const webhooksPath = "/webhooks"
@@ -22,33 +20,56 @@ type webhook struct {
 	TargetURL  string   `json:"target_url"`
 	EventTypes []string `json:"event_types"`
 	Enabled    bool     `json:"enabled"`
+	KeyID      string   `json:"key_id"`
+	KeyRevoked bool     `json:"key_revoked"`
 	Secret     string   `json:"signing_secret"`
 }
 
 func (a *app) webhooksCommand() *cobra.Command {
 	return parent("webhooks", "Have your server called when something happens",
 		a.createWebhookCommand(),
-		&cobra.Command{Use: "list", Short: "List webhooks, newest first", Args: takes(), RunE: a.run(func(ctx context.Context, _ []string) error {
-			type reply struct {
-				Webhooks []webhook `json:"webhooks"`
-			}
-			return showReply(ctx, a, call{path: webhooksPath}, func(r reply) { a.printWebhooks(r.Webhooks...) })
-		})},
+		a.listWebhooksCommand(call{}),
 		&cobra.Command{Use: "get ID", Short: "Show one webhook", Args: takes("webhook's id"), RunE: a.run(func(ctx context.Context, args []string) error {
 			return callWebhook(ctx, a, args[0], call{}, func(w webhook) { a.printWebhooks(w) })
 		})},
 		a.updateWebhookCommand(),
-		&cobra.Command{Use: "delete ID", Short: "Delete a webhook", Args: takes("webhook's id"), RunE: a.run(func(ctx context.Context, args []string) error {
-			return callWebhook(ctx, a, args[0], call{method: http.MethodDelete}, func(struct{}) { a.out.Printf("Deleted %s.\n", args[0]) })
-		})},
+		a.deleteWebhookCommand(call{}),
 		a.deliveriesCommand(),
+		a.redeliverCommand(),
 	)
+}
+
+// webhookRoutes returns where the caller's routes start, and the command that lists its webhooks.
+func webhookRoutes(c call) (path, list string) {
+	if c.admin {
+		return "/admin" + webhooksPath, "aep admin webhooks list"
+	}
+	return webhooksPath, "aep webhooks list"
 }
 
 // callWebhook is showReply for the route of one webhook. The call's path is what follows the id.
 func callWebhook[Reply any](ctx context.Context, a *app, id string, c call, show func(Reply)) error {
-	c.path = webhooksPath + "/" + url.PathEscape(id) + c.path
-	return unknownID(showReply(ctx, a, c, show), "webhook", id, "`aep webhooks list` shows each webhook's id.")
+	path, list := webhookRoutes(c)
+	c.path = path + "/" + url.PathEscape(id) + c.path
+	return unknownID(showReply(ctx, a, c, show), "webhook", id, "`"+list+"` shows each webhook's id.")
+}
+
+type webhookList struct {
+	Webhooks []webhook `json:"webhooks"`
+}
+
+func (a *app) listWebhooksCommand(c call) *cobra.Command {
+	c.path, _ = webhookRoutes(c)
+	return &cobra.Command{Use: "list", Short: "List webhooks, newest first", Args: takes(), RunE: a.run(func(ctx context.Context, _ []string) error {
+		return showReply(ctx, a, c, func(r webhookList) { a.printWebhooks(r.Webhooks...) })
+	})}
+}
+
+func (a *app) deleteWebhookCommand(c call) *cobra.Command {
+	c.method = http.MethodDelete
+	return &cobra.Command{Use: "delete ID", Short: "Delete a webhook", Args: takes("webhook's id"), RunE: a.run(func(ctx context.Context, args []string) error {
+		return callWebhook(ctx, a, args[0], c, func(struct{}) { a.out.Printf("Deleted %s.\n", args[0]) })
+	})}
 }
 
 // webhookFlags adds the flags that set fields. The map it returns has those that were given.
@@ -113,51 +134,20 @@ func (a *app) updateWebhookCommand() *cobra.Command {
 }
 
 func (a *app) printWebhooks(webhooks ...webhook) {
-	table := a.out.Table("ID", "TENANT", "STATE", "EVENTS", "URL")
+	table := a.out.Table("ID", "TENANT", "STATE", "EVENTS", "URL", "KEY")
 	for _, w := range webhooks {
 		state := dim("disabled")
 		if w.Enabled {
 			state = plain("enabled")
 		}
-		table.Row(plain(w.ID), plain(w.Tenant), state, plain(strings.Join(w.EventTypes, ",")), plain(w.TargetURL))
+		key := plain(cmp.Or(w.KeyID, "-"))
+		if w.KeyRevoked {
+			key.Text += " (revoked)"
+		}
+		table.Row(plain(w.ID), plain(w.Tenant), state, plain(strings.Join(w.EventTypes, ",")), plain(w.TargetURL), key)
 	}
 	table.End()
 	if len(webhooks) == 0 {
 		a.note("No webhooks yet. `aep webhooks create --url URL` makes one.")
 	}
-}
-
-func (a *app) deliveriesCommand() *cobra.Command {
-	type reply struct {
-		Deliveries []struct {
-			CreatedAt string `json:"created_at"`
-			EventType string `json:"event_type"`
-			SessionID string `json:"session_id"`
-			Status    string `json:"status"`
-			Attempts  int    `json:"attempts"`
-			LastError string `json:"last_error"`
-		} `json:"deliveries"`
-	}
-	cmd := &cobra.Command{Use: "deliveries ID", Short: "Show a webhook's deliveries, newest first", Args: takes("webhook's id")}
-	var window aep.Window
-	var status string
-	windowFlags(cmd, &window.Since, &window.Until)
-	choiceFlag(cmd, &status, "status", []string{"pending", "success", "failed"}, "only deliveries that are pending, success or failed")
-	limit := cmd.Flags().Int("limit", 100, "show at most this `many`")
-	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		query := window.Query()
-		query.Set("limit", strconv.Itoa(*limit))
-		query.Set("status", status)
-		return callWebhook(ctx, a, args[0], call{path: "/deliveries", query: query}, func(r reply) {
-			table := a.out.Table("QUEUED", "TYPE", "SESSION", "STATUS", "ATTEMPTS", "LAST ERROR")
-			for _, d := range r.Deliveries {
-				table.Row(a.showTime(d.CreatedAt, time.DateTime), plain(d.EventType), plain(d.SessionID), plain(d.Status), plain(strconv.Itoa(d.Attempts)), plain(d.LastError))
-			}
-			table.End()
-			if len(r.Deliveries) == 0 {
-				a.note("No deliveries match.")
-			}
-		})
-	})
-	return cmd
 }

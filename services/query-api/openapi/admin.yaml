@@ -13,12 +13,13 @@ paths:
             schema:
               type: object
               required: [tenantId]
+              additionalProperties: false
               properties:
                 tenantId: { $ref: "#/components/schemas/TenantName" }
-                projectId: { type: [string, "null"], default: default }
+                projectId: { type: [string, "null"], minLength: 1, default: default }
                 label: { type: [string, "null"], maxLength: 256, default: "" }
-                scopes: { oneOf: [{ $ref: "#/components/schemas/Scopes" }, { type: "null" }], default: [read, write] }
-                hmacSecret: { type: [string, "null"], description: Every event sent with the key must then be signed. }
+                scopes: { $ref: "#/components/schemas/Scopes", default: [read, write] }
+                hmacSecret: { type: [string, "null"], minLength: 1, description: Every event sent with the key must then be signed. }
                 rateLimitRpm: { $ref: "#/components/schemas/RateLimit" }
                 keyHash:
                   type: [string, "null"]
@@ -40,11 +41,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Error" }
-        "413":
-          description: The body is over 64 KiB.
-          content:
-            application/json:
-              schema: { $ref: "#/components/schemas/Error" }
+        "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
         "503": { $ref: "#/components/responses/Unavailable" }
     get:
       operationId: listKeys
@@ -70,9 +67,10 @@ paths:
       tags: [Admin]
       security: [{ adminToken: [] }]
       summary: Revoke an API key
-      description: The key stops, open streams included, at once on this pod and within 1 s on the others.
+      description: The key stops, open streams included, at once on this pod and within 1 s on the others. Its webhooks are disabled.
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+        - { name: keepWebhooks, in: query, description: "Leaves the key's webhooks as they are.", schema: { type: boolean, default: false } }
       responses:
         "200":
           description: The key is revoked.
@@ -85,6 +83,11 @@ paths:
                   ok: { const: true }
                   message: { type: string }
                   id: { type: string, format: uuid }
+                  webhooks:
+                    type: array
+                    description: The key's webhooks as they now are. Absent if it has none.
+                    items: { $ref: "#/components/schemas/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404":
           description: No key has this id.
@@ -144,6 +147,7 @@ paths:
                 required: [replayed]
                 properties:
                   replayed: { $ref: "#/components/schemas/Count" }
+        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 

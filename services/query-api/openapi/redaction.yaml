@@ -1,13 +1,42 @@
 paths:
+  /admin/redaction:
+    get:
+      operationId: listRedaction
+      tags: [Admin]
+      security: [{ adminToken: [] }]
+      summary: List the projects and tenants that have redaction rules
+      responses:
+        "200":
+          description: Every set of rules, by tenant and then project.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ruleSets]
+                properties:
+                  ruleSets:
+                    type: array
+                    items:
+                      type: object
+                      required: [projectId, tenantId, rules, etag]
+                      properties:
+                        projectId: { type: string }
+                        tenantId: { type: string }
+                        rules: { $ref: "#/components/schemas/RedactionRules" }
+                        etag: { type: string, description: "For `If-Match`, quotes included." }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /admin/projects/{id}/redaction:
     get:
       operationId: getRedaction
       tags: [Admin]
       security: [{ adminToken: [] }]
       summary: Read a project's redaction rules
-      parameters: &parameters
-        - { name: id, in: path, required: true, schema: { type: string } }
-        - name: tenant
+      parameters:
+        - &id { name: id, in: path, required: true, schema: { type: string } }
+        - &tenant
+          name: tenant
           in: query
           description: Required for the project `default`, which has rules for each tenant.
           schema: { type: string }
@@ -23,7 +52,13 @@ paths:
       security: [{ adminToken: [] }]
       summary: Replace a project's redaction rules
       description: "`{}` removes them. Every pod follows within 1 s. Events that were taken before are not changed."
-      parameters: *parameters
+      parameters:
+        - *id
+        - *tenant
+        - name: If-Match
+          in: header
+          description: The `ETag` of the rules that you read. They are replaced only if they are still those.
+          schema: { type: string }
       requestBody:
         required: true
         content:
@@ -34,6 +69,11 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoProject" }
+        "412":
+          description: The rules are no longer those of `If-Match`. Nothing was changed.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Error" }
         "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -41,6 +81,8 @@ components:
   responses:
     RedactionRules:
       description: The rules.
+      headers:
+        ETag: { required: true, description: 'It is `"none"` while there are no rules.', schema: { type: string } }
       content:
         application/json:
           schema: { $ref: "#/components/schemas/RedactionRules" }

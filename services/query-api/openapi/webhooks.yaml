@@ -5,7 +5,7 @@ paths:
       tags: [Webhooks]
       security: &keyOnly [{ apiKey: [] }, { apiKeyHeader: [] }]
       summary: Register a webhook
-      description: It takes a key with both scopes. The reply is the only one that has `signing_secret`.
+      description: It takes a key with both scopes, whose revocation disables it. The reply is the only one that has `signing_secret`.
       requestBody:
         required: true
         content:
@@ -16,15 +16,15 @@ paths:
               additionalProperties: false
               properties:
                 target_url: { type: string, maxLength: 2048, description: "An http or https URL, public unless the operator has allowed it." }
-                <<: &settings
-                  event_types:
-                    type: [array, "null"]
-                    minItems: 1
-                    description: "`*`, which a new webhook has unless told otherwise, is every event but not `session.failed` or `session.stalled`."
-                    items: &eventType
-                      enum: ["*", session.failed, session.stalled, task.created, task.updated, task.completed, task.failed, tool.called,
-                        tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
-                  enabled: { type: [boolean, "null"] }
+                event_types:
+                  type: array
+                  minItems: 1
+                  default: ["*"]
+                  description: "`*` is every event, but not `session.failed` or `session.stalled`."
+                  items: &eventType
+                    enum: ["*", session.failed, session.stalled, task.created, task.updated, task.completed, task.failed, tool.called,
+                      tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
+                enabled: { type: [boolean, "null"], default: true }
               examples:
                 - { target_url: "https://example.com/hook", event_types: [session.failed, session.stalled] }
       responses:
@@ -50,15 +50,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/tenant"
       responses:
-        "200":
-          description: The webhooks, newest first.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [webhooks]
-                properties:
-                  webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+        "200": { $ref: "#/components/responses/Webhooks" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -82,7 +74,9 @@ paths:
       tags: [Webhooks]
       security: *keyOnly
       summary: Change a webhook
-      description: Fields that are left out stay. Pending deliveries go to the new target.
+      description: >-
+        Fields that are left out stay. Pending deliveries go to the new target. The webhook becomes the calling key's if that
+        changes its target, or enables it while it has no live key.
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       requestBody:
@@ -93,8 +87,9 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                <<: *settings
                 target_url: { type: [string, "null"], maxLength: 2048 }
+                event_types: { type: [array, "null"], minItems: 1, items: *eventType }
+                enabled: { type: [boolean, "null"] }
               examples:
                 - { enabled: false }
       responses:
@@ -114,6 +109,7 @@ paths:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
         "204": { description: It is gone. Its pending deliveries will not be made. }
+        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoWebhook" }
@@ -150,15 +146,145 @@ paths:
         "404": { $ref: "#/components/responses/NoWebhook" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /webhooks/{id}/redeliver:
+    post:
+      operationId: redeliverFailed
+      tags: [Webhooks]
+      security: *keyOnly
+      summary: Send a webhook's failed deliveries again
+      description: Each keeps its id, and has all its retries again. After a 503 it is safe to ask again.
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                since: { type: [string, "null"], format: date-time, description: Only those whose `created_at` is this or later. }
+                until: { type: [string, "null"], format: date-time, description: Only those whose `created_at` is earlier. }
+              examples:
+                - { since: "2026-06-05T12:00:00Z" }
+      responses:
+        "202":
+          description: They are pending again.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [webhook_id, queued]
+                properties:
+                  webhook_id: { type: string }
+                  queued: { $ref: "#/components/schemas/Count" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/NeedsBothScopes" }
+        "404": { $ref: "#/components/responses/NoWebhook" }
+        "409": { $ref: "#/components/responses/WebhookDisabled" }
+        "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /webhooks/{id}/deliveries/{deliveryId}/redeliver:
+    post:
+      operationId: redeliver
+      tags: [Webhooks]
+      security: *keyOnly
+      summary: Send one delivery again, whatever its status
+      description: It keeps its id, is due at once, and has all its retries again.
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+        - { name: deliveryId, in: path, required: true, schema: { type: string } }
+      responses:
+        "202":
+          description: The delivery, which is pending again.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/WebhookDelivery" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/NeedsBothScopes" }
+        "404":
+          description: The tenant has no such webhook, or its log no such delivery.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Error" }
+        "409": { $ref: "#/components/responses/WebhookDisabled" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /admin/webhooks:
+    get:
+      operationId: listAllWebhooks
+      tags: [Admin]
+      security: [{ adminToken: [] }]
+      summary: List the webhooks of every tenant
+      responses:
+        "200": { $ref: "#/components/responses/Webhooks" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /admin/webhooks/{id}:
+    patch:
+      operationId: switchAnyWebhook
+      tags: [Admin]
+      security: [{ adminToken: [] }]
+      summary: Disable or enable any tenant's webhook
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [enabled]
+              additionalProperties: false
+              properties:
+                enabled: { type: boolean }
+      responses:
+        "200": { $ref: "#/components/responses/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "404": { $ref: "#/components/responses/NoWebhook" }
+        "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      operationId: deleteAnyWebhook
+      tags: [Admin]
+      security: [{ adminToken: [] }]
+      summary: Delete any tenant's webhook
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      responses:
+        "204": { description: It is gone. Its pending deliveries will not be made. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "404": { $ref: "#/components/responses/NoWebhook" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
 components:
   responses:
+    Webhooks:
+      description: The webhooks, newest first.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [webhooks]
+            properties:
+              webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+    WebhookDisabled:
+      description: The webhook is disabled.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Error" }
     Webhook:
       description: The webhook.
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Webhook" }
     NoWebhook:
-      description: The tenant has no webhook with this id.
+      description: No webhook in view has this id.
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Error" }
@@ -176,21 +302,24 @@ components:
   schemas:
     Webhook:
       type: object
-      required: [id, tenant_id, target_url, event_types, enabled, created_at, updated_at]
+      required: [id, tenant_id, target_url, event_types, enabled, key_id, key_revoked, created_at, updated_at]
       properties:
         id: { type: string, pattern: "^wh_[0-9a-f]{32}$" }
         tenant_id: { type: string }
         target_url: { type: string }
         event_types: { type: array, items: *eventType }
         enabled: { type: boolean }
+        key_id: { type: [string, "null"], format: uuid, description: "The API key whose revocation disables it, or null if none was recorded." }
+        key_revoked: { type: boolean }
         signing_secret: { type: string, pattern: "^whsec_", description: Only in the reply that creates the webhook. }
         created_at: { $ref: "#/components/schemas/ServerTime" }
         updated_at: { $ref: "#/components/schemas/ServerTime" }
     WebhookDelivery:
       type: object
-      required: [id, webhook_id, tenant_id, event_id, event_type, session_id, status, attempts, last_status_code, last_error, created_at, updated_at]
+      required: [id, webhook_id, tenant_id, event_id, event_type, session_id, status, attempts, last_status_code, last_error,
+        next_attempt_at, created_at, updated_at]
       properties:
-        id: { type: string, description: The same in every attempt. }
+        id: { type: string, description: The same in every attempt and redelivery. }
         webhook_id: { type: string }
         tenant_id: { type: string }
         event_id: { type: [string, "null"], description: "Null for `session.failed` and `session.stalled` until the first attempt has ended." }
@@ -200,5 +329,8 @@ components:
         attempts: { $ref: "#/components/schemas/Count" }
         last_status_code: { type: [integer, "null"] }
         last_error: { type: [string, "null"] }
+        next_attempt_at:
+          description: The earliest time of the next attempt. Null once the delivery is finished, and while the webhook is disabled.
+          anyOf: [{ $ref: "#/components/schemas/ServerTime" }, { type: "null" }]
         created_at: { $ref: "#/components/schemas/ServerTime" }
         updated_at: { $ref: "#/components/schemas/ServerTime" }

@@ -1,0 +1,30 @@
+package queryapi
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+)
+
+// registerWebhookAdmin lets the admin see and stop any tenant's webhooks. Only a key can choose what is sent where.
+func (s *Service) registerWebhookAdmin(r *httpapi.Router) {
+	r.Handle(http.MethodGet, "/admin/webhooks", s.admin(func(c *gin.Context) error { return s.sendWebhooks(c, store.AllTenants) }))
+	r.Handle(http.MethodPatch, "/admin/webhooks/:id", s.admin(s.switchWebhook))
+	r.Handle(http.MethodDelete, "/admin/webhooks/:id", s.admin(func(c *gin.Context) error { return s.removeWebhook(c, store.AllTenants) }))
+}
+
+func (s *Service) switchWebhook(c *gin.Context) error {
+	var request struct {
+		Enabled *bool `json:"enabled"`
+	}
+	if err := webhookRules.read(c, &request, `{"enabled":false}`); err != nil {
+		return err
+	}
+	if request.Enabled == nil {
+		return webhookRules.broken("enabled")
+	}
+	return s.changeWebhook(c, store.AllTenants, store.WebhookChange{Enabled: request.Enabled})
+}
