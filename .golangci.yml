@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [s3, deploy, install, clients, docker, schemathesis, overload]
+  build-tags: [s3, deploy, install, clients, docker, schemathesis, overload, upgrade]
   allow-parallel-runners: true
 
 linters:

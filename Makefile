@@ -9,6 +9,9 @@ FUZZTIME ?= 20s
 # The benchmark's peer, compiled on first use. JAEGER= leaves it out.
 JAEGER ?= .cache/jaeger
 VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' pkg/buildinfo/buildinfo.go)
+# The last release, whose data every later build must open. It is compiled on first use, and kept in RELEASES.
+RELEASE := 5a43e93da1c80e0afa7baa121e19c3578b446085
+RELEASES ?= .cache/releases
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 WEB := services/query-api/web
@@ -19,7 +22,7 @@ GO_TEST_SERVER = $(GO_TEST) -count=1
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
+.PHONY: test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -57,6 +60,17 @@ test-managed: ## Test with TLS, SCRAM, Redis Cluster and Sentinel, and PgBouncer
 	$(GO_TEST_SERVER) -tags docker -timeout 30m ./test/managed $(ARGS)
 	AEP_TEST_PARTS=kafka-scram,redis-cluster,pgbouncer $(MAKE) test-integration
 
+test-upgrade: release-binary ## Start today's build on what the last release stored (needs Docker and git)
+	AEP_TEST_RELEASE="$(abspath $(RELEASES))/aep-$(RELEASE)" $(GO_TEST_SERVER) -tags upgrade -parallel 4 ./test/upgrade $(ARGS)
+
+release-binary: $(RELEASES)/aep-$(RELEASE)
+
+$(RELEASES)/aep-$(RELEASE):
+	@git cat-file -e '$(RELEASE)^{commit}' 2>/dev/null || { \
+		echo "This clone does not have the release, commit $(RELEASE). If it is shallow, run git fetch --unshallow."; exit 1; }
+	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(RELEASE) | tar -x -C "$$source" && \
+		GOWORK=off go build -C "$$source" -buildvcs=false -o "$(abspath $@)" ./cmd/aep
+
 test-clients: venv ## Run the Python clients of AEP, OpenTelemetry and Codon against the server (needs Python 3.11+)
 	AEP_TEST_PYTHON="$(abspath $(VENV))/bin/python" $(GO_TEST_SERVER) -tags clients ./test/clients/... $(ARGS)
 
@@ -90,7 +104,7 @@ manifests: ## Generate deploy/k8s from the chart (needs Helm)
 test-browser: build node-modules ## Run the dashboard's tests (needs Node.js and Chromium)
 	cd $(WEB) && npm test -- $(ARGS)
 
-test-full: test test-browser test-clients test-api test-overload test-s3 test-integration test-install test-faults test-managed test-deploy ## Run every suite
+test-full: test test-browser test-clients test-api test-overload test-s3 test-integration test-install test-upgrade test-faults test-managed test-deploy ## Run every suite
 
 dashboard: node-modules ## Rebuild the dashboard after changing its source (needs Node.js)
 	cd $(WEB) && npm run build
@@ -101,7 +115,7 @@ lint-dashboard: node-modules
 	@diff -rq $(WEB)/dist $(WEB)/node_modules/.fresh || { echo "The dashboard's build is stale. Run make dashboard."; exit 1; }
 
 lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint and ruff
-	go vet -tags s3,clients,schemathesis,overload,install,docker,deploy $(PACKAGES)
+	go vet -tags s3,clients,schemathesis,overload,install,docker,deploy,upgrade $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/schemathesis
 	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/schemathesis

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,8 @@ type Process struct {
 	GRPC string
 	// Flags follow the subcommand, from the next Start on.
 	Flags []string
+	// Binary is run in place of today's build, from the next Start on.
+	Binary string
 
 	env []string
 	log logBuffer
@@ -133,7 +136,7 @@ func (p *Process) spawn() error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(path, append([]string{string(p.Role)}, p.Flags...)...)
+	cmd := exec.Command(cmp.Or(p.Binary, path), append([]string{string(p.Role)}, p.Flags...)...)
 	cmd.Env = p.env
 	cmd.Stdout, cmd.Stderr = &p.log, &p.log
 	cmd.SysProcAttr = diesWithParent()
