@@ -38,6 +38,9 @@ type Router struct {
 	faultLog  *rate.Sometimes
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
+
+	// queryRules is by routeName.
+	queryRules map[string]QueryRules
 }
 
 const unmatched = "<unmatched>"
@@ -60,7 +63,7 @@ func NewRouter(log *slog.Logger, reg prometheus.Registerer) *Router {
 
 // Sibling returns a router for another port. It has no routes yet, and shares r's log and metrics.
 func (r Router) Sibling() *Router {
-	r.engine = gin.New()
+	r.engine, r.queryRules = gin.New(), map[string]QueryRules{}
 	// An id may hold a slash, so routes match the escaped path. Param unescapes;
 	// gin's own unescaping would turn + into a space.
 	r.engine.UseEscapedPath = true
@@ -83,7 +86,7 @@ func (r *Router) Handle(method, path string, h Handler) {
 
 // HandleProtocol adds a route whose protocol has its own form for errors.
 func (r *Router) HandleProtocol(method, path string, h Handler, refuse Refuser) {
-	r.engine.Handle(method, path, r.wrap(path, refuse, h))
+	r.engine.Handle(method, path, r.wrap(path, refuse, r.restricted(method, path, h)))
 }
 
 // HandleVersioned adds a route both as it is and under /v1.
@@ -190,14 +193,6 @@ func RawJSON(c *gin.Context, status int, data []byte) {
 func Param(c *gin.Context, name string) string {
 	value, _ := url.PathUnescape(c.Param(name)) // net/http has refused bad escapes
 	return value
-}
-
-// Query returns the last value of a query parameter, or "".
-func Query(c *gin.Context, name string) string {
-	if values := c.QueryArray(name); len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
 }
 
 // Timestamp spells a time of the server's own: UTC, with milliseconds.

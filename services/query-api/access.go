@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -31,20 +30,21 @@ func (s *Service) admin(h httpapi.Handler) httpapi.Handler {
 	}
 }
 
-// reader says what a request may read.
+// reader says what a request may read, and checks the parameters that every read takes.
 func (s *Service) reader(c *gin.Context) (auth.Reader, error) {
 	reader, err := s.Guards.Reader(c)
 	if err != nil {
 		return reader, err
 	}
-	// A pair that cannot be parsed would be dropped, and with it a filter.
-	if _, err := url.ParseQuery(c.Request.URL.RawQuery); err != nil {
-		return reader, httpapi.BadRequest("The query string is not URL-encoded. Write % as %25 and ; as %3B.")
+	p := params{c: c}
+	oneOf(&p, "consistency", []string{"eventual", "strong"})
+	switch named := httpapi.Query(c, "tenant"); {
+	case !isName(named):
+		p.refuse("tenant %s.", nameRule)
+	case named != "" && named != reader.Tenant:
+		p.refuse("An API key reads only its own tenant. Leave tenant out, or send the dashboard token.")
 	}
-	if reader.Key == nil && reader.Tenant != store.AllTenants && !isName(reader.Tenant) {
-		return reader, httpapi.BadRequest("tenant " + nameRule + ".")
-	}
-	return reader, nil
+	return reader, p.err
 }
 
 // read puts a handler behind the read guard, and gives it the request's parameters.
@@ -72,8 +72,7 @@ func (s *Service) read(h func(*gin.Context, *params) error) httpapi.Handler {
 // begin comes between reading the parameters and reading the store. It refuses
 // bad parameters, then waits until the caller's own writes are stored.
 func (s *Service) begin(c *gin.Context, p *params) error {
-	eventual := oneOf(p, "consistency", []string{"eventual", "strong"}) == "eventual"
-	if p.err != nil || eventual || p.tenant == store.AllTenants {
+	if p.err != nil || p.eventual() || p.tenant == store.AllTenants {
 		return p.err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), max(store.ReadTimeout, 2*watermark.MaxWait))

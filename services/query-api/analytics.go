@@ -74,10 +74,7 @@ func (r report[T]) serve(s *Service, c *gin.Context, p *params) error {
 		Tenant: p.tenant, Window: p.window(), Limit: p.limit(r.limit, maxLimit),
 		NameTenant: p.tenant != store.AllTenants && httpapi.Query(c, "tenant") == p.tenant,
 	}
-	format := strings.ToLower(httpapi.Query(c, "format"))
-	if format != "" && format != "json" && format != "csv" {
-		p.refuse("format must be json or csv.")
-	}
+	format := p.format("json", "csv")
 	if q.Window.Since.After(q.Window.Until) {
 		p.refuse("since must not be later than until.")
 	}

@@ -1,7 +1,6 @@
 package queryapi
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -90,7 +89,10 @@ func (s *Service) getMetrics(c *gin.Context, p *params) error {
 
 // listRejections needs only Redis, and so waits for nothing.
 func (s *Service) listRejections(c *gin.Context, p *params) error {
-	limit := min(cmp.Or(p.givenLimit(), defaultRejections), door.MaxRejections)
+	limit := min(p.anyLimit(defaultRejections), door.MaxRejections)
+	if p.err != nil {
+		return p.err
+	}
 	rejections, total, err := door.ReadRejections(s.Redis, p.tenant, limit)
 	return httpapi.JSON(c, http.StatusOK, struct {
 		Rejections []jsontext.Value `json:"rejections"`

@@ -15,9 +15,15 @@ import (
 var openAPIFiles embed.FS
 
 // OpenAPI returns the description of every role's routes, as JSON.
-func OpenAPI() ([]byte, error) { return openAPI() }
+func OpenAPI() ([]byte, error) {
+	document, err := openAPI()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(document, json.Deterministic(true))
+}
 
-var openAPI = sync.OnceValues(func() ([]byte, error) { return joinTopics(openAPIFiles) })
+var openAPI = sync.OnceValues(func() (*openAPIDocument, error) { return joinTopics(openAPIFiles) })
 
 // openAPIHead is what one file says for the whole document.
 type openAPIHead struct {
@@ -35,21 +41,23 @@ type openAPIDocument struct {
 	openAPIHead
 	Paths      definitions            `json:"paths"`
 	Components map[string]definitions `json:"components"`
+
+	restricted []restrictedRoute
 }
 
 // joinTopics makes one document of files that each describe a topic.
-func joinTopics(files fs.FS) ([]byte, error) {
+func joinTopics(files fs.FS) (*openAPIDocument, error) {
 	names, err := fs.Glob(files, "openapi/*.yaml")
 	if err != nil {
 		return nil, err
 	}
-	document := openAPIDocument{Paths: definitions{}, Components: map[string]definitions{}}
+	document := &openAPIDocument{Paths: definitions{}, Components: map[string]definitions{}}
 	for _, name := range names {
 		if err := document.addTopic(files, name); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return json.Marshal(document, json.Deterministic(true))
+	return document, document.completeOperations()
 }
 
 func (d *openAPIDocument) addTopic(files fs.FS, name string) error {

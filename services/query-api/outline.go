@@ -14,20 +14,8 @@ import (
 // An outline is one preview a line, so that a reader can show the first while the rest arrive.
 const outlineContentType = "application/x-ndjson"
 
-// outlineLimit has no upper bound, since an outline streams.
-func (p *params) outlineLimit() int {
-	if !p.given("limit") {
-		return math.MaxInt
-	}
-	limit := p.givenLimit()
-	if limit < 1 {
-		p.refuse("limit must be a whole number from 1.")
-	}
-	return limit
-}
-
 func (s *Service) getSessionOutline(c *gin.Context, p *params) error {
-	filter, left := p.eventFilter(), p.outlineLimit()
+	filter, left := p.eventFilter(), p.anyLimit(math.MaxInt)
 	session, err := s.findSession(c, p)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
@@ -49,7 +37,7 @@ func (s *Service) getSessionOutline(c *gin.Context, p *params) error {
 }
 
 func (s *Service) getWorkflowOutline(c *gin.Context, p *params) error {
-	limit := p.outlineLimit()
+	limit := p.anyLimit(math.MaxInt)
 	workflow, members, err := s.findWorkflow(c, p)
 	if err != nil {
 		return err

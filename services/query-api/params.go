@@ -46,6 +46,9 @@ func (p *params) refuse(format string, args ...any) {
 
 func (p *params) given(name string) bool { return len(p.c.QueryArray(name)) > 0 }
 
+// eventual reports whether the caller would rather not wait for its own writes.
+func (p *params) eventual() bool { return httpapi.Query(p.c, "consistency") == "eventual" }
+
 // pathID is the id that a route is about. URL libraries remove the segments .
 // and .. from a path, so ?id= can stand in for it.
 func (p *params) pathID(name string) string {
@@ -79,6 +82,15 @@ func oneOf[T ~string](p *params, name string, allowed []T) T {
 	return value
 }
 
+// format is one of those allowed, in any case. The first is the default.
+func (p *params) format(allowed ...string) string {
+	format := cmp.Or(strings.ToLower(httpapi.Query(p.c, "format")), allowed[0])
+	if !slices.Contains(allowed, format) {
+		p.refuse("format must be %s.", strings.Join(allowed, " or "))
+	}
+	return format
+}
+
 func (p *params) flag(name string) bool { return oneOf(p, name, []string{"true", "false"}) == "true" }
 
 var leadingInteger = regexp.MustCompile(`^\s*\+?(\d+)`)
@@ -103,6 +115,18 @@ func (p *params) limit(unset, most int) int {
 	return min(n, most)
 }
 
+// anyLimit is limit with no upper bound.
+func (p *params) anyLimit(unset int) int {
+	if !p.given("limit") {
+		return unset
+	}
+	n := p.givenLimit()
+	if n < 1 {
+		p.refuse("limit must be a whole number from 1.")
+	}
+	return n
+}
+
 func (p *params) window() store.Window {
 	return store.Window{Since: p.instant("since", store.AllTime.Since), Until: p.instant("until", store.AllTime.Until)}
 }
@@ -119,11 +143,10 @@ var boundLayouts = []string{
 var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$`)
 
 func (p *params) instant(name string, unset time.Time) time.Time {
-	text := strings.TrimSpace(httpapi.Query(p.c, name))
-	if text == "" {
+	if !p.given(name) {
 		return unset
 	}
-	text = spacedOffset.ReplaceAllString(text, "$1+$2")
+	text := spacedOffset.ReplaceAllString(strings.TrimSpace(httpapi.Query(p.c, name)), "$1+$2")
 	t, err := aep.ParseTime(text)
 	for i := 0; err != nil && i < len(boundLayouts); i++ {
 		t, err = time.Parse(boundLayouts[i], text)

@@ -63,6 +63,7 @@ func New(o Options) *Service {
 
 // Register adds the routes.
 func (s *Service) Register(r *httpapi.Router) {
+	restrictQueries(r)
 	r.HandleVersioned(http.MethodGet, "/sessions", s.read(s.listSessions))
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId", s.read(s.getSession))
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId/events", s.read(s.listEvents))

@@ -27,7 +27,7 @@ func (s *Service) stream(c *gin.Context) error {
 		return err
 	}
 	p := &params{c: c}
-	previews, withLag := p.flag("preview"), p.flag("lag")
+	filter, previews, withLag := p.streamFilter(), p.flag("preview"), p.flag("lag")
 	if p.err != nil {
 		return p.err
 	}
@@ -41,7 +41,7 @@ func (s *Service) stream(c *gin.Context) error {
 	}
 	defer subscription.Close()
 
-	frames := startFrames(c, newStreamFilter(c), reader.Key == nil)
+	frames := startFrames(c, filter, reader.Key == nil)
 	if previews {
 		frames.previews = new(previewer)
 	}
@@ -100,12 +100,12 @@ type streamFilter struct {
 	types          []string
 }
 
-func newStreamFilter(c *gin.Context) streamFilter {
-	return streamFilter{
-		session: httpapi.Query(c, "session_id"),
-		trace:   httpapi.Query(c, "trace_id"),
-		types:   strings.Fields(strings.ReplaceAll(httpapi.Query(c, "type"), ",", " ")),
+func (p *params) streamFilter() streamFilter {
+	types := strings.Fields(strings.ReplaceAll(p.id("type"), ",", " "))
+	if p.given("type") && len(types) == 0 {
+		p.refuse("type must be one or more event types, separated by commas.")
 	}
+	return streamFilter{session: p.id("session_id"), trace: p.id("trace_id"), types: types}
 }
 
 func (f streamFilter) matches(r *record.Record) bool {

@@ -47,7 +47,8 @@ func TestAnotherTenantsDataLooksAbsent(t *testing.T) {
 	cursor := owner.Read("/sessions/ses/events?limit=1").Text("next_cursor")
 
 	// A key cannot choose its tenant.
-	choice := "?tenant=" + owner.Tenant
+	other.Get("/sessions?tenant=" + owner.Tenant).Expect(http.StatusBadRequest)
+	choice := "?tenant=" + other.Tenant
 	for _, path := range []string{"/sessions/ses", "/sessions/ses/tree", "/workflows/trc", "/workflows/trc/graph"} {
 		other.Get(path + choice).Expect(http.StatusNotFound)
 	}
@@ -65,7 +66,8 @@ func TestAnotherTenantsDataLooksAbsent(t *testing.T) {
 func TestStreamsAreSealed(t *testing.T) {
 	t.Parallel()
 	owner, other := server.NewTenant(t), server.NewTenant(t)
-	own, others := owner.Pod(0).Stream("/stream"), other.Pod(0).Stream("/stream?tenant="+owner.Tenant)
+	own, others := owner.Pod(0).Stream("/stream"), other.Pod(0).Stream("/stream")
+	other.Get("/stream?tenant=" + owner.Tenant).Expect(http.StatusBadRequest)
 
 	owner.Send(event("secret"))
 	own.Expect("event.received")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 
@@ -35,6 +36,8 @@ func showReply[Reply any](ctx context.Context, a *app, c call, show func(Reply))
 	if err != nil {
 		return err
 	}
+	// These are flags that were not given.
+	maps.DeleteFunc(c.query, func(name string, _ []string) bool { return c.query.Get(name) == "" })
 	raw := jsontext.Value("{}") // stays for a reply with no body
 	if err := client.Do(ctx, cmp.Or(c.method, http.MethodGet), c.path, c.query, c.body, &raw); err != nil {
 		return err

@@ -1,5 +1,7 @@
 # The head of the document, and what its topics share. Each file in this directory
 # may add `paths` and `components`; a name may be defined only once.
+# The server takes only the query parameters that an operation lists. Each operation with the
+# `security` below also gets `tenant` and `consistency`; see openapi_queries.go.
 openapi: 3.1.0
 info:
   title: AEP Pipeline
@@ -11,7 +13,10 @@ info:
     `/sessions` and `/v1/sessions` are one route, and so are `/v1/events/batch` and `/events/batch`.
 
     Every error is JSON that names its cause. Replies may gain fields.
-    Of a repeated query parameter, the last value counts, and an empty choice is no choice.
+
+    A query parameter that a route does not list is a 400, and so is one that is empty or repeated, unless the route says
+    that it may be. Names that start with `_` are ignored. So is the whole query of the routes that take events or spans, and of
+    those under Dashboard and Operations.
 servers:
   # Relative to this document, so that it holds behind a proxy's path prefix.
   - url: .
@@ -75,7 +80,7 @@ components:
     tenant:
       name: tenant
       in: query
-      description: The one tenant to read, for a caller who sees all. It has no effect with an API key.
+      description: The one tenant to read, for a caller who sees all. An API key may name only its own.
       schema: { type: string }
     consistency:
       name: consistency
@@ -158,6 +163,7 @@ components:
         error: { type: string }
         message: { type: string, description: The cause. }
         hint: { type: string, description: What to do about it. }
+        known_parameters: { type: array, items: { type: string }, description: "What the route takes, if the query had an unknown name." }
     TenantName:
       type: string
       minLength: 1

@@ -1,0 +1,22 @@
+package server
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestOnlyIngestPagesAndProbesTakeUnknownParameters(t *testing.T) {
+	router := newRig(t).start(all).process.router
+	takesAny := regexp.MustCompile(`^(/v1)?/(events|traces|logs|api/|dashboard|docs|openapi.json|health|livez|ready|metrics/prometheus)`)
+	for _, route := range router.Routes() {
+		reply := httptest.NewRecorder()
+		router.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), route.Method, route.Path+"?no_such=1", nil))
+		refused := reply.Code == http.StatusBadRequest && strings.Contains(reply.Body.String(), "no_such")
+		assert.Equal(t, !takesAny.MatchString(route.Path), refused, "%s %s", route.Method, route.Path)
+	}
+}

@@ -1,0 +1,129 @@
+package queryapi
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+)
+
+// restrictQueries makes each route take the query parameters that the OpenAPI document gives it, and no others.
+func restrictQueries(r *httpapi.Router) {
+	document, err := openAPI()
+	if err != nil {
+		panic(err) // the files are part of the build
+	}
+	for _, route := range document.restricted {
+		r.RestrictQuery(route.method, route.path, route.rules)
+	}
+}
+
+type restrictedRoute struct {
+	method, path string
+	rules        httpapi.QueryRules
+}
+
+type operation struct {
+	Tags []string `json:"tags"`
+	// Security is nil for a read, which has the document's own.
+	Security   []map[string][]string `json:"security,omitzero"`
+	Parameters []jsontext.Value      `json:"parameters,omitzero"`
+	Responses  definitions           `json:"responses"`
+	Rest       jsontext.Value        `json:",embed"`
+}
+
+// takesAnyQuery is true of pages and probes, to whose addresses other tools add
+// what they like, and of ingest, where a refusal would lose events.
+func (o operation) takesAnyQuery(method string) bool {
+	hasTag := func(tag string) bool { return slices.Contains(o.Tags, tag) }
+	return hasTag("Dashboard") || hasTag("Operations") || hasTag("OpenTelemetry") || hasTag("Events") && method == http.MethodPost
+}
+
+type parameter struct {
+	Ref        string `json:"$ref"`
+	Name       string `json:"name"`
+	In         string `json:"in"`
+	AllowEmpty bool   `json:"allowEmptyValue"`
+	Schema     struct {
+		Type any `json:"type"`
+	} `json:"schema"`
+}
+
+// completeOperations finds the query rules of each operation, and writes into
+// the document what all have in common, so that no topic's file need say it.
+func (d *openAPIDocument) completeOperations() error {
+	for route, raw := range d.Paths {
+		var item definitions
+		if err := json.Unmarshal(raw, &item); err != nil {
+			return fmt.Errorf("%s: %w", route, err)
+		}
+		for method := range item {
+			if err := d.completeOperation(route, item, method); err != nil {
+				return fmt.Errorf("%s %s: %w", method, route, err)
+			}
+		}
+		d.Paths[route], _ = json.Marshal(item, json.Deterministic(true)) // it was JSON just now
+	}
+	return nil
+}
+
+func (d *openAPIDocument) completeOperation(route string, item definitions, member string) (err error) {
+	var shared []jsontext.Value
+	if raw := item["parameters"]; raw != nil {
+		if err := json.Unmarshal(raw, &shared); err != nil || member == "parameters" {
+			return err
+		}
+	}
+	var op operation
+	method := strings.ToUpper(member)
+	if err := json.Unmarshal(item[member], &op); err != nil || op.takesAnyQuery(method) {
+		return err
+	}
+	rules, err := d.queryRules(slices.Concat(shared, op.Parameters))
+	if err != nil {
+		return err
+	}
+	if op.Security == nil {
+		rules["token"] = httpapi.QueryRule{} // the document has it as a security scheme
+		for _, name := range []string{"tenant", "consistency"} {
+			if _, listed := rules[name]; !listed {
+				rules[name] = httpapi.QueryRule{}
+				op.Parameters = append(op.Parameters, reference("parameters/"+name))
+			}
+		}
+	}
+	if op.Responses["400"] == nil {
+		op.Responses["400"] = reference("responses/BadRequest")
+	}
+	d.restricted = append(d.restricted, restrictedRoute{method, route, rules})
+	item[member], err = json.Marshal(op, json.Deterministic(true))
+	return err
+}
+
+func (d *openAPIDocument) queryRules(parameters []jsontext.Value) (httpapi.QueryRules, error) {
+	rules := httpapi.QueryRules{}
+	for _, raw := range parameters {
+		var p parameter
+		err := json.Unmarshal(raw, &p)
+		if err == nil && p.Ref != "" {
+			err = json.Unmarshal(d.Components["parameters"][path.Base(p.Ref)], &p)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("parameter %s: %w", raw, err)
+		}
+		if p.In == "query" {
+			rules[p.Name] = httpapi.QueryRule{Repeated: p.Schema.Type == "array", Empty: p.AllowEmpty}
+		}
+	}
+	return rules, nil
+}
+
+func reference(component string) jsontext.Value {
+	return jsontext.Value(`{"$ref":"#/components/` + component + `"}`)
+}
