@@ -47,6 +47,7 @@ func TestEveryBadValueIsNamedAndNoneIsQuoted(t *testing.T) {
 		"PORT": "65536", "HOST": "here:81", "LOG_LEVEL": "loud", "LOG_PRETTY": "maybe", "RATE_LIMIT_RPM": "1e3x",
 		"DEDUPE_TTL": "301", "SECRETS_KEY": "hunter2", "KAFKA_BROKERS": "noport", "KAFKA_TOPIC": "a/b",
 		"KAFKA_SASL_PASSWORD": "swordfish", "REDIS_MODE": "ring",
+		"KAFKA_OAUTH_TOKEN_URL": "provider/token", "KAFKA_OAUTH_EXTENSIONS": "lkc-1",
 	}
 	_, err := load(env, false)
 	for name, value := range env {

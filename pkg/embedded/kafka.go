@@ -7,8 +7,10 @@ import (
 	"math"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -17,14 +19,15 @@ import (
 // outlasts a trim.
 const kafkaSegmentBytes = 8 << 20
 
-// Kafka is one in-process broker that syncs each write to disk before it answers.
-// It serves one request at a time, and a produce request syncs twice for each
-// partition it touches, so topics here do best with few partitions.
+// Kafka is one in-process broker. It answers before its records are on disk, so
+// call Disk.Sync before relying on one. Each partition is synced in turn, so topics
+// here do best with few.
 type Kafka struct {
 	// Brokers can be reached only through Dial.
 	Brokers []string
 	// Dial is for kgo.Dialer.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	Disk *KafkaDisk
 	// Cluster lets tests inject faults.
 	Cluster *kfake.Cluster
 }
@@ -36,11 +39,11 @@ func StartKafka(dir *Dir, log *slog.Logger) (*Kafka, error) {
 	if err := files.prepare(); err != nil {
 		return nil, fmt.Errorf("start embedded Kafka: %w", err)
 	}
+	disk := &KafkaDisk{files: files, log: log, synced: map[string]segment{}}
 	listener := newPipeListener()
 	cluster, err := kfake.NewCluster(
 		kfake.NumBrokers(1),
 		kfake.DataDir(string(files)),
-		kfake.SyncWrites(),
 		kfake.ListenFn(func(_, _ string) (net.Listener, error) { return listener, nil }),
 		kfake.BrokerConfigs(map[string]string{
 			"log.segment.bytes": strconv.Itoa(kafkaSegmentBytes),
@@ -49,7 +52,7 @@ func StartKafka(dir *Dir, log *slog.Logger) (*Kafka, error) {
 			// Commits and producer ids are replayed at each start.
 			"state.log.compact.bytes": strconv.Itoa(1 << 20),
 		}),
-		kfake.WithLogger(kafkaLogger{log}),
+		kfake.WithLogger(kafkaLogger{log, disk}),
 	)
 	if err != nil {
 		return nil, fmt.Errorf("start embedded Kafka: %w", err)
@@ -62,7 +65,27 @@ func StartKafka(dir *Dir, log *slog.Logger) (*Kafka, error) {
 		}
 		return nil, err, err != nil
 	})
-	return &Kafka{Brokers: cluster.ListenAddrs(), Dial: listener.dial, Cluster: cluster}, nil
+	cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		if err := disk.beforeWrite(); err != nil {
+			return refusal(request.(*kmsg.ProduceRequest)), nil, true
+		}
+		return nil, nil, false
+	})
+	return &Kafka{Brokers: cluster.ListenAddrs(), Dial: listener.dial, Disk: disk, Cluster: cluster}, nil
+}
+
+// refusal answers as kfake does when a write fails, with a code that clients do not retry.
+func refusal(request *kmsg.ProduceRequest) kmsg.Response {
+	response := request.ResponseKind().(*kmsg.ProduceResponse)
+	for _, topic := range request.Topics {
+		refused := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
+		for _, partition := range topic.Partitions {
+			refused.Partitions = append(refused.Partitions, kmsg.ProduceResponseTopicPartition{Partition: partition.Partition, ErrorCode: kerr.UnknownServerError.Code})
+		}
+		response.Topics = append(response.Topics, refused)
+	}
+	return response
 }
 
 // Close stops the broker. It may be called again.
@@ -71,10 +94,17 @@ func (k *Kafka) Close() error {
 	return nil
 }
 
-type kafkaLogger struct{ log *slog.Logger }
+type kafkaLogger struct {
+	log  *slog.Logger
+	disk *KafkaDisk
+}
 
 func (l kafkaLogger) Logf(level kfake.LogLevel, format string, args ...any) {
 	if level <= kfake.LogLevelWarn {
+		// Its log is the only place where kfake says why a write failed.
+		if strings.HasPrefix(format, "persist batch") {
+			l.disk.noteFailedWrite(args[len(args)-1].(error))
+		}
 		l.log.Warn("embedded Kafka reports a problem", "detail", fmt.Sprintf(format, args...))
 	}
 }

@@ -3,10 +3,8 @@ package embedded
 import (
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"math"
 	"net/url"
 	"os"
@@ -35,6 +33,9 @@ const (
 // version 1 layout, and leaves out transactions, which we do not use.
 type kafkaFiles string
 
+// partitions has a directory for each.
+func (f kafkaFiles) partitions() string { return filepath.Join(string(f), "partitions") }
+
 // keepStarts durably notes the start offsets that a request is about to set.
 func (f kafkaFiles) keepStarts(cluster *kfake.Cluster, request *kmsg.DeleteRecordsRequest) error {
 	for _, topic := range request.Topics {
@@ -51,7 +52,7 @@ func (f kafkaFiles) keepStarts(cluster *kfake.Cluster, request *kmsg.DeleteRecor
 				continue // Nothing changes, or kfake refuses it.
 			}
 			name := fmt.Sprintf("%s-%d", url.PathEscape(topic.Topic), partition.Partition)
-			if err := keepStart(filepath.Join(string(f), "partitions", name), start); err != nil {
+			if err := keepStart(filepath.Join(f.partitions(), name), start); err != nil {
 				return err
 			}
 		}
@@ -81,19 +82,29 @@ func (f kafkaFiles) prepare() error {
 	if err := os.RemoveAll(filepath.Join(string(f), "session_state.json")); err != nil {
 		return err
 	}
-	partitions, err := os.ReadDir(filepath.Join(string(f), "partitions"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.MkdirAll(f.partitions(), 0o700); err != nil {
+		return err
+	}
+	partitions, err := f.partitionDirs()
+	if err != nil {
 		return err
 	}
 	for _, partition := range partitions {
-		if !partition.IsDir() {
-			continue
-		}
-		if err := writeSnapshot(filepath.Join(string(f), "partitions", partition.Name())); err != nil {
+		if err := writeSnapshot(partition); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (f kafkaFiles) partitionDirs() (dirs []string, err error) {
+	entries, err := os.ReadDir(f.partitions())
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(f.partitions(), entry.Name()))
+		}
+	}
+	return dirs, err
 }
 
 func writeSnapshot(partition string) error {

@@ -40,7 +40,7 @@ func (l *Log) Bury(ctx context.Context, entry *Entry, reason string) error {
 		// Only another program can have written it, and it would never fit.
 		value, reason = nil, fmt.Sprintf("%s; its %d bytes are too many to copy", reason, len(value))
 	}
-	return l.produce(ctx, &kgo.Record{
+	return l.produce(ctx, l.client, &kgo.Record{
 		Topic: l.deadLetterTopic(), Key: entry.Key, Value: value,
 		Headers: []kgo.RecordHeader{
 			{Key: headerReason, Value: []byte(reason)},
@@ -77,7 +77,7 @@ func (l *Log) ReplayDeadLetters(ctx context.Context) (replayed int, err error) {
 	}
 	err = l.scan(ctx, l.deadLetterTopic(), from, to, func(entry *Entry) error {
 		replayed++
-		return l.produce(ctx, &kgo.Record{Key: entry.Key, Value: entry.Value})
+		return l.produce(ctx, l.client, &kgo.Record{Key: entry.Key, Value: entry.Value})
 	})
 	if err != nil || replayed == 0 {
 		return 0, err

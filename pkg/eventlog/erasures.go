@@ -28,5 +28,5 @@ func (l *Log) AppendErasure(ctx context.Context, e record.Erasure) error {
 	for p := range partitions {
 		messages = append(messages, &kgo.Record{Partition: p.Number, Value: value})
 	}
-	return within(ctx, func() error { return client.ProduceSync(ctx, messages...).FirstErr() })
+	return l.produce(ctx, client, messages...)
 }

@@ -5,6 +5,7 @@ package eventlog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -13,8 +14,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
+	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/plugin/kslog"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
@@ -27,6 +27,7 @@ var ErrNotPrepared = errors.New("the Kafka topic has not been reached yet")
 type Log struct {
 	cfg     config.Kafka
 	log     *slog.Logger
+	sasl    sasl.Mechanism
 	client  *kgo.Client
 	admin   *kadm.Client
 	topicID atomic.Pointer[uuid.UUID]
@@ -34,7 +35,11 @@ type Log struct {
 
 // Open prepares a client. It works while Kafka is down.
 func Open(cfg config.Kafka, log *slog.Logger) (*Log, error) {
-	l := &Log{cfg: cfg, log: log}
+	mechanism, err := saslMechanism(cfg.SASL)
+	if err != nil {
+		return nil, fmt.Errorf("KAFKA_SASL_MECHANISM: %w", err)
+	}
+	l := &Log{cfg: cfg, log: log, sasl: mechanism}
 	client, err := l.newClient(producerOptions(cfg)...)
 	if err != nil {
 		return nil, err
@@ -62,6 +67,9 @@ func (l *Log) Prepared(context.Context) error {
 
 // Check is a health check.
 func (l *Log) Check(ctx context.Context) error {
+	if err := l.diskFault(); err != nil {
+		return err
+	}
 	return within(ctx, func() error { return l.client.Ping(ctx) })
 }
 
@@ -97,14 +105,8 @@ func (l *Log) newClient(extra ...kgo.Opt) (*kgo.Client, error) {
 	} else if l.cfg.TLS != nil {
 		options = append(options, kgo.DialTLSConfig(l.cfg.TLS))
 	}
-	user, password := l.cfg.SASLUsername, l.cfg.SASLPassword
-	switch l.cfg.SASLMechanism {
-	case "plain":
-		options = append(options, kgo.SASL(plain.Auth{User: user, Pass: password}.AsMechanism()))
-	case "scram-sha-256":
-		options = append(options, kgo.SASL(scram.Auth{User: user, Pass: password}.AsSha256Mechanism()))
-	case "scram-sha-512":
-		options = append(options, kgo.SASL(scram.Auth{User: user, Pass: password}.AsSha512Mechanism()))
+	if l.sasl != nil {
+		options = append(options, kgo.SASL(l.sasl))
 	}
 	return kgo.NewClient(slices.Concat(options, extra)...)
 }

@@ -35,11 +35,10 @@ func (e *TruncatedError) Error() string {
 
 // Reader is one member of the consumer group.
 type Reader struct {
-	client    *kgo.Client
-	abort     context.CancelFunc
-	name      string
-	topic     uuid.UUID
-	pollBytes int
+	log    *Log
+	client *kgo.Client
+	abort  context.CancelFunc
+	topic  uuid.UUID
 }
 
 // Resume says where to start in partitions that a reader has just been given.
@@ -53,7 +52,7 @@ func (l *Log) Join(resume Resume) (*Reader, error) {
 		return nil, err
 	}
 	ctx, abort := context.WithCancel(context.Background())
-	r := &Reader{abort: abort, name: l.cfg.Topic, topic: topic, pollBytes: l.cfg.PollBytes}
+	r := &Reader{log: l, abort: abort, topic: topic}
 	r.client, err = l.newClient(
 		kgo.WithContext(ctx),
 		kgo.ConsumerGroup(l.cfg.Group),
@@ -81,12 +80,12 @@ type assignment = map[string]map[int32]kgo.Offset
 func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (assignment, error) {
 	return func(ctx context.Context, assigned assignment) (assignment, error) {
 		var partitions []record.Partition
-		for number := range assigned[r.name] {
+		for number := range assigned[r.log.cfg.Topic] {
 			partitions = append(partitions, record.Partition{Topic: r.topic, Number: number})
 		}
 		offsets, err := resume(ctx, partitions)
 		for p, offset := range offsets {
-			assigned[r.name][p.Number] = kgo.NewOffset().At(offset).WithEpoch(-1)
+			assigned[r.log.cfg.Topic][p.Number] = kgo.NewOffset().At(offset).WithEpoch(-1)
 		}
 		return assigned, err
 	}
@@ -98,14 +97,19 @@ func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (ass
 func (r *Reader) Poll(ctx, enough context.Context) (map[record.Partition][]*Entry, error) {
 	runs := map[record.Partition][]*Entry{}
 	size, err := r.gather(r.client.PollFetches(ctx), runs)
-	for err == nil && size < r.pollBytes && enough.Err() == nil {
+	for err == nil && size < r.log.cfg.PollBytes && enough.Err() == nil {
 		var more int
 		more, err = r.gather(r.client.PollFetches(enough), runs)
-		if size += more; errors.Is(err, context.Canceled) {
-			return runs, ctx.Err()
+		size += more
+		if errors.Is(err, context.Canceled) {
+			err = ctx.Err()
+			break
 		}
 	}
-	return runs, err
+	if err != nil {
+		return nil, err
+	}
+	return runs, r.log.sync()
 }
 
 func (r *Reader) gather(fetches kgo.Fetches, runs map[record.Partition][]*Entry) (size int, err error) {

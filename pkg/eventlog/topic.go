@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -11,9 +12,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 )
 
@@ -29,17 +29,26 @@ const (
 // acknowledged events safe.
 var ErrUnfit = errors.New("the Kafka topic is not fit to hold events")
 
+// forever is Kafka's value for no limit.
+const forever = -1
+
+type topicSpec struct {
+	name            string
+	partitions      int
+	retentionMillis int64
+}
+
 // Prepare creates the topics if they are missing, and checks them. An error
 // that is not ErrUnfit may pass.
 func (l *Log) Prepare(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()
-	events, err := l.ensure(ctx, l.cfg.Topic, l.cfg.Partitions, l.cfg.Retention.Milliseconds())
+	events, err := l.ensure(ctx, topicSpec{l.cfg.Topic, l.cfg.Partitions, l.cfg.Retention.Milliseconds()})
 	if err != nil {
 		return err
 	}
 	// Dead letters were acknowledged too, so they stay until they are replayed.
-	if _, err := l.ensure(ctx, l.deadLetterTopic(), 1, -1); err != nil {
+	if _, err := l.ensure(ctx, topicSpec{l.deadLetterTopic(), 1, forever}); err != nil {
 		return err
 	}
 	l.topicID.Store(new(uuid.UUID(events.ID)))
@@ -61,51 +70,6 @@ func (l *Log) WatchTopic(ctx context.Context) error {
 	})
 }
 
-// Bounds returns, for each partition, its first offset and the one after its last.
-func (l *Log) Bounds(ctx context.Context) (start, end record.Offsets, err error) {
-	return l.bounds(ctx, l.cfg.Topic)
-}
-
-// Trim deletes the records before the given offsets.
-func (l *Log) Trim(ctx context.Context, before record.Offsets) error {
-	return l.trim(ctx, l.cfg.Topic, before)
-}
-
-func (l *Log) bounds(ctx context.Context, topic string) (start, end record.Offsets, err error) {
-	if start, err = l.listOffsets(ctx, topic, l.admin.ListStartOffsets); err != nil {
-		return nil, nil, err
-	}
-	end, err = l.listOffsets(ctx, topic, l.admin.ListEndOffsets)
-	return start, end, err
-}
-
-func (l *Log) listOffsets(ctx context.Context, topic string, list func(context.Context, ...string) (kadm.ListedOffsets, error)) (record.Offsets, error) {
-	id, err := l.TopicID()
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
-	defer cancel()
-	offsets := record.Offsets{}
-	if err := within(ctx, func() error {
-		listed, err := list(ctx, topic)
-		listed.Each(func(o kadm.ListedOffset) { offsets[record.Partition{Topic: id, Number: o.Partition}] = o.Offset })
-		return errors.Join(err, listed.Error())
-	}); err != nil {
-		return nil, err
-	}
-	return offsets, nil
-}
-
-func (l *Log) trim(ctx context.Context, topic string, before record.Offsets) error {
-	offsets := kadm.Offsets{}
-	for p, offset := range before {
-		offsets.AddOffset(topic, p.Number, offset, -1)
-	}
-	deleted, err := l.admin.DeleteRecords(ctx, offsets)
-	return errors.Join(err, deleted.Error())
-}
-
 func (l *Log) describe(ctx context.Context, name string) (kadm.TopicDetail, error) {
 	metadata, err := l.admin.Metadata(ctx, name)
 	if err != nil {
@@ -114,78 +78,117 @@ func (l *Log) describe(ctx context.Context, name string) (kadm.TopicDetail, erro
 	return metadata.Topics[name], metadata.Topics[name].Err
 }
 
-func (l *Log) ensure(ctx context.Context, name string, partitions int, retentionMillis int64) (kadm.TopicDetail, error) {
-	topic, err := l.describe(ctx, name)
+func (l *Log) ensure(ctx context.Context, want topicSpec) (kadm.TopicDetail, error) {
+	topic, err := l.describe(ctx, want.name)
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
-		if err = l.create(ctx, name, partitions, retentionMillis); err != nil {
+		topic, err = l.create(ctx, want)
+	}
+	if err != nil {
+		return topic, fmt.Errorf("topic %s: %w", want.name, err)
+	}
+	settings, err := l.settings(ctx, want.name)
+	if err != nil {
+		return topic, fmt.Errorf("describe the settings of topic %s: %w", want.name, err)
+	}
+	if faults := l.faults(want, topic, settings); len(faults) > 0 {
+		return topic, fmt.Errorf("%w: %s %s", ErrUnfit, want.name, strings.Join(faults, "; "))
+	}
+	if flush, reported := settings["flush.messages"]; reported && flush != "1" && topic.Partitions.NumReplicas() == 1 {
+		err = l.syncEachWrite(ctx, want.name)
+	}
+	return topic, err
+}
+
+func (l *Log) create(ctx context.Context, want topicSpec) (kadm.TopicDetail, error) {
+	// Some services manage replication themselves, and take no settings but these.
+	basic := map[string]*string{
+		"cleanup.policy":    new("delete"),
+		"max.message.bytes": new(strconv.Itoa(topicMessageBytes)),
+		"retention.bytes":   new("-1"),
+		"retention.ms":      new(strconv.FormatInt(want.retentionMillis, 10)),
+	}
+	full := maps.Clone(basic)
+	full["min.insync.replicas"] = new(strconv.Itoa(min(2, l.cfg.Replicas)))
+	full["unclean.leader.election.enable"] = new("false")
+	if l.cfg.Replicas == 1 && l.cfg.Disk == nil {
+		full["flush.messages"] = new("1")
+	}
+
+	_, err := l.admin.CreateTopic(ctx, int32(want.partitions), int16(l.cfg.Replicas), full, want.name)
+	if errors.Is(err, kerr.InvalidConfig) || errors.Is(err, kerr.PolicyViolation) {
+		_, err = l.admin.CreateTopic(ctx, int32(want.partitions), int16(l.cfg.Replicas), basic, want.name)
+	}
+	switch {
+	case errors.Is(err, kerr.InvalidReplicationFactor):
+		return kadm.TopicDetail{}, fmt.Errorf("%w: it needs %d brokers; start them, or accept a single copy with KAFKA_SINGLE_NODE=true", ErrUnfit, l.cfg.Replicas)
+	case err != nil && !errors.Is(err, kerr.TopicAlreadyExists):
+		return kadm.TopicDetail{}, fmt.Errorf("create it: %w", err)
+	}
+
+	// Brokers learn of a new topic a moment after the controller has made it.
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		if topic, err := l.describe(ctx, want.name); !errors.Is(err, kerr.UnknownTopicOrPartition) {
 			return topic, err
 		}
-		// Brokers learn of a new topic a moment after the controller has made it.
-		for topic, err = l.describe(ctx, name); errors.Is(err, kerr.UnknownTopicOrPartition); topic, err = l.describe(ctx, name) {
-			time.Sleep(20 * time.Millisecond)
-		}
 	}
-	if err != nil {
-		return topic, fmt.Errorf("describe topic %s: %w", name, err)
+}
+
+// settings returns those that the broker reports, which are none if it refuses the question.
+func (l *Log) settings(ctx context.Context, name string) (topicSettings, error) {
+	if answers, err := l.answers(ctx, kmsg.DescribeConfigs); err != nil {
+		return nil, err
+	} else if !answers {
+		l.log.Warn(settingsUnchecked, "topic", name, "cause", "it does not take DescribeConfigs")
+		return nil, nil
 	}
 	described, err := l.admin.DescribeTopicConfigs(ctx, name)
-	if err != nil {
-		return topic, err
+	var resource kadm.ResourceConfig
+	if err == nil {
+		resource, err = described.On(name, func(r *kadm.ResourceConfig) error { return r.Err })
 	}
-	resource, err := described.On(name, nil)
-	if err = errors.Join(err, resource.Err); err != nil {
-		return topic, fmt.Errorf("describe the settings of topic %s: %w", name, err)
+	if isRefusal(err) {
+		l.log.Warn(settingsUnchecked, "topic", name, "cause", err)
+		return nil, nil
 	}
-	settings := map[string]string{}
+	settings := topicSettings{}
 	for _, setting := range resource.Configs {
-		settings[setting.Key] = setting.MaybeValue()
-	}
-	if faults := l.faults(topic, settings); len(faults) > 0 {
-		return topic, fmt.Errorf("%w: %s %s", ErrUnfit, name, strings.Join(faults, "; "))
-	}
-	return topic, nil
-}
-
-func (l *Log) create(ctx context.Context, name string, partitions int, retentionMillis int64) error {
-	_, err := l.admin.CreateTopic(ctx, int32(partitions), int16(l.cfg.Replicas), map[string]*string{
-		"cleanup.policy":                 new("delete"),
-		"max.message.bytes":              new(strconv.Itoa(topicMessageBytes)),
-		"min.insync.replicas":            new(strconv.Itoa(min(2, l.cfg.Replicas))),
-		"retention.bytes":                new("-1"),
-		"retention.ms":                   new(strconv.FormatInt(retentionMillis, 10)),
-		"unclean.leader.election.enable": new("false"),
-	}, name)
-	switch {
-	case err == nil, errors.Is(err, kerr.TopicAlreadyExists):
-		return nil
-	case errors.Is(err, kerr.InvalidReplicationFactor):
-		return fmt.Errorf("%w: %s needs %d brokers; start them, or accept a single copy with KAFKA_SINGLE_NODE=true", ErrUnfit, name, l.cfg.Replicas)
-	}
-	return fmt.Errorf("create topic %s: %w", name, err)
-}
-
-func (l *Log) faults(topic kadm.TopicDetail, settings map[string]string) (faults []string) {
-	number := func(name string) int64 {
-		n, _ := strconv.ParseInt(settings[name], 10, 64)
-		return n
-	}
-	require := func(ok bool, format string, args ...any) {
-		if !ok {
-			faults = append(faults, fmt.Sprintf(format, args...))
+		if setting.Value != nil {
+			settings[setting.Key] = *setting.Value
 		}
 	}
-	require(topic.ID != kadm.TopicID{}, "has no topic id, which takes Kafka 2.8 or later")
-	require(len(topic.Partitions) <= config.MaxPartitions, "has more than %d partitions", config.MaxPartitions)
-	require(number("max.message.bytes") >= maxBatchBytes, "needs max.message.bytes of %d or more to take the largest event", maxBatchBytes)
-	require(!strings.Contains(settings["cleanup.policy"], "compact"), "needs cleanup.policy=delete, since compaction keeps one event a session")
-	if l.cfg.SingleNode {
-		return faults
+	return settings, err
+}
+
+const settingsUnchecked = "Kafka does not show the topic's settings, so they are not checked; docs/configuration.md lists those it needs"
+
+// syncEachWrite makes a topic's only replica sync before it acknowledges. Kafka
+// otherwise relies on other replicas to outlast the crash of a host.
+func (l *Log) syncEachWrite(ctx context.Context, name string) error {
+	altered, err := l.admin.AlterTopicConfigs(ctx, []kadm.AlterConfig{{Op: kadm.SetConfig, Name: "flush.messages", Value: new("1")}}, name)
+	if err == nil {
+		_, err = altered.On(name, func(r *kadm.AlterConfigsResponse) error { return r.Err })
 	}
-	const unless = " (or set KAFKA_SINGLE_NODE=true, and accept the risk)"
-	require(topic.Partitions.NumReplicas() >= 3, "needs 3 replicas"+unless)
-	require(number("min.insync.replicas") >= 2, "needs min.insync.replicas of 2 or more"+unless)
-	require(settings["unclean.leader.election.enable"] != "true", "needs unclean.leader.election.enable=false"+unless)
-	require(number("retention.ms") < 0 || number("retention.ms") >= l.cfg.Retention.Milliseconds(),
-		"needs retention.ms of %d or more, or a lower KAFKA_RETENTION", l.cfg.Retention.Milliseconds())
-	return faults
+	if isRefusal(err) {
+		return fmt.Errorf("%w: %s has one replica, so it needs flush.messages=1, which Kafka did not let us set: %w", ErrUnfit, name, err)
+	}
+	return err
+}
+
+// answers reports whether the service implements a request at all.
+func (l *Log) answers(ctx context.Context, key kmsg.Key) (bool, error) {
+	brokers, err := l.admin.ApiVersions(ctx)
+	for _, broker := range brokers {
+		if broker.Err == nil {
+			_, known := broker.KeyMaxVersion(key.Int16())
+			return known, nil
+		}
+		err = broker.Err
+	}
+	return false, err
+}
+
+// isRefusal reports whether a broker gave an answer that asking again would not change.
+func isRefusal(err error) bool {
+	code, ok := errors.AsType[*kerr.Error](err)
+	return ok && !code.Retriable && code != kerr.UnknownServerError
 }

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -55,7 +56,7 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 		backing[i] = kgo.Record{Key: data[start : start+len(key)], Value: data[start+len(key):], Timestamp: r.Received}
 		messages[i] = &backing[i]
 	}
-	if err := l.produce(ctx, messages...); err != nil {
+	if err := l.produce(ctx, l.client, messages...); err != nil {
 		return nil, err
 	}
 
@@ -69,6 +70,18 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 	return reach, nil
 }
 
-func (l *Log) produce(ctx context.Context, messages ...*kgo.Record) error {
-	return within(ctx, func() error { return l.client.ProduceSync(ctx, messages...).FirstErr() })
+func (l *Log) produce(ctx context.Context, client *kgo.Client, messages ...*kgo.Record) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	err := within(ctx, func() error {
+		if err := client.ProduceSync(ctx, messages...).FirstErr(); err != nil {
+			return err
+		}
+		return l.sync()
+	})
+	if err != nil {
+		return cmp.Or(l.diskFault(), err)
+	}
+	return nil
 }

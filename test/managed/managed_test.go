@@ -77,12 +77,7 @@ func TestSecuredAndPooledParts(t *testing.T) {
 		"KAFKA_CA_FILE= KAFKA_TLS=true":        "certificate signed by unknown authority",
 	} {
 		t.Run("the log explains "+setting, func(t *testing.T) {
-			pod, err := cluster.NewPod(rig.RoleConsumer, strings.Fields(setting)...)
-			require.NoError(t, err)
-			require.NoError(t, pod.Launch())
-			await(t, cause, func() bool { return strings.Contains(pod.Log(), cause) })
-			assert.NotContains(t, pod.Log(), "not-the-password")
-			assert.NoError(t, pod.Stop())
+			testLogExplains(t, cluster, setting, cause)
 		})
 	}
 
@@ -91,4 +86,13 @@ func TestSecuredAndPooledParts(t *testing.T) {
 	})
 	t.Run("more pods start at once than the pool has connections", func(t *testing.T) { testCrowdedStart(t, cluster) })
 	assert.NotContains(t, cluster.Logs(), cluster.Backends.Setting("KAFKA_SASL_PASSWORD"))
+}
+
+func testLogExplains(t *testing.T, cluster *rig.Deployment, setting, cause string) {
+	pod, err := cluster.NewPod(rig.RoleConsumer, strings.Fields(setting)...)
+	require.NoError(t, err)
+	require.NoError(t, pod.Launch())
+	await(t, cause, func() bool { return strings.Contains(pod.Log(), cause) })
+	assert.NotContains(t, pod.Log(), "not-the-password")
+	assert.NoError(t, pod.Stop())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"sync"
@@ -21,6 +22,8 @@ const (
 	KafkaReplicated Part = "kafka-replicated"
 	// KafkaSCRAM is one broker that takes only TLS and SCRAM-SHA-512.
 	KafkaSCRAM Part = "kafka-scram"
+	// KafkaOAuth is one broker that wants a client certificate and an OAuth token, and grants only the ACLs that the manual lists.
+	KafkaOAuth Part = "kafka-oauth"
 	// RedisTLS is one server that takes only TLS and a password.
 	RedisTLS Part = "redis-tls"
 	// RedisCluster is three masters with a replica each.
@@ -40,6 +43,8 @@ type Backends struct {
 
 	others      []*Backend
 	certificate *certificate
+	// tokens is the OAuth provider of KafkaOAuth.
+	tokens *httptest.Server
 
 	mu  sync.Mutex
 	env []string
@@ -57,6 +62,8 @@ func StartBackends(ctx context.Context, parts ...Part) (*Backends, error) {
 			kafka = b.startKafkaReplicated
 		case KafkaSCRAM:
 			kafka = b.startKafkaSCRAM
+		case KafkaOAuth:
+			kafka = b.startKafkaOAuth
 		case RedisTLS:
 			redis = b.startRedisTLS
 		case RedisCluster:
@@ -88,6 +95,9 @@ func (b *Backends) Setting(key string) string { return setting(b.env, key) }
 
 // Stop removes the containers and their data. Calling it again does no harm.
 func (b *Backends) Stop() error {
+	if b.tokens != nil {
+		b.tokens.Close()
+	}
 	all := slices.Concat(b.Brokers, b.RedisNodes, b.others, []*Backend{&b.Postgres})
 	return errors.Join(os.RemoveAll(b.certificate.file), inParallel(all, func(backend *Backend) error {
 		c := backend.Container

@@ -15,7 +15,7 @@ import (
 
 // certificate is a self-signed one for the loopback address.
 type certificate struct {
-	// withKey is the PEM that a server needs, and file is where a client finds the certificate alone.
+	// withKey is the PEM that a server needs, and file is where a client finds it.
 	withKey, file string
 }
 
@@ -42,7 +42,7 @@ func newCertificate() (*certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = file.Write(public)
 	withKey := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})) + string(public)
+	_, err = file.WriteString(withKey)
 	return &certificate{withKey: withKey, file: file.Name()}, errors.Join(err, file.Close())
 }

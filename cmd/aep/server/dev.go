@@ -92,7 +92,8 @@ func startEmbedded(ctx context.Context, cfg *config.Config, dir *embedded.Dir, l
 		if err != nil {
 			return parts, err
 		}
-		parts, cfg.Kafka.Brokers, cfg.Kafka.Dial = append(parts, kafka), kafka.Brokers, kafka.Dial
+		parts = append(parts, kafka)
+		cfg.Kafka.Brokers, cfg.Kafka.Dial, cfg.Kafka.Disk = kafka.Brokers, kafka.Dial, kafka.Disk
 	}
 	if cfg.Redis.URL == "" {
 		redis, err := embedded.StartRedis(dir, log)

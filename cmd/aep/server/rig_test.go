@@ -88,7 +88,7 @@ func (r *rig) launch(role Role, before func(*pod)) *pod {
 
 	cfg, err := config.Load(func(name string) string { return r.env[name] }, false)
 	require.NoError(t, err)
-	cfg.Kafka.Brokers, cfg.Kafka.Dial = r.kafkaServer.Brokers, p.kafka.dial
+	cfg.Kafka.Brokers, cfg.Kafka.Dial, cfg.Kafka.Disk = r.kafkaServer.Brokers, p.kafka.dial, r.kafkaServer.Disk
 	cfg.Redis.URL = "redis://" + p.redis.addr
 	cfg.DatabaseURL = fmt.Sprintf("postgres://%s:%s@%s/%s?sslmode=disable", db.User, db.Password, p.postgres.addr, db.Database)
 	p.process, err = newProcess(role, cfg, slog.New(slog.NewTextHandler(&r.logs, &slog.HandlerOptions{Level: cfg.LogLevel})))
