@@ -49,7 +49,7 @@ func Open(c config.Export) (a *Archive, err error) {
 	}
 	a = &Archive{encoding: Encoding{c.Format, c.Compression}, sink: directory(c.Dir), prefix: strings.Trim(c.Prefix, "/"), started: time.Now()}
 	if c.Sink == "s3" {
-		a.sink, err = openBucket(c)
+		a.sink, err = openBucket(c, nil)
 	}
 	return a, err
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -16,19 +16,14 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
-const (
-	// One part is held in memory, and S3 takes 10,000 for an object.
-	partBytes      = 16 << 20
-	maxObjectBytes = 10_000 * partBytes
-)
-
 // bucket keeps objects in an S3-compatible store, where an upload shows only once it is complete.
 type bucket struct {
-	client *minio.Client
+	client *minio.Core
 	name   string
 }
 
-func openBucket(c config.Export) (*bucket, error) {
+// openBucket takes a nil transport for the client's own.
+func openBucket(c config.Export, transport http.RoundTripper) (*bucket, error) {
 	if c.Bucket == "" {
 		return nil, errors.New("the s3 sink needs a bucket: set EXPORT_S3_BUCKET or --bucket")
 	}
@@ -40,7 +35,7 @@ func openBucket(c config.Export) (*bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := minio.New(endpoint.Host, &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: c.Region})
+	client, err := minio.NewCore(endpoint.Host, &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: c.Region, Transport: transport})
 	return &bucket{client, c.Bucket}, err
 }
 
@@ -61,36 +56,14 @@ func findCredentials() (*credentials.Credentials, error) {
 
 func (b *bucket) location(name string) string { return "s3://" + b.name + "/" + name }
 
-// errAbandoned stands in for the writer's error, because the client takes an
-// io.ErrUnexpectedEOF for the end of the object, and would complete the upload.
-var errAbandoned = errors.New("the upload was abandoned")
-
 func (b *bucket) put(ctx context.Context, name string, write func(io.Writer) error) error {
-	reader, writer := io.Pipe()
-	uploaded := make(chan error, 1)
-	go func() {
-		_, err := b.client.PutObject(ctx, b.name, name, reader, -1, minio.PutObjectOptions{PartSize: partBytes, SendContentMd5: true})
-		reader.CloseWithError(err)
-		uploaded <- err
-	}()
-	if err := write(&cappedWriter{writer, maxObjectBytes}); err != nil {
-		writer.CloseWithError(errAbandoned)
-		<-uploaded
-		return err
+	u := &upload{ctx: ctx, bucket: b, name: name}
+	err := write(u)
+	if err == nil {
+		err = u.finish()
 	}
-	_ = writer.Close()
-	return <-uploaded
-}
-
-// cappedWriter fails before the last part is full, at which the client would complete the upload.
-type cappedWriter struct {
-	io.Writer
-	room int64
-}
-
-func (w *cappedWriter) Write(p []byte) (int, error) {
-	if w.room -= int64(len(p)); w.room <= 0 {
-		return 0, fmt.Errorf("an object holds at most %d GiB; export in parts with --since and --until", maxObjectBytes>>30)
+	if err != nil {
+		u.abort()
 	}
-	return w.Writer.Write(p)
+	return err
 }
