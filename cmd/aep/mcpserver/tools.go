@@ -35,8 +35,15 @@ func New(client *aep.Client) *mcp.Server {
 }
 
 func add[In any](server *mcp.Server, name, description string, read func(context.Context, In, *page) error) {
-	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}}
-	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+	schema := inputSchema[In]()
+	tool := &mcp.Tool{
+		Name: name, Description: description, InputSchema: schema,
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
+	}
+	mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		if err := checkNames(request.Params.Arguments, schema); err != nil {
+			return nil, nil, err
+		}
 		var p page
 		if err := read(ctx, in, &p); err != nil {
 			return nil, nil, err
