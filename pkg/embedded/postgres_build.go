@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
 const postgresOldestMajor = 15
@@ -37,9 +40,13 @@ var postgresInstalls = []string{
 // newest installed one. A cluster opens only with the major version that made
 // it; major is "" for a new cluster.
 func findPostgres(ctx context.Context, major string, allowPinned bool, log *slog.Logger) (postgresBuild, error) {
+	repository, err := config.LoadPostgresMirror(os.Getenv)
+	if err != nil {
+		return postgresBuild{}, err
+	}
 	var pinnedErr error
 	if allowPinned && (major == "" || major == pinnedMajor) {
-		build, err := pinnedPostgres(ctx, log)
+		build, err := pinnedPostgres(ctx, repository, log)
 		if err == nil || ctx.Err() != nil {
 			return build, err
 		}

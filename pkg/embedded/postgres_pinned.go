@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -30,8 +31,6 @@ const (
 	pinnedTimeout  = 5 * time.Minute
 )
 
-var pinnedRepository = "https://repo1.maven.org/maven2/io/zonky/test/postgres"
-
 var pinnedJars = map[string]struct{ platform, version, sha256 string }{
 	"linux/amd64":  {"linux-amd64", "18.7.0", "10a1954a80519c634b59a9c452c3a4c5ea24c409fa0a65ba28b76f36157edecc"},
 	"linux/arm64":  {"linux-arm64v8", "18.7.0", "762b7e43792918748e1e19c027f3ea2b294e8574c58a110faeef0e239affac0f"},
@@ -47,8 +46,8 @@ var pinnedCache = func() (string, error) {
 	return os.UserCacheDir()
 }
 
-// pinnedPostgres returns the pinned build, fetching it the first time.
-func pinnedPostgres(ctx context.Context, log *slog.Logger) (postgresBuild, error) {
+// pinnedPostgres returns the pinned build, fetching it the first time from a Maven repository.
+func pinnedPostgres(ctx context.Context, repository *url.URL, log *slog.Logger) (postgresBuild, error) {
 	jar, ok := pinnedJars[runtime.GOOS+"/"+runtime.GOARCH]
 	if !ok {
 		return postgresBuild{}, fmt.Errorf("there is none for %s/%s", runtime.GOOS, runtime.GOARCH)
@@ -60,19 +59,23 @@ func pinnedPostgres(ctx context.Context, log *slog.Logger) (postgresBuild, error
 	home := filepath.Join(cache, "aep-pipeline", "postgres-"+jar.version+"-"+jar.platform)
 	if _, err := os.Stat(home); err != nil {
 		artifact := "embedded-postgres-binaries-" + jar.platform
-		url := fmt.Sprintf("%s/%s/%s/%[2]s-%[3]s.jar", pinnedRepository, artifact, jar.version)
-		if err := install(ctx, url, jar.sha256, home, log); err != nil {
+		source := repository.JoinPath("io/zonky/test/postgres", artifact, jar.version, artifact+"-"+jar.version+".jar")
+		if err := install(ctx, source, jar.sha256, home, log); err != nil {
 			return postgresBuild{}, err
 		}
 	}
 	build, err := probePostgres(ctx, filepath.Join(home, "bin"))
+	if err != nil && runtime.GOOS == "linux" {
+		// Without glibc's loader the error is only "no such file", about a file that is there.
+		err = fmt.Errorf("it needs glibc, so it cannot run on Alpine or another system with musl (on Alpine, run `apk add postgresql`): %w", err)
+	}
 	build.pinned = true
 	return build, err
 }
 
 // install makes home appear whole. Processes that need it at the same time take
 // turns, so it is fetched once.
-func install(ctx context.Context, url, checksum, home string, log *slog.Logger) error {
+func install(ctx context.Context, source *url.URL, checksum, home string, log *slog.Logger) error {
 	ctx, cancel := context.WithTimeout(ctx, pinnedTimeout)
 	defer cancel()
 	if err := mkdirPublic(filepath.Dir(home)); err != nil {
@@ -95,23 +98,23 @@ func install(ctx context.Context, url, checksum, home string, log *slog.Logger) 
 		return nil
 	}
 
-	log.Info("downloading Postgres, once", "from", url, "to", home)
-	jar, err := download(ctx, url, checksum)
+	log.Info("downloading Postgres, once", "from", source.Redacted(), "to", home)
+	jar, err := download(ctx, source, checksum)
 	if err != nil {
-		return err
+		return fmt.Errorf("get %s (AEP_POSTGRES_MIRROR can name another Maven repository): %w", source.Redacted(), err)
 	}
 	draft := home + ".draft"
 	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}
 	if err := unpack(jar, draft); err != nil {
-		return fmt.Errorf("unpack %s: %w", url, err)
+		return fmt.Errorf("unpack %s: %w", source.Redacted(), err)
 	}
 	return renameDurably(draft, home)
 }
 
-func download(ctx context.Context, url, checksum string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func download(ctx context.Context, source *url.URL, checksum string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -121,14 +124,14 @@ func download(ctx context.Context, url, checksum string) ([]byte, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("get %s: %s", url, response.Status)
+		return nil, errors.New(response.Status)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, pinnedMaxBytes))
 	if err != nil {
-		return nil, fmt.Errorf("get %s: %w", url, err)
+		return nil, err
 	}
 	if sum := sha256.Sum256(body); hex.EncodeToString(sum[:]) != checksum {
-		return nil, fmt.Errorf("%s has SHA-256 %x, not the pinned %s", url, sum, checksum)
+		return nil, fmt.Errorf("it has SHA-256 %x, not the pinned %s", sum, checksum)
 	}
 	return body, nil
 }

@@ -223,7 +223,7 @@ func TestPostgresFallsBackToAnInstalledBuildAndStaysWithItsMajor(t *testing.T) {
 	tampered := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("not the jar")) }))
 	defer tampered.Close()
 	cache, onPath := t.TempDir(), t.TempDir()
-	replace(t, &pinnedRepository, tampered.URL)
+	t.Setenv("AEP_POSTGRES_MIRROR", tampered.URL)
 	replace(t, &pinnedCache, func() (string, error) { return cache, nil })
 	replace(t, &postgresInstalls, nil)
 	t.Setenv("PATH", onPath)

@@ -80,12 +80,12 @@ func newProcess(role Role, env []string) (*Process, error) {
 }
 
 // BaseEnv returns the part of this process's environment that a server may inherit. It holds none
-// of the server's settings, so a DATABASE_URL in a developer's shell never reaches a test.
+// of the server's settings but the mirror, so a DATABASE_URL in a developer's shell never reaches a test.
 func BaseEnv() []string {
 	// The race detector otherwise sleeps for a second before every exit.
 	env := []string{"GORACE=atexit_sleep_ms=0"}
 	for _, key := range []string{
-		"PATH", "HOME", "USER", "TMPDIR", "XDG_CACHE_HOME",
+		"PATH", "HOME", "USER", "TMPDIR", "XDG_CACHE_HOME", "AEP_POSTGRES_MIRROR",
 		"GOMAXPROCS", "GOGC", "GOMEMLIMIT", "GODEBUG", "GOCOVERDIR",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy",
 	} {
