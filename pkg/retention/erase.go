@@ -102,12 +102,14 @@ func (e *Eraser) open(ctx context.Context) ([]store.Erasure, error) {
 // job is the progress of one erasure. A runner that takes over begins it again.
 type job struct {
 	record.Erasure
-	// removal is nil between the two sweeps.
+	// removal is nil between the two sweeps, and after them.
 	removal *store.Removal
 	pace    pace
 	// backlog is where the log ended once the erasure was recorded.
 	backlog   record.Offsets
 	lastSweep bool
+	// swept is when the last sweep ended, by Postgres's clock.
+	swept time.Time
 	// failed is when it last did, so that it holds up no other.
 	failed time.Time
 }
@@ -127,14 +129,16 @@ func (e *Eraser) finishAll(ctx context.Context) error {
 			if j == nil {
 				j = &job{Erasure: erasure.Erasure, removal: e.Store.Erased(erasure.Erasure)}
 			}
-			if jobs[j.ID] = j; time.Since(j.failed) < 2*idlePause {
+			jobs[j.ID] = j
+			if time.Since(j.failed) < 2*idlePause {
 				continue
 			}
-			if err := e.advance(ctx, j); err != nil && ctx.Err() == nil {
+			more, err := e.advance(ctx, j)
+			if err != nil && ctx.Err() == nil {
 				e.Log.Warn("an erasure is held up", "erasure", j.ID, "error", err)
 				j.failed = time.Now()
 			}
-			busy = busy || j.removal != nil
+			busy = busy || more
 		}
 		if !busy {
 			if err := retry.Sleep(ctx, waitingPause); err != nil {
@@ -144,26 +148,43 @@ func (e *Eraser) finishAll(ctx context.Context) error {
 	}
 }
 
-// advance sweeps the store, waits for the backlog, and sweeps again. The second
-// sweep is for a batch that was being stored as the erasure was recorded; every
-// later batch drops the erased events itself.
-func (e *Eraser) advance(ctx context.Context, j *job) error {
+// advance sweeps the store, waits for the backlog, sweeps again, and redoes what
+// was derived from the deleted events. The second sweep is for a batch that was
+// being stored as the erasure was recorded; every later batch drops the erased
+// events itself. It reports whether the next step can follow without a wait.
+func (e *Eraser) advance(ctx context.Context, j *job) (busy bool, err error) {
 	if j.removal != nil {
 		if done, err := e.step(ctx, j.removal, &j.pace); !done {
-			return err
+			return true, err
 		}
 		j.removal = nil
 	}
+	if j.lastSweep {
+		return e.redigest(ctx, j)
+	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	if j.lastSweep {
-		return e.finish(ctx, j)
-	}
 	if stored, err := e.backlogStored(ctx, j); !stored {
-		return err
+		return false, err
 	}
 	j.removal, j.lastSweep = e.Store.Erased(j.Erasure), true
-	return nil
+	return true, nil
+}
+
+// redigest takes one round of digests, and finishes the erasure after the last.
+func (e *Eraser) redigest(ctx context.Context, j *job) (busy bool, err error) {
+	if j.swept.IsZero() {
+		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		if j.swept, err = e.Store.Now(ctx); err != nil {
+			return false, err
+		}
+	}
+	taken, clean, err := e.Store.DigestShrunk(ctx, j.Tenant, j.swept)
+	if !clean {
+		return taken > 0, err
+	}
+	return false, e.finish(ctx, j)
 }
 
 func (e *Eraser) backlogStored(ctx context.Context, j *job) (bool, error) {
@@ -184,6 +205,8 @@ func (e *Eraser) backlogStored(ctx context.Context, j *job) (bool, error) {
 }
 
 func (e *Eraser) finish(ctx context.Context, j *job) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
 	if err := errors.Join(e.forgetMarks(ctx), door.Erase(e.Redis, j.Erasure)); err != nil {
 		return err
 	}

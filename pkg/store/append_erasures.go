@@ -37,35 +37,16 @@ func addErasures(ctx context.Context, tx pgx.Tx, erasures []record.Erasure) erro
 
 // withoutErased drops the rows that arrived before an erasure of their session, workflow or tenant.
 func withoutErased(ctx context.Context, tx pgx.Tx, rows []*eventRow) ([]*eventRow, error) {
-	cutoffs := map[record.Key]time.Time{}
-	var keys []record.Key
-	subjects := func(row *eventRow) []record.Key {
-		return []record.Key{row.session, row.trace, record.TenantKey(row.Tenant)}
-	}
-	for _, row := range rows {
-		for _, key := range subjects(row) {
-			if _, listed := cutoffs[key]; !listed {
-				cutoffs[key], keys = time.Time{}, append(keys, key)
-			}
-		}
-	}
-	found, _ := tx.Query(ctx, `SELECT key, max(cutoff) FROM erasures WHERE key = ANY($1) GROUP BY key`, keys)
-	var key record.Key
-	var cutoff time.Time
-	if _, err := pgx.ForEachRow(found, []any{&key, &cutoff}, func() error {
-		cutoffs[key] = cutoff
-		return nil
-	}); err != nil {
+	isErased, err := findErased(ctx, tx.Query, mapped(rows, func(row *eventRow) *record.Record { return row.Record }))
+	if err != nil {
 		return nil, err
 	}
-
 	var erased []*eventRow
 	rows = slices.DeleteFunc(rows, func(row *eventRow) bool {
-		covered := slices.ContainsFunc(subjects(row), func(key record.Key) bool { return row.Received.Before(cutoffs[key]) })
-		if covered {
+		if isErased[row.Record] {
 			erased = append(erased, row)
 		}
-		return covered
+		return isErased[row.Record]
 	})
 	batch := &pgx.Batch{}
 	queueStaleMarks(batch, erased)

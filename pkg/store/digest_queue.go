@@ -118,6 +118,26 @@ func (s *Store) staleSince(ctx context.Context, tenant string, since time.Time, 
 	return true, found[0], err
 }
 
+// Now is the time by Postgres's clock.
+func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
+	return now, err
+}
+
+// DigestShrunk digests, ahead of their turn, a batch of the workflows of a tenant
+// that lost events before a time by Postgres's clock. It returns how many it took,
+// and whether nothing is left that was derived from those events.
+func (s *Store) DigestShrunk(ctx context.Context, tenant string, before time.Time) (taken int, clean bool, err error) {
+	const shrunk, inOrder = `tenant = $1 AND shrunk_at <= $2`, ` ORDER BY tenant, shrunk_at`
+	taken, err = s.digestRound(ctx, shrunk+` AND (claim IS NULL OR due_at <= now())`+inOrder, arguments{tenant, before})
+	if err != nil {
+		return taken, false, err
+	}
+	left, err := readAll(ctx, s, lookup, `SELECT true FROM stale_digests WHERE `+shrunk+inOrder+` LIMIT 1`,
+		[]any{tenant, before}, func(found *bool) []any { return []any{found} })
+	return taken, err == nil && len(left) == 0, err
+}
+
 // DigestDelay is how long the stale workflow that is most overdue has been so.
 func (s *Store) DigestDelay(ctx context.Context) (time.Duration, error) {
 	found, err := readAll(ctx, s, lookup, `SELECT now() - greatest(due_at, stale_since) FROM stale_digests ORDER BY due_at LIMIT 1`,
@@ -202,7 +222,7 @@ func (s *Store) settle(ctx context.Context, claim uuid.UUID, batch []*digested) 
 			), finished AS (
 				DELETE FROM stale_digests WHERE key = ANY (ARRAY(SELECT key FROM held WHERE same))
 			), changed AS (
-				UPDATE stale_digests SET claim = NULL, attempts = 0, stale_since = $4, due_at = digest_due(events)
+				UPDATE stale_digests SET claim = NULL, attempts = 0, shrunk_at = NULL, stale_since = $4, due_at = digest_due(events)
 				WHERE key = ANY (ARRAY(SELECT key FROM held WHERE NOT same))
 			)
 			SELECT true FROM stale_digests WHERE key = ANY (ARRAY(SELECT unnest($1::uuid[]) EXCEPT SELECT key FROM held)) AND claim = $3`,

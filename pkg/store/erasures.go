@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -48,6 +50,33 @@ func (s *Store) Erasure(ctx context.Context, id uuid.UUID) (Erasure, error) {
 func (s *Store) OpenErasures(ctx context.Context) ([]Erasure, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT `+erasureColumns+` FROM erasures WHERE finished_at IS NULL ORDER BY cutoff`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Erasure])
+}
+
+// FindErased returns those of some records that an erasure covers, finished or not.
+func (s *Store) FindErased(ctx context.Context, records []*record.Record) (map[*record.Record]bool, error) {
+	return findErased(ctx, s.pool.Query, records)
+}
+
+func findErased(ctx context.Context, query func(context.Context, string, ...any) (pgx.Rows, error), records []*record.Record) (map[*record.Record]bool, error) {
+	bySubject := map[record.Key][]*record.Record{}
+	for _, r := range records {
+		for _, key := range [...]record.Key{record.SessionKey(r.Tenant, r.SessionID), record.TraceKey(r.Tenant, r.TraceID), record.TenantKey(r.Tenant)} {
+			bySubject[key] = append(bySubject[key], r)
+		}
+	}
+	erased := map[*record.Record]bool{}
+	rows, _ := query(ctx, `SELECT key, max(cutoff) FROM erasures WHERE key = ANY($1) GROUP BY key`, slices.Collect(maps.Keys(bySubject)))
+	var key record.Key
+	var cutoff time.Time
+	_, err := pgx.ForEachRow(rows, []any{&key, &cutoff}, func() error {
+		for _, r := range bySubject[key] {
+			if r.Received.Before(cutoff) {
+				erased[r] = true
+			}
+		}
+		return nil
+	})
+	return erased, err
 }
 
 // FinishErasure keeps only a hash of what was erased, which is enough for Append.

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
+)
+
+// marked returns a session's events, which have a word in each text that anything is derived from.
+func marked(word, trace string) (list []string) {
+	for i, rest := range []string{
+		`"type":"task.created","payload":{"task":"WORD","conversation_id":"WORD"}`,
+		`"type":"tool.called","payload":{"tool_name":"WORD","args":{"q":"WORD"}}`,
+		`"type":"tool.result","causation_id":"WORD-TRACE-1","payload":{"tool_name":"WORD","model":"WORD","usage":{"input_tokens":7}}`,
+		`"type":"policy.blocked","payload":{"policy":"WORD","action_blocked":"WORD","reason":"WORD"}`,
+		`"type":"task.failed","causation_id":"WORD-TRACE-0","payload":{"error":"WORD","workload":{"logic_id":"WORD","name":"WORD","node":{"name":"WORD"}}}`,
+	} {
+		list = append(list, strings.NewReplacer("WORD", word, "TRACE", trace).Replace(fmt.Sprintf(
+			`{"specversion":"0.2.0","id":"WORD-TRACE-%[1]d","time":"2026-01-01T00:00:0%[1]dZ","source":"agent://WORD","session_id":"WORD-session",`+
+				`"trace_id":"TRACE","idempotency_key":"TRACE","subject":"WORD","labels":{"user":"WORD"},%[2]s}`, i, rest)))
+	}
+	return list
+}
+
+// servedBy names the reads whose reply has a word, or that find anything by it. None waits for anything.
+func (p *pod) servedBy(key, word string) (paths []string) {
+	read := func(path string) string {
+		r := p.get(path+"consistency=eventual", key)
+		require.Contains(p.t, []int{200, 404}, r.status, "%s: %s", path, r.text)
+		return r.text
+	}
+	for path := range strings.FieldsSeq(`/sessions /workflows /workflows/shared /workflows/shared/explain /workloads /search /rejections
+		/analytics/policy-blocked /analytics/performance /analytics/usage /analytics/anomalies`) {
+		if strings.Contains(read(path+"?"), word) {
+			paths = append(paths, path)
+		}
+	}
+	for filter := range strings.FieldsSeq("conversation_id logic_id tool model policy action_blocked") {
+		if strings.Contains(read("/workflows?"+filter+"="+word+"&"), "trace_id") {
+			paths = append(paths, "/workflows?"+filter)
+		}
+	}
+	return paths
+}
+
+// redisKeysWith names the keys that have a word in their name or value.
+func (p *pod) redisKeysWith(word string) []string {
+	ctx, conn := p.t.Context(), p.process.redis
+	keys, err := conn.Keys(ctx, "*").Result()
+	require.NoError(p.t, err)
+	read := map[string][]any{"string": {"GET"}, "list": {"LRANGE", 0, -1}, "hash": {"HGETALL"}, "set": {"SMEMBERS"}, "zset": {"ZRANGE", 0, -1}}
+	return slices.DeleteFunc(keys, func(key string) bool {
+		kind := conn.Type(ctx, key).Val()
+		if kind == "none" { // it has expired
+			return true
+		}
+		require.Contains(p.t, read, kind)
+		return !strings.Contains(fmt.Sprint(key, conn.Do(ctx, slices.Insert(slices.Clone(read[kind]), 1, any(key))...).Val()), word)
+	})
+}
+
+func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
+	const word = "zebra"
+	for scope, subject := range map[string]string{
+		"session": `"sessionId":"zebra-session"`, "workflow": `"traceId":"zebra-trace"`, "tenant": `"wholeTenant":true`,
+	} {
+		t.Run(scope, func(t *testing.T) {
+			r := newRig(t, "WEBHOOK_TARGET_ALLOWLIST=127.0.0.1")
+			target := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+			defer target.Close()
+			db, err := pgx.ConnectConfig(t.Context(), r.db.Config().ConnConfig)
+			require.NoError(t, err)
+			defer db.Close(t.Context())
+			p := r.start(all)
+			key := p.newKey("")
+			hook := p.post("/webhooks", key, `{"target_url":"`+target.URL+`","event_types":["*","session.failed","session.stalled"]}`)
+			require.Equal(t, http.StatusCreated, hook.status, hook.text)
+
+			erased := marked(word, "zebra-trace")
+			if scope != "workflow" {
+				erased = append(erased, marked(word, "shared")...)
+			}
+			p.deliver(key, slices.Concat(erased, marked("yak", "shared"))...)
+			require.Equal(t, http.StatusBadRequest, p.post("/events", key, strings.Replace(erased[0], "task.created", word, 1)).status)
+			eventually(t, "all is derived", func() bool {
+				return p.get("/analytics/usage", key).body["up_to_date"] == true && len(p.redisKeysWith(word)) > 0
+			})
+			require.Subset(t, p.servedBy(key, word), []string{"/analytics/policy-blocked", "/workloads", "/workflows?tool"})
+			// A binary column that seems to lack the word may have it in a form that the search cannot read.
+			numbersAndSecrets := []string{"api_keys.hash", "rollups.counts", "webhooks.sealed_secret"}
+			for _, column := range storetest.Find(t, db, word) {
+				if column.Binary && !slices.Contains(numbersAndSecrets, column.Name) {
+					require.True(t, column.HasText, "teach storetest.Find to read %s", column.Name)
+				}
+			}
+			// The digester in the background must not be what the erasure relies on.
+			r.exec(`
+				CREATE FUNCTION postpone() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.due_at = now() + ''1 day''; RETURN NEW; END';
+				CREATE TRIGGER postponed BEFORE INSERT OR UPDATE ON stale_digests FOR EACH ROW EXECUTE FUNCTION postpone()`)
+
+			p.awaitErased(p.erase(subject))
+			assert.Empty(t, storetest.Holding(t, db, word))
+			assert.Empty(t, p.redisKeysWith(word))
+			assert.Empty(t, p.servedBy(key, word))
+			if scope != "tenant" {
+				assert.Subset(t, p.servedBy(key, "yak"), []string{"/analytics/policy-blocked", "/workloads", "/workflows?tool"})
+			}
+		})
+	}
+}
