@@ -21,6 +21,9 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 	require.NoError(t, err)
 	db.Add(storetest.Event{Session: "later", Trace: "later"})
 
+	_, err = db.CreateWebhook(ctx, store.Webhook{ID: "wh", Tenant: storetest.Tenant, EventTypes: []string{store.EveryEvent}, SealedSecret: []byte{1}})
+	require.NoError(t, err)
+
 	listing := func(tenant string) store.Listing {
 		return store.Listing{Tenant: tenant, Started: store.AllTime, Limit: 9}
 	}
@@ -44,6 +47,11 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 		},
 		"Sums": func(tenant string) (any, error) {
 			return db.Sums(ctx, store.RollupQuery{Tenant: tenant, Series: digest.Blocks, Window: store.AllTime})
+		},
+		"Webhooks": func(tenant string) (any, error) { return db.Webhooks(ctx, tenant) },
+		"Webhook": func(tenant string) (any, error) {
+			_, err := db.Webhook(ctx, tenant, "wh")
+			return exists(err)
 		},
 		"Session": func(tenant string) (any, error) {
 			_, err := db.Session(ctx, tenant, "s")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -61,9 +60,6 @@ func (s *Service) read(h func(*gin.Context, *params) error) httpapi.Handler {
 			reply.held.Release()
 			c.Writer = reply.ResponseWriter
 		}()
-		if reader.Tenant == store.AllTenants && strings.Contains(c.FullPath(), "/webhooks") {
-			reader.Tenant = "" // Store.Webhook and Store.Webhooks do not take store.AllTenants
-		}
 		err = h(c, &params{c: c, tenant: reader.Tenant, reply: reply})
 		return cmp.Or(reply.refusal, err)
 	}

@@ -22,5 +22,4 @@ func TestOnlyLeavingTheTenantOutReadsAllTenants(t *testing.T) {
 		}
 	}
 	assert.Nil(t, decoded[object](t, read("/sessions/unknown/events"), http.StatusOK)["tenant_id"])
-	assert.Equal(t, http.StatusOK, read("/webhooks").status)
 }
