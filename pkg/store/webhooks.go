@@ -78,13 +78,13 @@ func (s *Store) UpdateWebhook(ctx context.Context, tenant, id string, change Web
 			return err
 		}
 		w, err = oneRow[Webhook](tx.Query(ctx, `
-			UPDATE webhooks SET target_url = coalesce($4, target_url), event_types = coalesce($5, event_types), enabled = coalesce($6, enabled),
+			UPDATE webhooks SET target_url = coalesce($3, target_url), event_types = coalesce($4, event_types), enabled = coalesce($5, enabled),
 				key_id = CASE
-					WHEN $4 <> target_url OR $6 AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NULL)
-					THEN coalesce($7, key_id) ELSE key_id END,
+					WHEN $3 <> target_url OR $5 AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NULL)
+					THEN coalesce($6, key_id) ELSE key_id END,
 				updated_at = now()
-			WHERE id = $1 AND (tenant = $2 OR $3) RETURNING `+webhookColumns,
-			id, tenant, tenant == AllTenants, change.TargetURL, change.EventTypes, change.Enabled, change.KeyID))
+			WHERE id = $1 AND tenant = coalesce($2, tenant) RETURNING `+webhookColumns,
+			id, nullForAll(tenant), change.TargetURL, change.EventTypes, change.Enabled, change.KeyID))
 		return err
 	})
 	return w, err
@@ -106,16 +106,24 @@ func holdLiveKey(ctx context.Context, tx pgx.Tx, id *uuid.UUID) error {
 // DeleteWebhook ends a webhook and its pending deliveries, or returns ErrNotFound. tenant may be AllTenants.
 func (s *Store) DeleteWebhook(ctx context.Context, tenant, id string) (Webhook, error) {
 	return oneRow[Webhook](s.pool.Query(ctx, `
-		DELETE FROM webhooks WHERE id = $1 AND (tenant = $2 OR $3) RETURNING `+webhookColumns, id, tenant, tenant == AllTenants))
+		DELETE FROM webhooks WHERE id = $1 AND tenant = coalesce($2, tenant) RETURNING `+webhookColumns, id, nullForAll(tenant)))
 }
 
 // Webhook returns one webhook, or ErrNotFound. tenant may be AllTenants.
 func (s *Store) Webhook(ctx context.Context, tenant, id string) (Webhook, error) {
-	return oneRow[Webhook](s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE id = $1 AND (tenant = $2 OR $3)`, id, tenant, tenant == AllTenants))
+	return oneRow[Webhook](s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE id = $1 AND tenant = coalesce($2, tenant)`, id, nullForAll(tenant)))
 }
 
 // Webhooks lists webhooks, newest first. tenant may be AllTenants.
 func (s *Store) Webhooks(ctx context.Context, tenant string) ([]Webhook, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE tenant = $1 OR $2 ORDER BY created_at DESC, id`, tenant, tenant == AllTenants)
+	rows, _ := s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE $1::text IS NULL OR tenant = $1 ORDER BY created_at DESC, id`, nullForAll(tenant))
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
+}
+
+// nullForAll passes AllTenants to a statement as NULL.
+func nullForAll(tenant string) *string {
+	if tenant == AllTenants {
+		return nil
+	}
+	return &tenant
 }

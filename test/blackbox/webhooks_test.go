@@ -107,6 +107,8 @@ func TestWebhooksAreManagedByTheirTenantWithBothScopes(t *testing.T) {
 	assert.Equal(t, `[["*"],true]`, c.Read(path).Raw("[event_types,enabled]"))
 	assert.NotContains(t, string(c.Read("/webhooks").Body), "whsec_")
 	assert.Equal(t, []string{id}, server.Dashboard(t).Read("/webhooks?tenant="+c.Tenant).Texts("webhooks.#.id"))
+	assert.Contains(t, server.Dashboard(t).Read("/webhooks").Texts("webhooks.#.id"), id)
+	server.Dashboard(t).Read(path + "/deliveries")
 	server.Dashboard(t).Delete(path).Expect(http.StatusUnauthorized)
 
 	for _, scope := range []string{"read", "write"} {
