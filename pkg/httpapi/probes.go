@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -17,6 +18,13 @@ const checkTimeout = 2 * time.Second
 
 // Checks are named tests of something a process needs.
 type Checks map[string]func(context.Context) error
+
+// mendableError is a failed check that an operator can mend. /health takes no credential, so it
+// shows the remedy and never the error.
+type mendableError interface {
+	error
+	Remedy() string
+}
 
 // Probes are the routes by which operators watch a process.
 type Probes struct {
@@ -36,12 +44,16 @@ func (p Probes) Register(r *Router) {
 		})
 		if p.Health != nil {
 			r.Handle(method, "/health", func(c *gin.Context) error {
-				results, status := p.Health.run(c.Request.Context())
-				return JSON(c, status, gin.H{"ok": status == http.StatusOK, "service": p.Service, "version": buildinfo.Version, "checks": results})
+				results, remedies, status := p.Health.run(c.Request.Context())
+				reply := gin.H{"ok": status == http.StatusOK, "service": p.Service, "version": buildinfo.Version, "checks": results}
+				if len(remedies) > 0 {
+					reply["remedies"] = remedies
+				}
+				return JSON(c, status, reply)
 			})
 		}
 		r.Handle(method, "/ready", func(c *gin.Context) error {
-			results, status := p.Ready.run(c.Request.Context())
+			results, _, status := p.Ready.run(c.Request.Context())
 			return JSON(c, status, gin.H{"ready": status == http.StatusOK, "checks": results})
 		})
 	}
@@ -56,11 +68,11 @@ func (p Probes) Register(r *Router) {
 	})
 }
 
-func (checks Checks) run(ctx context.Context) (results map[string]string, status int) {
+func (checks Checks) run(ctx context.Context) (results, remedies map[string]string, status int) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 
-	results, status = map[string]string{}, http.StatusOK
+	results, remedies, status = map[string]string{}, map[string]string{}, http.StatusOK
 	var mu sync.Mutex
 	var wg sync.WaitGroup
 	for name, check := range checks {
@@ -72,8 +84,11 @@ func (checks Checks) run(ctx context.Context) (results map[string]string, status
 			if err != nil {
 				results[name], status = "error", http.StatusServiceUnavailable
 			}
+			if mendable, ok := errors.AsType[mendableError](err); ok {
+				remedies[name] = mendable.Remedy()
+			}
 		})
 	}
 	wg.Wait()
-	return results, status
+	return results, remedies, status
 }

@@ -2,7 +2,7 @@ package live
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -10,33 +10,56 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
-// worthAsking is the size from which sending batches costs more than asking who listens.
-const worthAsking = 128 << 10
+const (
+	// worthAsking is the size from which sending batches costs more than asking who listens.
+	worthAsking = 128 << 10
+	// watchTTL outlasts silenceLimit, after which a feed reports a gap anyway.
+	watchTTL = 10 * time.Second
+)
 
-// Watched drops the batches that no pod subscribes to. They must be committed:
+// watchKey exists while some pod subscribes to a tenant, or to store.AllTenants. PUBSUB NUMSUB
+// cannot tell that on a Cluster, where a node knows only its own subscribers.
+func watchKey(tenant string) string { return "aep:watched:" + audienceName(tenant) }
+
+// watch sets the key, and is repeated with each ping. While Redis lacks the key, subscribers get gaps for large batches.
+func watch(ctx context.Context, conn *redisconn.Conn, tenant string) {
+	ctx, cancel := context.WithTimeout(ctx, redisconn.Timeout)
+	defer cancel()
+	conn.NoteRefusal(conn.Set(ctx, watchKey(tenant), "", watchTTL).Err())
+}
+
+// Addressed is a batch, and the channels that it is to be published on.
+type Addressed struct {
+	store.Appended
+	ToTenant, ToAllTenants bool
+}
+
+// Watched addresses batches to the channels that pods subscribe to. They must be committed:
 // a pod that subscribes after the question reads its batch numbers later still,
 // just as if they had been published to nobody.
-func Watched(conn *redisconn.Conn, batches []store.Appended) []store.Appended {
-	size := 0
-	for _, batch := range batches {
+func Watched(conn *redisconn.Conn, batches []store.Appended) []Addressed {
+	size, addressed := 0, make([]Addressed, len(batches))
+	for i, batch := range batches {
+		addressed[i] = Addressed{Appended: batch, ToTenant: true, ToAllTenants: true}
 		for _, r := range batch.Records {
 			size += len(r.JSON)
 		}
 	}
-	// A node of a Cluster knows only its own subscribers.
-	if _, cluster := conn.UniversalClient.(*redis.ClusterClient); cluster || size < worthAsking {
-		return batches
+	if size < worthAsking {
+		return addressed
 	}
-	prefix, channels := channelPrefix(conn), make([]string, len(batches))
-	for i, batch := range batches {
-		channels[i] = prefix + batch.Tenant
-	}
-	var patterns *redis.IntCmd
-	var subscribers *redis.MapStringIntCmd
+	var all *redis.IntCmd
+	own := make([]*redis.IntCmd, len(batches))
 	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		patterns, subscribers = pipe.PubSubNumPat(ctx), pipe.PubSubNumSub(ctx, channels...)
-	}); err != nil || patterns.Val() > 0 {
-		return batches
+		all = pipe.Exists(ctx, watchKey(store.AllTenants))
+		for i, batch := range batches {
+			own[i] = pipe.Exists(ctx, watchKey(batch.Tenant))
+		}
+	}); err != nil {
+		return addressed
 	}
-	return slices.DeleteFunc(batches, func(batch store.Appended) bool { return subscribers.Val()[prefix+batch.Tenant] == 0 })
+	for i := range addressed {
+		addressed[i].ToTenant, addressed[i].ToAllTenants = own[i].Val() > 0, all.Val() > 0
+	}
+	return addressed
 }

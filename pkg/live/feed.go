@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"maps"
-	"strings"
 	"sync"
 	"time"
 
@@ -75,18 +74,16 @@ func (f *feed) run(ctx context.Context) {
 func (f *feed) subscribe(ctx context.Context) *redis.PubSub {
 	ctx, cancel := context.WithTimeout(ctx, redisconn.Timeout)
 	defer cancel()
-	var pubsub *redis.PubSub
-	if prefix := channelPrefix(f.hub.redis); f.tenant == store.AllTenants {
-		pubsub = f.hub.redis.PSubscribe(ctx, prefix+"*")
-	} else {
-		pubsub = f.hub.redis.Subscribe(ctx, prefix+f.tenant)
-	}
-	_, err := pubsub.ReceiveTimeout(ctx, redisconn.Timeout)
-	f.setDown(err != nil)
-	if err != nil {
+	conn := f.hub.redis
+	pubsub := conn.Subscribe(ctx, channel(conn, f.tenant))
+	if _, err := pubsub.ReceiveTimeout(ctx, redisconn.Timeout); err != nil {
+		conn.NoteRefusal(err)
+		f.setDown(true)
 		_ = pubsub.Close()
 		return nil
 	}
+	watch(ctx, conn, f.tenant)
+	f.setDown(false)
 	return pubsub
 }
 
@@ -96,10 +93,12 @@ func (f *feed) listen(ctx context.Context, pubsub *redis.PubSub) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		_ = retry.Every(ctx, pingInterval, func() error { return pubsub.Ping(ctx) })
+		_ = retry.Every(ctx, pingInterval, func() error {
+			watch(ctx, f.hub.redis, f.tenant)
+			return pubsub.Ping(ctx)
+		})
 		_ = pubsub.Close()
 	}()
-	prefix := channelPrefix(f.hub.redis)
 	for {
 		received, err := pubsub.ReceiveTimeout(ctx, silenceLimit)
 		if err != nil {
@@ -107,7 +106,7 @@ func (f *feed) listen(ctx context.Context, pubsub *redis.PubSub) {
 		}
 		if published, ok := received.(*redis.Message); ok {
 			// A batch that cannot be read counts as missed.
-			if m, err := decode(strings.TrimPrefix(published.Channel, prefix), []byte(published.Payload)); err == nil {
+			if m, err := decode(f.tenant, []byte(published.Payload)); err == nil {
 				f.deliver(m)
 			}
 		}

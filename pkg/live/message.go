@@ -6,16 +6,13 @@
 package live
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
-	"strconv"
+	"slices"
 
-	"github.com/redis/go-redis/v9"
 	"golang.org/x/crypto/cryptobyte"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -37,33 +34,14 @@ type Rejection struct {
 //
 //	events      partition (4 bytes), batch number (8), then each record after its length (4)
 //	rejections  for each, the total (4 bytes), then the reason after its length (4)
+//	copy        the tenant after its length (2), then a message of another kind
 //
 // A new layout takes a new kind. Pods that do not know it report a gap.
 const (
 	kindEvents     = 1
 	kindRejections = 2
+	kindCopy       = 3
 )
-
-func channelPrefix(conn *redisconn.Conn) string {
-	return "aep:live:" + strconv.Itoa(conn.Database()) + ":"
-}
-
-// PublishEvents announces batches that have been committed.
-func PublishEvents(conn *redisconn.Conn, batches []store.Appended) error {
-	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		for _, batch := range batches {
-			pipe.Publish(ctx, channelPrefix(conn)+batch.Tenant, encodeEvents(batch))
-		}
-	})
-}
-
-// PublishRejections announces rejections that have been logged.
-func PublishRejections(conn *redisconn.Conn, tenant string, rejections []Rejection) error {
-	data := encodeRejections(rejections)
-	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		pipe.Publish(ctx, channelPrefix(conn)+tenant, data)
-	})
-}
 
 func encodeEvents(batch store.Appended) []byte {
 	size := 1 + 4 + 8
@@ -90,9 +68,28 @@ func encodeRejections(rejections []Rejection) []byte {
 	return data
 }
 
+// encodeCopy is for the channel of all tenants, whose name does not say whose a message is.
+func encodeCopy(tenant string, message []byte) []byte {
+	return slices.Concat(binary.BigEndian.AppendUint16([]byte{kindCopy}, uint16(len(tenant))), []byte(tenant), message)
+}
+
 var errUnreadable = errors.New("unreadable live message")
 
+// decode reads a message from the channel of a tenant, or of store.AllTenants.
 func decode(tenant string, data []byte) (*Message, error) {
+	if tenant != store.AllTenants {
+		return decodeOwn(tenant, data)
+	}
+	in := cryptobyte.String(data)
+	var kind uint8
+	var owner cryptobyte.String
+	if !in.ReadUint8(&kind) || kind != kindCopy || !in.ReadUint16LengthPrefixed(&owner) {
+		return nil, errUnreadable
+	}
+	return decodeOwn(string(owner), in)
+}
+
+func decodeOwn(tenant string, data []byte) (*Message, error) {
 	m := &Message{size: len(data)}
 	m.Tenant = tenant
 	in := cryptobyte.String(data)

@@ -33,8 +33,9 @@ func init() { logging.Disable() }
 // Conn is a client for a single Redis, a Sentinel set or a Cluster.
 type Conn struct {
 	redis.UniversalClient
-	log  *slog.Logger
-	down atomic.Bool
+	log     *slog.Logger
+	down    atomic.Bool
+	refusal atomic.Pointer[RefusalError]
 }
 
 // Open prepares a client. It works while Redis is down.
@@ -103,11 +104,20 @@ func (c *Conn) Exchange(queue func(context.Context, redis.Pipeliner)) error {
 	if errors.Is(err, redis.Nil) {
 		err = firstFailure(commands)
 	}
-	if err != nil && c.down.CompareAndSwap(false, true) {
-		c.log.Warn("Redis failed; going on without it", "error", err)
-		go c.awaitReturn()
+	switch {
+	case redis.IsPermissionError(err):
+		c.NoteRefusal(err) // Redis is up, and what it allows should go on working
+	case err != nil:
+		c.markDown(err)
 	}
 	return err
+}
+
+func (c *Conn) markDown(cause error) {
+	if wasDown := c.down.Swap(true); !wasDown {
+		c.log.Warn("Redis failed; going on without it", "error", cause)
+		go c.awaitReturn()
+	}
 }
 
 func firstFailure(commands []redis.Cmder) error {
@@ -128,7 +138,7 @@ func (c *Conn) Database() int {
 	return 0 // a Cluster has no other
 }
 
-// Check is a health check.
+// Check returns nil if Redis answers.
 func (c *Conn) Check(ctx context.Context) error {
 	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
 		return checkCluster(ctx, cluster)

@@ -68,15 +68,22 @@ func (p *process) addServices() error {
 		p.needStore = append(p.needStore, eraser.Run)
 		p.metrics.MustRegister(lag.Meter{EventLog: p.eventLog, Store: p.store})
 	}
+	// A missing permission is logged at the start, and not only when a stream first needs it.
+	p.needStore = append(p.needStore, func(ctx context.Context) error {
+		_ = p.checkRedis(ctx)
+		return nil
+	})
 	httpapi.Probes{
 		Service:      p.role.String(),
-		Health:       httpapi.Checks{"db": p.store.Ping, "kafka": p.eventLog.Check, "redis": p.redis.Check},
+		Health:       httpapi.Checks{"db": p.store.Ping, "kafka": p.eventLog.Check, "redis": p.checkRedis},
 		Ready:        ready,
 		Metrics:      p.metrics,
 		MetricsGuard: p.guards.Metrics,
 	}.Register(p.router)
 	return nil
 }
+
+func (p *process) checkRedis(ctx context.Context) error { return live.CheckRedis(ctx, p.redis) }
 
 func (p *process) checkSchema(context.Context) error {
 	if !p.migrated.Load() {

@@ -12,7 +12,7 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Health" }
         "503":
-          description: One does not. The process may still be able to do its job.
+          description: One does not, or Redis refuses a command. The process may still be able to do its job.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Health" }
@@ -129,6 +129,10 @@ components:
         service: { type: string }
         version: { type: string }
         checks: { $ref: "#/components/schemas/Checks" }
+        remedies:
+          description: What to do, for each failed check whose cause is known.
+          type: object
+          additionalProperties: { type: string }
     Readiness:
       type: object
       required: [ready, checks]
