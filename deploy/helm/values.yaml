@@ -32,11 +32,19 @@ kafka:
   tls: false
   # Turns TLS on.
   caSecret: {name: "", key: ca.crt}
+  # A client certificate, and which of the Secret's keys hold its two parts. Turns TLS on.
+  clientCertSecret: {name: "", certificate: tls.crt, privateKey: tls.key}
   sasl:
-    # plain, scram-sha-256 or scram-sha-512
+    # plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam. The last two turn TLS on.
     mechanism: ""
+    # For oauthbearer, the client's id and secret. aws-msk-iam uses neither: see serviceAccountAnnotations.
     usernameSecret: {name: aep-connections, key: KAFKA_SASL_USERNAME}
     passwordSecret: {name: aep-connections, key: KAFKA_SASL_PASSWORD}
+    oauth:
+      tokenUrl: ""
+      scopes: []
+      # Each as name=value.
+      extensions: []
 
 redis:
   urlSecret: {name: aep-connections, key: REDIS_URL}
@@ -72,8 +80,10 @@ affinity: {}
 volumes: []
 volumeMounts: []
 priorityClassName: ""
-# No pod calls the Kubernetes API, and none gets a token.
+# An account of yours. No pod calls the Kubernetes API, and none gets a token for it.
 serviceAccountName: ""
+# Or have the chart make accounts with these, such as eks.amazonaws.com/role-arn for MSK or S3.
+serviceAccountAnnotations: {}
 # On OpenShift, set the three numbers to null.
 podSecurityContext:
   runAsNonRoot: true
@@ -144,15 +154,23 @@ ingress:
   className: ""
   # A Secret with a certificate for `host`, and for relay.host if that is set.
   tlsSecretName: ""
-  # These suit ingress-nginx. Other controllers ignore them.
+  # These lift the limits of the controllers that would refuse a 256 MiB request or cut a stream: Contour, F5's NGINX and
+  # ingress-nginx. Each reads only its own, and Traefik and HAProxy need none. Set one to null to drop it.
   annotations:
+    projectcontour.io/response-timeout: infinity
+    nginx.org/client-max-body-size: 257m
+    nginx.org/proxy-buffering: "false"
+    nginx.ingress.kubernetes.io/proxy-body-size: 257m
     nginx.ingress.kubernetes.io/proxy-buffering: "off"
-    nginx.ingress.kubernetes.io/proxy-body-size: 33m
-  # Controllers choose the protocol for a whole Ingress, so OTLP over gRPC gets a second one. It needs TLS.
+  # Controllers choose the protocol for a whole Ingress or Service, so OTLP over gRPC gets one of each. It needs TLS.
   grpc:
     enabled: false
     annotations:
+      haproxy.org/server-proto: h2
       nginx.ingress.kubernetes.io/backend-protocol: GRPC
+    serviceAnnotations:
+      traefik.ingress.kubernetes.io/service.serversscheme: h2c
+      projectcontour.io/upstream-protocol.h2c: otlp-grpc
 
 # An HTTPRoute of the Gateway API.
 gateway:
@@ -167,10 +185,14 @@ networkPolicy:
   clients: []
   scrapers: []
   backends: []
+  # The object store, the OAuth token endpoint and AWS's STS.
+  cloudServices: []
   # The ports of Kafka, Redis and Postgres. Those in kafka.brokers are added.
   backendPorts: [5432, 6379, 6380, 6432, 9092, 9093, 26379]
   # Lets consumers reach public addresses on ports 80 and 443.
   webhooks: true
+  # Lets the prune Job reach an object store: on port 443, and on that of an EXPORT_S3_ENDPOINT in env or prune.env.
+  archives: true
   # More egress rules, such as for a webhook receiver inside your network.
   extraEgress: []
 

@@ -20,7 +20,7 @@ spec:
   ingress:
     - ports: [{port: http}]
   egress:
-    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}, {port: 5353, protocol: UDP}, {port: 5353, protocol: TCP}]
     - ports:
         - port: 5432
         - port: 6379
@@ -74,6 +74,56 @@ spec:
             cidr: 0.0.0.0/0
             except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]
         - ipBlock: {cidr: "2000::/3"}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: aep-archives
+  namespace: "aep"
+  labels:
+    app.kubernetes.io/name: aep-pipeline
+    app.kubernetes.io/instance: "aep"
+    app.kubernetes.io/component: archives
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: aep-pipeline
+      app.kubernetes.io/instance: "aep"
+    matchExpressions:
+      - {key: app.kubernetes.io/component, operator: In, values: [prune]}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 443}]
+    - ports: [{port: 80}]
+      to: [{ipBlock: {cidr: 169.254.170.23/32}}, {ipBlock: {cidr: "fd00:ec2::23/128"}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: aep-test
+  namespace: "aep"
+  labels:
+    app.kubernetes.io/name: aep-pipeline
+    app.kubernetes.io/instance: "aep"
+    app.kubernetes.io/component: test
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: aep-pipeline
+      app.kubernetes.io/instance: "aep"
+    matchExpressions:
+      - {key: app.kubernetes.io/component, operator: In, values: [test]}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}, {port: 5353, protocol: UDP}, {port: 5353, protocol: TCP}]
+    - ports: [{port: 8787}]
+      to:
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: aep-pipeline
+              app.kubernetes.io/instance: "aep"
+            matchExpressions:
+              - {key: app.kubernetes.io/component, operator: In, values: [ingest-api, query-api]}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -688,8 +738,11 @@ metadata:
     app.kubernetes.io/instance: "aep"
     app.kubernetes.io/component: api
   annotations:
-    nginx.ingress.kubernetes.io/proxy-body-size: 33m
+    nginx.ingress.kubernetes.io/proxy-body-size: 257m
     nginx.ingress.kubernetes.io/proxy-buffering: "off"
+    nginx.org/client-max-body-size: 257m
+    nginx.org/proxy-buffering: "false"
+    projectcontour.io/response-timeout: infinity
 spec:
   rules:
     - host: "aep.example.com"

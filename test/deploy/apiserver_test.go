@@ -159,9 +159,13 @@ func TestOnAPIServer(t *testing.T) {
 
 		values := slices.Concat(everything, []string{"--set", "existingSecret=mine"})
 		// Helm lets unknown fields pass.
-		kubectl.given(template.run(t, values...)).run(t, "create", "--dry-run=server", "--validate=strict", "--filename", "-")
+		for _, values := range [][]string{values, msk} {
+			kubectl.given(template.run(t, values...)).run(t, "create", "--dry-run=server", "--validate=strict", "--filename", "-")
+		}
 		c.deploy(t, "obs", append([]string{"install", "aep", chart}, values...)...)
 		c.deploy(t, "obs", "upgrade", "aep", chart, "--reuse-values", "--set", "image.tag=next")
+		// The migration's account has gone with its Job.
+		kubectl.run(t, "create", "serviceaccount", "aep-migrate")
 		admitPods(t, kubectl, parse(t, helm.run(t, "get", "manifest", "aep")+"\n"+helm.run(t, "get", "hooks", "aep")), 7)
 		assert.Empty(t, kubectl.run(t, "get", "secrets", "--field-selector", "type=Opaque", "--output", "name"))
 	})

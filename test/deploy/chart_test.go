@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -19,6 +20,7 @@ import (
 
 var (
 	everything = []string{"--values", "testdata/everything.yaml"}
+	msk        = slices.Concat(everything, []string{"--set", "kafka.sasl.mechanism=aws-msk-iam,kafka.brokers={b-1.aep.c2.kafka.eu-west-1.amazonaws.com:9098}"})
 	trial      = []string{"--values", "testdata/trial.yaml"}
 	template   = tool("helm", "template", "aep", chart, "--namespace", "obs", "--kube-version", "1.34.0")
 )
@@ -90,25 +92,29 @@ func TestPlainManifestsAreFreshAndHoldNoSecret(t *testing.T) {
 }
 
 func TestChartPassesLint(t *testing.T) {
-	for _, values := range [][]string{everything, trial} {
+	for _, values := range [][]string{everything, msk, trial} {
 		tool("helm", "lint", chart, "--strict", "--kube-version", "1.34.0").run(t, values...)
 	}
 }
 
 func TestMistakesInValuesAreNamed(t *testing.T) {
 	for setting, cause := range map[string]string{
-		"image.repository=":               "set image.repository",
-		"kafka.brokers=null":              "set kafka.brokers",
-		"kafka.brokers={no-port}":         "/kafka/brokers/0",
-		"kafka.replicas=2":                "/kafka/replicas",
-		"consumer.replica=3":              "'replica' not allowed",
-		"consumer.replicas=7":             "more than kafka.partitions",
-		"trial.enabled=true":              "brings its own Kafka",
-		"host=":                           "set host",
-		"gateway.parentRefs=null":         "set gateway.parentRefs",
-		"gateway.pathPrefix=obs":          "/gateway/pathPrefix",
-		"networkPolicy.scrapers=null":     "shuts Prometheus out",
-		"relay.trustedProxies={10.0.0.1}": "/relay/trustedProxies/0",
+		"image.repository=":                "set image.repository",
+		"kafka.brokers=null":               "set kafka.brokers",
+		"kafka.brokers={no-port}":          "/kafka/brokers/0",
+		"kafka.replicas=2":                 "/kafka/replicas",
+		"consumer.replica=3":               "'replica' not allowed",
+		"consumer.replicas=7":              "more than kafka.partitions",
+		"trial.enabled=true":               "brings its own Kafka",
+		"host=":                            "set host",
+		"gateway.parentRefs=null":          "set gateway.parentRefs",
+		"gateway.pathPrefix=obs":           "/gateway/pathPrefix",
+		"networkPolicy.scrapers=null":      "shuts Prometheus out",
+		"kafka.sasl.oauth.tokenUrl=":       "set kafka.sasl.oauth.tokenUrl",
+		"kafka.sasl.oauth.scopes={a b}":    "/kafka/sasl/oauth/scopes/0",
+		"kafka.sasl.mechanism=aws-msk-iam": "set env.AWS_REGION",
+		"serviceAccountName=mine":          "not both",
+		"relay.trustedProxies={10.0.0.1}":  "/relay/trustedProxies/0",
 	} {
 		_, err := template.try(slices.Concat(everything, []string{"--set", setting})...)
 		assert.ErrorContains(t, err, cause, setting)
@@ -145,5 +151,24 @@ func TestRoutesSplitWritesFromReads(t *testing.T) {
 	} {
 		assert.Equal(t, service, ingress.Get(`#(path="`+path+`").backend.service.name`).Str, path)
 		assert.Equal(t, service, route.Get(`#(matches.0.path.value="`+path+`").backendRefs.0.name`).Str, path)
+	}
+}
+
+func TestRoutesLetTheLargestRequestThrough(t *testing.T) {
+	all := render(t, everything)
+	limits := 0
+	for _, ingress := range all.of("Ingress") {
+		for name, value := range ingress.Get("metadata.annotations").Map() {
+			if strings.HasSuffix(name, "body-size") {
+				mebibytes, err := strconv.Atoi(strings.TrimSuffix(value.Str, "m"))
+				require.NoError(t, err)
+				assert.Greater(t, mebibytes, 256, name)
+				limits++
+			}
+		}
+	}
+	assert.Equal(t, 4, limits, "both kinds of NGINX take 1 MiB unless each Ingress says more")
+	for _, rule := range all.find(t, "HTTPRoute", "aep-api").Get("spec.rules").Array() {
+		assert.Equal(t, "0s", rule.Get("timeouts.request").Str, rule.Get("matches").Raw)
 	}
 }

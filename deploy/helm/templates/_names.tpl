@@ -31,6 +31,14 @@ matchExpressions:
   - {key: app.kubernetes.io/component, operator: In, values: [{{ join ", " (rest .) }}]}
 {{- end }}
 
+{{/* The annotations of the migration, and with a lower weight of what it needs. Takes (list $ WEIGHT). */}}
+{{- define "aep.migrationHook" -}}
+{{- /* A trial's Kafka and Postgres come with the release itself. */ -}}
+helm.sh/hook: {{ ternary "post-install,post-upgrade" "pre-install,pre-upgrade" (first .).Values.trial.enabled }}
+helm.sh/hook-weight: {{ last . | quote }}
+helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}
+
 {{/* The long-running roles that are on, each with its key in the values and its port. */}}
 {{- define "aep.roles" -}}
 ingest-api: {values: ingestApi, port: 8787}

@@ -13,6 +13,12 @@ capabilities: {drop: [ALL]}
 {{- end }}
 {{- if not (has $command (list "prune" "relay")) }}
   {{- $_ := set $files "KAFKA_CA_FILE" (dict "secret" $v.kafka.caSecret "volume" "kafka-ca") }}
+  {{- /* One volume for both, so that a renewal changes them together. */}}
+  {{- $client := $v.kafka.clientCertSecret | default dict }}
+  {{- $pair := list $client.certificate $client.privateKey }}
+  {{- range $variable, $key := dict "KAFKA_CERT_FILE" $client.certificate "KAFKA_KEY_FILE" $client.privateKey }}
+    {{- $_ := set $files $variable (dict "secret" (dict "name" $client.name "key" $key) "keys" $pair "volume" "kafka-client") }}
+  {{- end }}
 {{- end }}
 {{- if has $command (list "ingest-api" "consumer" "query-api") }}
   {{- $_ := set $files "PAYLOAD_SCHEMA_DIR" (dict "configMap" $v.schemasConfigMap "volume" "schemas") }}
@@ -27,8 +33,13 @@ capabilities: {drop: [ALL]}
   volume:
     name: {{ $file.volume }}
     {{- if $file.secret }}
-    {{- /* Only the certificate: such Secrets often hold a private key too. */}}
-    secret: {secretName: {{ quote $source.name }}, items: [{key: {{ quote $source.key }}, path: {{ quote $source.key }}}]}
+    {{- /* Only the keys that are named: an authority's Secret often holds its private key too. */}}
+    secret:
+      secretName: {{ quote $source.name }}
+      items:
+        {{- range $file.keys | default (list $source.key) | uniq }}
+        - {key: {{ quote . }}, path: {{ quote . }}}
+        {{- end }}
     {{- else }}
     configMap: {name: {{ quote $source.name }}}
     {{- end }}
@@ -65,10 +76,22 @@ KAFKA_SINGLE_NODE: {{ or $v.kafka.singleNode $v.trial.enabled }}
   {{- if $v.kafka.tls }}
 KAFKA_TLS: true
   {{- end }}
-  {{- with $v.kafka.sasl.mechanism }}
+  {{- $sasl := $v.kafka.sasl }}
+  {{- with $sasl.mechanism }}
 KAFKA_SASL_MECHANISM: {{ . }}
-KAFKA_SASL_USERNAME: {{ include "aep.fromSecret" $v.kafka.sasl.usernameSecret }}
-KAFKA_SASL_PASSWORD: {{ include "aep.fromSecret" $v.kafka.sasl.passwordSecret }}
+    {{- if ne . "aws-msk-iam" }}
+KAFKA_SASL_USERNAME: {{ include "aep.fromSecret" $sasl.usernameSecret }}
+KAFKA_SASL_PASSWORD: {{ include "aep.fromSecret" $sasl.passwordSecret }}
+    {{- end }}
+    {{- if eq . "oauthbearer" }}
+KAFKA_OAUTH_TOKEN_URL: {{ required "set kafka.sasl.oauth.tokenUrl to use oauthbearer" $sasl.oauth.tokenUrl | quote }}
+      {{- with $sasl.oauth.scopes }}
+KAFKA_OAUTH_SCOPES: {{ join "," . | quote }}
+      {{- end }}
+      {{- with $sasl.oauth.extensions }}
+KAFKA_OAUTH_EXTENSIONS: {{ join "," . | quote }}
+      {{- end }}
+    {{- end }}
   {{- end }}
 {{- end }}
 
@@ -118,8 +141,8 @@ caller to add ports and probes.
 {{- $volumes := $v.volumes }}
 {{- $mounts := $v.volumeMounts }}
 {{- range include "aep.files" . | fromYaml }}
-  {{- $volumes = append $volumes .volume }}
-  {{- $mounts = append $mounts (dict "name" .volume.name "mountPath" .directory "readOnly" true) }}
+  {{- $volumes = append $volumes .volume | uniq }}
+  {{- $mounts = append $mounts (dict "name" .volume.name "mountPath" .directory "readOnly" true) | uniq }}
 {{- end }}
 {{- $env := include "aep.settings" . | fromYaml }}
 {{- /* Go then collects harder near the limit, where it would otherwise be killed with garbage to spare. */}}
@@ -139,6 +162,10 @@ metadata:
   {{- end }}
 spec:
   {{- include "aep.placement" (list $ $role) | nindent 2 }}
+  {{- /* The relay uses neither Kafka nor a bucket. */}}
+  {{- if and $v.serviceAccountAnnotations (ne $command "relay") }}
+  serviceAccountName: {{ include "aep.name" $ }}-{{ ternary "migrate" "pods" (eq $command "migrate") }}
+  {{- end }}
   securityContext: {{- toYaml $v.podSecurityContext | nindent 4 }}
   {{- if has $command (list "migrate" "prune") }}
   restartPolicy: Never

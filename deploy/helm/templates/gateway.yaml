@@ -11,6 +11,8 @@
   {{- end }}
   backendRefs:
     - {name: {{ include "aep.name" (first .) }}-{{ last . }}, port: 8787}
+  {{- /* The server bounds an upload itself, and streams and exports last as long as they need to. */}}
+  timeouts: {request: 0s}
 {{- end }}
 
 {{- with .Values.gateway }}
@@ -34,9 +36,8 @@ spec:
         - path: {type: PathPrefix, value: {{ include "aep.grpcPath" $ }}}
       backendRefs:
         - {name: {{ $name }}-ingest-api, port: 4317}
-    {{- include "aep.routeRule" (list $ "/" "query-api") | nindent 4 }}
-      {{- /* Streams and exports last as long as they need to. */}}
       timeouts: {request: 0s}
+    {{- include "aep.routeRule" (list $ "/" "query-api") | nindent 4 }}
 
 {{- if and $.Values.relay.enabled $.Values.relay.host }}
 ---

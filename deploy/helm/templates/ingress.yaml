@@ -38,6 +38,17 @@ spec:
     {{- end }}
 
 {{- if .grpc.enabled }}
+{{- /* Some controllers choose the protocol for a whole Service. */}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "aep.metadata" (list $ "grpc") | nindent 2 }}
+  annotations: {{- toYaml .grpc.serviceAnnotations | nindent 4 }}
+spec:
+  selector: {{- include "aep.selector" (list $ "ingest-api") | nindent 4 }}
+  ports:
+    - {name: otlp-grpc, port: 4317, targetPort: otlp-grpc, appProtocol: kubernetes.io/h2c}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -56,7 +67,7 @@ spec:
   rules:
     - host: {{ quote $host }}
       http:
-        paths: {{- include "aep.ingressPath" (list $ (printf "%s/Export" (include "aep.grpcPath" $)) "ingest-api" "otlp-grpc") | nindent 10 }}
+        paths: {{- include "aep.ingressPath" (list $ (printf "%s/Export" (include "aep.grpcPath" $)) "grpc" "otlp-grpc") | nindent 10 }}
 {{- end }}
 {{- end }}
 {{- end }}

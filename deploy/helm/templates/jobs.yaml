@@ -4,10 +4,7 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   {{- include "aep.metadata" (list . "migrate") | nindent 2 }}
-  annotations:
-    {{- /* A trial's Kafka and Postgres come with the release itself. */}}
-    helm.sh/hook: {{ ternary "post-install,post-upgrade" "pre-install,pre-upgrade" .Values.trial.enabled }}
-    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+  annotations: {{- include "aep.migrationHook" (list . 0) | nindent 4 }}
 spec:
   {{- /* The command retries whatever may pass. */}}
   backoffLimit: 0

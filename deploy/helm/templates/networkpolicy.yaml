@@ -1,11 +1,28 @@
+{{- /* Takes (list $ NAME RULES COMPONENT...). With no rules there is no policy. */}}
+{{- define "aep.egressPolicy" -}}
+{{- $ := first . }}
+{{- if index . 2 }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "aep.metadata" (list $ (index . 1)) | nindent 2 }}
+  {{- if eq (index . 1) "migrate" }}
+  annotations: {{- include "aep.migrationHook" (list $ -1) | nindent 4 }}
+  {{- end }}
+spec:
+  podSelector: {{- include "aep.selectorOf" (prepend (slice . 3) $) | nindent 4 }}
+  policyTypes: [Egress]
+  egress: {{- index . 2 | nindent 4 }}
+{{- end }}
+{{- end }}
+
 {{- with .Values.networkPolicy }}
 {{- if .enabled }}
 {{- $own := list $ "ingest-api" "consumer" "query-api" "relay" "migrate" "prune" }}
 {{- $trial := list $ "kafka" "redis" "postgres" }}
-{{- $ports := list }}
-{{- range concat .backendPorts (include "aep.brokers" $ | splitList ",") }}
-  {{- $ports = append $ports (toString . | splitList ":" | last | int) }}
-{{- end }}
+{{- $backends := include "aep.egress.backends" $ }}
+{{- $kafkaToken := include "aep.egress.kafkaToken" $ }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -23,26 +40,7 @@ spec:
   {{- else if $.Values.monitoring.serviceMonitor.enabled }}
   {{- fail "networkPolicy.clients shuts Prometheus out: name it in networkPolicy.scrapers" }}
   {{- end }}
-  egress:
-    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
-    - ports:
-        {{- range uniq $ports }}
-        - port: {{ . }}
-        {{- end }}
-      {{- if $.Values.trial.enabled }}
-      to:
-        - podSelector: {{- include "aep.selectorOf" $trial | nindent 12 }}
-      {{- else if .backends }}
-      to: {{- toYaml .backends | nindent 8 }}
-      {{- end }}
-    {{- if $.Values.relay.enabled }}
-    - ports: [{port: 8787}]
-      to:
-        - podSelector: {{- include "aep.selectorOf" (list $ "ingest-api") | nindent 12 }}
-    {{- end }}
-    {{- with .extraEgress }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  egress: {{- $backends | nindent 4 }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -58,22 +56,23 @@ spec:
         - podSelector: {{- include "aep.selectorOf" (list $ "relay" "test") | nindent 12 }}
       {{- end }}
 
+{{- include "aep.egressPolicy" (list $ "kafka-token" $kafkaToken "ingest-api" "consumer" "query-api") }}
 {{- if .webhooks }}
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata: {{- include "aep.metadata" (list $ "webhooks") | nindent 2 }}
-spec:
-  podSelector: {{- include "aep.selectorOf" (list $ "consumer") | nindent 4 }}
-  policyTypes: [Egress]
-  egress:
-    - ports: [{port: 80}, {port: 443}]
-      to:
-        - ipBlock:
-            cidr: 0.0.0.0/0
-            except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]
-        - ipBlock: {cidr: "2000::/3"}
+{{- include "aep.egressPolicy" (list $ "webhooks" (include "aep.egress.webhooks" $) "consumer") }}
 {{- end }}
+{{- if and .archives $.Values.prune.enabled }}
+{{- include "aep.egressPolicy" (list $ "archives" (include "aep.egress.archives" $) "prune") }}
+{{- end }}
+{{- if $.Values.relay.enabled }}
+{{- include "aep.egressPolicy" (list $ "relay" (include "aep.egress.api" (list $ "ingest-api")) "relay") }}
+{{- end }}
+{{- /* The migration runs before Helm makes or changes the other policies, so it brings its own. */}}
+{{- if $.Values.migrate.enabled }}
+{{- include "aep.egressPolicy" (list $ "migrate" (printf "%s\n%s" $backends $kafkaToken | trim) "migrate") }}
+{{- end }}
+{{- /* For a namespace that denies all that no policy allows. */}}
+{{- $test := printf "%s\n%s" (include "aep.egress.dns" $) (include "aep.egress.api" (list $ "ingest-api" "query-api")) }}
+{{- include "aep.egressPolicy" (list $ "test" $test "test") }}
 
 {{- if $.Values.trial.enabled }}
 ---

@@ -41,8 +41,8 @@ redis:
 {{- end }}
 
 {{- if .Values.trial.enabled }}
-{{- if or .Values.kafka.brokers .Values.kafka.tls .Values.kafka.caSecret.name .Values.kafka.sasl.mechanism (ne .Values.redis.mode "standalone") }}
-{{- fail "trial.enabled brings its own Kafka and Redis: unset kafka.brokers, kafka.tls, kafka.caSecret, kafka.sasl and redis.mode" }}
+{{- if or .Values.kafka.brokers .Values.kafka.tls .Values.kafka.caSecret.name (.Values.kafka.clientCertSecret).name .Values.kafka.sasl.mechanism (ne .Values.redis.mode "standalone") }}
+{{- fail "trial.enabled brings its own Kafka and Redis: unset kafka.brokers, kafka.tls, kafka.caSecret, kafka.clientCertSecret, kafka.sasl and redis.mode" }}
 {{- end }}
 {{- range $component, $part := include "aep.trialParts" . | fromYaml }}
 {{- $id := list $ $component }}

@@ -4,7 +4,11 @@ kafka:
   brokers: ["kafka-0.example.com:9096", "kafka-1.example.com:9096"]
   partitions: 6
   caSecret: {name: kafka-ca}
-  sasl: {mechanism: scram-sha-512}
+  clientCertSecret: {name: kafka-client}
+  sasl:
+    mechanism: oauthbearer
+    oauth: {tokenUrl: "https://login.example.com:9443/token", scopes: [kafka, events], extensions: [logicalCluster=lkc-1, identityPoolId=pool-1]}
+serviceAccountAnnotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/aep"}
 redis: {mode: cluster, caSecret: {name: redis-ca}}
 postgres: {caSecret: {name: postgres-ca}}
 schemasConfigMap: {name: schemas}
@@ -26,6 +30,8 @@ queryApi: {autoscaling: {enabled: true}}
 consumer:
   env: {LOG_LEVEL: debug}
   autoscaling: {enabled: true}
+prune:
+  env: {EXPORT_S3_ENDPOINT: "http://minio.example.com:9000"}
 relay:
   enabled: true
   host: relay.example.com
@@ -33,12 +39,13 @@ relay:
   apiKeySecret: {name: relay}
   autoscaling: {enabled: true}
 host: aep.example.com
-ingress: {enabled: true, className: nginx, tlsSecretName: tls, grpc: {enabled: true}}
+ingress: {enabled: true, className: traefik, tlsSecretName: tls, grpc: {enabled: true}}
 gateway: {enabled: true, parentRefs: [{name: public}], pathPrefix: /obs}
 networkPolicy:
   clients: [{namespaceSelector: {matchLabels: {role: ingress}}}]
   scrapers: [{namespaceSelector: {matchLabels: {role: monitoring}}}]
   backends: [{ipBlock: {cidr: 10.1.0.0/16}}]
+  cloudServices: [{ipBlock: {cidr: 10.2.0.0/16}}]
   extraEgress: [{ports: [{port: 8443}]}]
 monitoring:
   serviceMonitor: {enabled: true, labels: {release: prometheus}}
