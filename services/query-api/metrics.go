@@ -105,8 +105,8 @@ func (s *Service) listRejections(c *gin.Context, p *params) error {
 type storedGauges struct{ store *store.Store }
 
 var (
-	sessionsGauge  = prometheus.NewDesc("aep_sessions_total", "Sessions stored, of all tenants.", nil, nil)
-	workflowsGauge = prometheus.NewDesc("aep_workflows_total", "Workflows stored, of all tenants.", nil, nil)
+	sessionsGauge  = prometheus.NewDesc("aep_stored_sessions", "Sessions stored, of all tenants.", nil, nil)
+	workflowsGauge = prometheus.NewDesc("aep_stored_workflows", "Workflows stored, of all tenants.", nil, nil)
 )
 
 func (storedGauges) Describe(descs chan<- *prometheus.Desc) {

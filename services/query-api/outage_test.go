@@ -147,7 +147,7 @@ func TestWithoutRedisReadsWork(t *testing.T) {
 	assert.JSONEq(t, `{`+stored+`, "received":0, "duplicates":0, "rejected":0,
 		"signatures":{"verifications":[], "rejections":[]}, "partial":true}`, r.get("/metrics").body)
 	assert.JSONEq(t, `{"rejections":[], "total":0, "partial":true}`, r.get("/rejections").body)
-	assert.Equal(t, map[string]float64{"aep_sessions_total": 3, "aep_workflows_total": 2}, r.gauges())
+	assert.Equal(t, map[string]float64{"aep_stored_sessions": 3, "aep_stored_workflows": 2}, r.gauges())
 }
 
 func TestAReadThatGivesUpWaitingSaysHowFarBehindItIs(t *testing.T) {

@@ -112,7 +112,7 @@ func TestPrometheusSeries(t *testing.T) {
 			`aep_http_request_duration_seconds_bucket{method="POST",route="/events",le="0.005"} `,
 		},
 		&server.Query[0]: {
-			"aep_sessions_total ", "aep_workflows_total ",
+			"aep_stored_sessions ", "aep_stored_workflows ",
 			`aep_http_requests_total{method="GET",route="/sessions/:sessionId/events",status="200"} `,
 			`aep_http_requests_total{method="GET",route="<unmatched>",status="404"} `,
 		},
