@@ -1,4 +1,4 @@
-import { expect, indicator, rowsOf, test } from "./fixtures";
+import { expect, indicator, rowsOf, run, test } from "./fixtures";
 import { event, startServer, Tenant, tokens } from "./server";
 
 test("a key signs in, sees only its tenant, and is thrown out when revoked", async ({ page, server, tenant }) => {
@@ -70,4 +70,23 @@ test("without tokens, aep dev is open on loopback, and otherwise says what to se
   } finally {
     await server.stop();
   }
+});
+
+test("a link to another tenant's item is not answered with the key's own of the same id", async ({ page, server, tenant }) => {
+  const other = await Tenant.create(server);
+  for (const owner of [tenant, other]) await owner.send(run);
+  for (const view of [
+    "sessions?id=planner&owner=",
+    "workflows?id=trc&owner=",
+    "workloads?id=logic-1&owner=",
+    "sessions?id=planner&tenant=",
+  ]) {
+    await page.goto("about:blank");
+    await page.goto(tenant.link(view + other.name));
+    await expect(page.getByRole("heading", { name: "Not yours" })).toBeVisible();
+    await expect(page.getByRole("main")).not.toContainText("planner");
+  }
+  await page.getByRole("link", { name: `Go on as ${tenant.name}` }).click();
+  await rowsOf(page, "Sessions").filter({ hasText: "planner" }).click();
+  await expect(rowsOf(page, "Events").first()).toContainText("Plan a trip");
 });

@@ -1,11 +1,16 @@
 import AxeBuilder from "@axe-core/playwright";
-import { expect, run, test, trace, workloads } from "./fixtures";
-import { event, tokens, traceId } from "./server";
+import { adminCall, test } from "./admin";
+import { expect, run, trace, workloads } from "./fixtures";
+import { call, event, tokens, traceId } from "./server";
 
 for (const colorScheme of ["light", "dark"] as const) {
-  test(`every view passes axe and fits a phone, in the ${colorScheme} theme`, async ({ page, tenant, server }) => {
+  test(`every view passes axe and fits a phone, in the ${colorScheme} theme`, async ({ page, tenant, server, target }) => {
     await tenant.send([...run, event("bad", "task.exploded", 0)]);
     await tenant.sendSpans([...trace, ...workloads]);
+    await adminCall(server, "PUT", `projects/default/redaction?tenant=${tenant.name}`, { fields: ["pin"] });
+    const hook = JSON.stringify({ target_url: target.url });
+    const { id: hookId } = await (await call(server, "POST", "webhooks", tenant.key, hook)).json();
+    await tenant.send([event("hooked", "task.updated", 0)]);
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     const check = async (ready: string) => {
       await expect(page.getByText(ready).first()).toBeVisible();
@@ -40,13 +45,21 @@ for (const colorScheme of ["light", "dark"] as const) {
       "analytics?tab=anomalies": "stand out",
       workloads: "logic-2",
       "workloads?id=logic-1&versus=logic-2": "added",
-      webhooks: "no webhooks",
-      "projects?id=default": "Field paths",
+      [`webhooks?id=${hookId}`]: "Last answer",
+      "projects?id=default&owner=nobody": "redact nothing yet",
+      "sessions?id=planner&owner=another": "Not yours",
       overview: "schema invalid",
       keys: tenant.key.slice(0, 12),
     })) {
       await page.goto(`${server.url}/dashboard#/${view}`);
       await check(ready);
     }
+    await page.getByLabel("Label").fill("checked");
+    await page.getByRole("button", { name: "Create key" }).click();
+    await page
+      .getByRole("row", { name: tenant.key.slice(0, 12) })
+      .getByRole("button", { name: "Revoke" })
+      .click();
+    await check("Keep this key");
   });
 }

@@ -23,7 +23,7 @@ export const test = base.extend<{ tenant: Tenant; gateway: Gateway }, { server: 
     await provide(gateway);
     await gateway.stop();
   },
-  // Every test also checks that nothing throws, breaks the policy, or goes to another host.
+  // Every test also checks that nothing throws, breaks the policy, goes to another host, or reads with parameters that are refused.
   page: async ({ page }, provide) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -31,6 +31,10 @@ export const test = base.extend<{ tenant: Tenant; gateway: Gateway }, { server: 
     page.on(
       "request",
       (request) => /^(blob:)?http:\/\/(localhost|127\.0\.0\.1):/.test(request.url()) || faults.push(request.url()),
+    );
+    page.on(
+      "response",
+      (reply) => reply.status() === 400 && reply.request().method() === "GET" && faults.push(`400 ${reply.url()}`),
     );
     await provide(page);
     expect(faults).toEqual([]);

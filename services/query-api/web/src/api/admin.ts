@@ -1,23 +1,79 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useCell } from "../model/cell";
-import { request } from "./client";
+import { type Address, type Init, request } from "./client";
 import { adminToken } from "./credentials";
-import { rereadViews } from "./queries";
 
-async function call<T>(path: string, init?: RequestInit): Promise<T> {
-  return (await request({ path: `admin/${path}` }, adminToken.get(), init)).json();
+export interface ApiKey {
+  id: string;
+  keyPrefix: string;
+  tenantId: string;
+  projectId: string;
+  label: string;
+  scopes: string[];
+  signingEnabled: boolean;
+  createdAt: string;
+  active: boolean;
 }
+
+export interface Project {
+  id: string;
+  name: string;
+  tenantId: string;
+  eventQuota: number | null;
+  retentionDays: number | null;
+  eventsPerSecond: number | null;
+  usage: number;
+}
+
+/** The project of the keys that name none. It serves every tenant, and has rules for each. */
+export const builtInProject = "default";
+
+export interface Rules {
+  fields: string[];
+  patterns: { name: string; regex: string }[];
+  presets: string[];
+}
+
+/** The rules for one tenant's keys in one project. */
+export interface RuleSet {
+  projectId: string;
+  tenantId: string;
+  rules: Rules;
+  etag: string;
+}
+
+export function findRuleSet(ruleSets: RuleSet[], projectId: string, tenantId: string): RuleSet | undefined {
+  return ruleSets.find((set) => set.projectId === projectId && set.tenantId === tenantId);
+}
+
+/** Calls a route under /admin. */
+export function adminRequest({ path, params }: Address, init?: Init): Promise<Response> {
+  return request({ path: `admin/${path}`, params }, adminToken.get(), init);
+}
+
+function useAdminQuery<T>(name: string, queryFn: () => Promise<T>) {
+  return useQuery({ queryKey: ["admin", useCell(adminToken), name], queryFn, retry: false, gcTime: 0 });
+}
+
+const adminRead = async <T>(path: string): Promise<T> => (await adminRequest({ path })).json();
 
 /** Without a token it still asks, to learn whether the server has one. */
-export function useAdminRead<T>(path: string) {
-  return useQuery({ queryKey: ["admin", useCell(adminToken), path], queryFn: () => call<T>(path), retry: false, gcTime: 0 });
+export const useAdminRead = <T>(path: string) => useAdminQuery(path, () => adminRead<T>(path));
+
+/** What decides a key's limits and redaction. */
+export interface ProjectSettings {
+  projects: Project[];
+  ruleSets: RuleSet[];
+  keys: ApiKey[];
 }
 
-/** Makes a change under /admin, and then reads all that is on show again. */
-export function useAdminChange<T>(method: "POST" | "PUT" | "DELETE") {
-  return useMutation({
-    networkMode: "always",
-    mutationFn: ({ path, body }: { path: string; body?: object }) => call<T>(path, { method, body: JSON.stringify(body) }),
-    onSettled: rereadViews,
-  });
+export function useProjectSettings() {
+  return useAdminQuery<ProjectSettings>("project settings", async () =>
+    Object.assign({}, ...(await Promise.all(["projects", "redaction", "keys"].map(adminRead)))),
+  );
+}
+
+/** The tenants that have a key or a project, in order. */
+export function knownTenants({ projects, keys }: ProjectSettings): string[] {
+  return [...new Set([...projects, ...keys].map(({ tenantId }) => tenantId))].sort();
 }

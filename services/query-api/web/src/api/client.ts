@@ -38,10 +38,12 @@ export function isRefusal(error: unknown, status?: number): error is ApiError {
   return error instanceof ApiError && (status ? error.status === status : error.status < 500);
 }
 
-export async function request({ path, params }: Address, token: string, init?: RequestInit): Promise<Response> {
+export type Init = RequestInit & { headers?: Record<string, string> };
+
+export async function request({ path, params }: Address, token: string, init?: Init): Promise<Response> {
   // fetch would throw, as if the network were down.
   if (/[^ -~]/.test(token)) throw new ApiError(401, { error: "A token has only ASCII characters." });
-  const headers: HeadersInit = token ? { Authorization: `Bearer ${token}` } : {};
+  const headers = { ...init?.headers, ...(token && { Authorization: `Bearer ${token}` }) };
   const response = await fetch(path + queryString(params), { ...init, headers });
   if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
   return response;

@@ -1,5 +1,5 @@
-import { hashKey, QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import { useEffect, useEffectEvent } from "react";
+import { hashKey, QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useRef } from "react";
 import { type AgentEvent, toEvent } from "../model/event";
 import { parseExact } from "../model/json";
 import { paced } from "../model/pace";
@@ -24,8 +24,28 @@ export const queries = new QueryClient({
 // What one credential has read is not for the next.
 readToken.subscribe(() => queries.clear());
 
-/** Reads all that is on show again. Signing in again would rebuild the page, and lose a secret that is shown only once. */
+/** Reads all that is on show again. Signing in again would rebuild the page, and lose what is typed in it. */
 export const rereadViews = () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "whoami" });
+
+/** Makes a change, and then reads all that is on show again. Starting it while it is under way does nothing. */
+export function useChange<Result, Input = void>(change: (input: Input) => Promise<Result>) {
+  // isPending comes a render late, by when a second key press has been taken.
+  const underWay = useRef(false);
+  const { mutate, data, error, isPending, reset } = useMutation({
+    networkMode: "always",
+    mutationFn: change,
+    onSettled: async () => {
+      await rereadViews();
+      underWay.current = false;
+    },
+  });
+  const start = (input: Input) => {
+    if (underWay.current) return;
+    underWay.current = true;
+    mutate(input);
+  };
+  return { start, data, error, isPending, reset };
+}
 
 export const anyEvent = (news: News) => news.events.length > 0;
 

@@ -134,15 +134,3 @@ export interface Rejection {
   detail: string | null;
   errors: string[] | null;
 }
-
-export interface ApiKey {
-  id: string;
-  key?: string;
-  keyPrefix: string;
-  tenantId: string;
-  label: string;
-  scopes: string[];
-  signingEnabled: boolean;
-  createdAt: string;
-  active: boolean;
-}

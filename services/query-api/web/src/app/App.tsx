@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Compass } from "lucide-react";
+import { Compass, Lock } from "lucide-react";
 import { type ReactNode, Suspense, useEffect, useMemo } from "react";
 import { isRefusal, request } from "../api/client";
 import { readToken } from "../api/credentials";
@@ -7,6 +7,7 @@ import { queries, useLiveRead } from "../api/queries";
 import { connection, follow } from "../api/stream";
 import type { Identity, Tenant } from "../api/types";
 import { useCell } from "../model/cell";
+import { Secrets } from "../ui/Secrets";
 import { Boundary, Empty, Failure, Loading } from "../ui/states";
 import { pages } from "./pages";
 import { linkTo, useRoute } from "./router";
@@ -34,9 +35,13 @@ export function App() {
   const refusal = isRefusal(identity.error, 401) ? identity.error : undefined;
   if (identity.data && !refusal) {
     const tenant = identity.data.credential === "api_key" ? undefined : params.tenant;
+    // A key reads its own tenant whatever is asked for, and that may have an item of the same id.
+    const own = identity.data.tenant_id;
+    const linked = params.owner || params.tenant;
+    const foreign = own !== null && linked && linked !== own && !page?.withoutSignIn;
     return (
       <SignedIn key={`${token} ${tenant}`} identity={identity.data} tenant={tenant}>
-        {content}
+        {foreign ? <NotYours page={name} linked={linked} own={own} /> : content}
       </SignedIn>
     );
   }
@@ -45,6 +50,7 @@ export function App() {
   return (
     <>
       <TopBar />
+      <Secrets />
       <main>{main}</main>
     </>
   );
@@ -74,6 +80,7 @@ function SignedIn({ identity, tenant, children }: { identity: Identity; tenant?:
         <LiveIndicator />
         <TenantSwitcher identity={identity} tenants={tenants ?? []} />
       </TopBar>
+      <Secrets />
       <main>{ready ? children : <Loading />}</main>
     </ScopeContext>
   );
@@ -83,6 +90,21 @@ function NoSuchPage() {
   return (
     <Empty icon={Compass} title="There is no such page">
       <a href={linkTo("sessions")}>Go to the sessions</a>
+    </Empty>
+  );
+}
+
+function NotYours({ page, linked, own }: { page: string; linked: string; own: string }) {
+  return (
+    <Empty icon={Lock} title="Not yours">
+      <h1 className="unseen">Another tenant’s link</h1>
+      <p>
+        This link is to the tenant <strong>{linked}</strong>, and your key reads only <strong>{own}</strong>.
+      </p>
+      <a href={linkTo(page, { tenant: "" })}>Go on as {own}</a>
+      <button type="button" className="button" onClick={() => readToken.set("")}>
+        Sign in with another credential
+      </button>
     </Empty>
   );
 }

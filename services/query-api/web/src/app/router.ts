@@ -37,3 +37,5 @@ export function go(address: string, step: "push" | "replace" = "push"): void {
 /** `owner` is the tenant of the chosen item, which `tenant` does not say while all are in view. */
 export const sessionLink = (owner: string, id: string, params?: Params) => linkTo("sessions", { owner, id, ...params });
 export const workflowLink = (owner: string, id: string, params?: Params) => linkTo("workflows", { owner, id, ...params });
+/** Without a tenant, it leads to new rules in the built-in project. */
+export const rulesLink = (project: string, owner?: string) => linkTo("projects", { id: project, owner });

@@ -1,14 +1,21 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
-import { useAdminRead } from "../api/admin";
 import { ApiError, isRefusal } from "../api/client";
 import { adminToken } from "../api/credentials";
-import { Empty, Failure, Loading } from "./states";
+import { Empty, Failure, Loading, Outdated } from "./states";
 import { TokenForm } from "./TokenForm";
 
-/** A page about a list under /admin. It asks for the admin token first. */
-export function AdminPage<T>({ path, title, children }: { path: string; title: string; children: (data: T) => ReactNode }) {
-  const { data, error, refetch } = useAdminRead<T>(path);
+interface Props<T> {
+  query: UseQueryResult<T>;
+  /** What the page manages, in the plural. */
+  noun: string;
+  title: string;
+  children: (data: T) => ReactNode;
+}
+
+/** A page about what a query reads under /admin. It asks for the admin token first. */
+export function AdminPage<T>({ query: { data, error, refetch }, noun, title, children }: Props<T>) {
   if (error instanceof ApiError && error.message === "Admin API not configured") {
     return (
       <Empty icon={KeyRound} title={`${title} cannot be managed here yet`}>
@@ -27,7 +34,7 @@ export function AdminPage<T>({ path, title, children }: { path: string; title: s
         problem={adminToken.get() && "That is not the admin token."}
       >
         <p>
-          Managing {path} takes the server’s <code>ADMIN_TOKEN</code>.
+          Managing {noun} takes the server’s <code>ADMIN_TOKEN</code>.
         </p>
       </TokenForm>
     );
@@ -41,6 +48,7 @@ export function AdminPage<T>({ path, title, children }: { path: string; title: s
           Forget the admin token
         </button>
       </div>
+      <Outdated error={error} retry={refetch} />
       {children(data)}
     </div>
   );

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { type Address, download } from "../api/client";
+import { ActionButton } from "./controls";
 import { Problem } from "./states";
 
 export function DownloadButton({ address, fileName, children }: { address: Address; fileName?: string; children: ReactNode }) {
@@ -9,9 +10,9 @@ export function DownloadButton({ address, fileName, children }: { address: Addre
   return (
     <div className="download">
       <Problem error={saving.error} />
-      <button type="button" className="button" disabled={saving.isPending} onClick={() => saving.mutate()}>
+      <ActionButton disabled={saving.isPending} onClick={() => saving.mutate()}>
         <Download /> {children}
-      </button>
+      </ActionButton>
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { Check, Copy, type LucideIcon, Search } from "lucide-react";
-import { type ComponentProps, useEffect, useState } from "react";
+import { type ComponentProps, type MouseEvent, type ReactNode, useEffect, useState } from "react";
 import { go, linkWith, useRoute } from "../app/router";
 
 export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; label: string } & ComponentProps<"button">) {
@@ -8,6 +8,21 @@ export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; l
       <Icon />
     </button>
   );
+}
+
+/** Leaves out the second click of a double click, which can come after the first has done its work. */
+export const onFirstClick = (act?: () => void) => (e: MouseEvent) => (e.detail > 1 ? e.preventDefault() : act?.());
+
+type ActionProps = { kind?: "primary" | "danger"; onClick?: () => void } & Omit<ComponentProps<"button">, "onClick">;
+
+/** A button for what must not happen twice. */
+export function ActionButton({ kind, onClick, ...rest }: ActionProps) {
+  return <button type="button" className={kind ? `button ${kind}` : "button"} onClick={onFirstClick(onClick)} {...rest} />;
+}
+
+/** The ref of a panel that opens below a table, which may be long. */
+export function reveal(panel: HTMLElement | null): void {
+  panel?.scrollIntoView({ block: "nearest" });
 }
 
 export function CopyButton({ text, label }: { text: string; label: string }) {
@@ -86,18 +101,32 @@ export function Tabs(props: { name: string; label: string; tabs: readonly [Tab, 
   );
 }
 
+interface ConfirmProps {
+  verb: string;
+  disabled: boolean;
+  onAsk?: () => void;
+  onConfirm: () => void;
+  /** What else would follow, shown while it asks. */
+  children?: ReactNode;
+}
+
 /** Asks once more before something that cannot be undone. */
-export function ConfirmButton({ verb, disabled, onConfirm }: { verb: string; disabled: boolean; onConfirm: () => void }) {
+export function ConfirmButton({ verb, disabled, onAsk, onConfirm, children }: ConfirmProps) {
   const [asking, setAsking] = useState(false);
+  const toggle = () => {
+    if (!asking) onAsk?.();
+    setAsking(!asking);
+  };
   return (
     <>
-      <button type="button" className="button" onClick={() => setAsking(!asking)}>
-        {asking ? "Keep it" : verb}
-      </button>{" "}
+      <ActionButton onClick={toggle}>{asking ? "Keep it" : verb}</ActionButton>{" "}
       {asking && (
-        <button type="button" className="button danger" disabled={disabled} onClick={onConfirm}>
-          {verb} for good
-        </button>
+        <>
+          <ActionButton kind="danger" disabled={disabled} onClick={onConfirm}>
+            {verb} for good
+          </ActionButton>
+          {children}
+        </>
       )}
     </>
   );

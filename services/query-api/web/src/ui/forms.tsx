@@ -1,6 +1,7 @@
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useId, useRef } from "react";
+import { useChange } from "../api/queries";
 import { useScope } from "../app/scope";
-import { CopyButton } from "./controls";
+import { ActionButton } from "./controls";
 import { Problem } from "./states";
 
 /** What a form held when it was sent. */
@@ -27,44 +28,60 @@ export function Form({ onSend, ...form }: { onSend: (entries: Entries) => void }
 
 interface CreateProps {
   noun: string;
-  creation: { isPending: boolean; error: unknown };
-  onSend: (entries: Entries) => void;
-  /** The fields before the button. */
+  create: (entries: Entries) => Promise<unknown>;
+  /** The fields before the button. The first is required, and names the new thing. */
   children: ReactNode;
-  /** The fields on a line of their own after it. */
+  /** What stands on a line of its own after it. */
   below?: ReactNode;
-  /** What the server shows only once, and its name. */
-  secret?: [noun: string, value: string | undefined];
 }
 
-export function CreateForm({ noun, creation, onSend, children, below, secret }: CreateProps) {
+export function CreateForm({ noun, create, children, below }: CreateProps) {
+  const form = useRef<HTMLFormElement>(null);
+  const creation = useChange(async (entries: Entries) => {
+    await create(entries);
+    // So the form cannot be sent again as it is. The other choices stay, and the next one gets no freer defaults.
+    const name = form.current?.querySelector("input");
+    if (name) name.value = "";
+  });
   return (
     <section className="card" aria-label={`New ${noun}`}>
       <h2>New {noun}</h2>
-      <Form className="inline-form" onSend={onSend}>
+      <Form className="inline-form" ref={form} onSend={creation.start}>
         {children}
-        <button type="submit" className="button primary" disabled={creation.isPending}>
+        <ActionButton type="submit" kind="primary" disabled={creation.isPending}>
           Create {noun}
-        </button>
+        </ActionButton>
         {below}
       </Form>
       <Problem error={creation.error} />
-      {secret?.[1] && (
-        <div className="banner" data-tone="success" role="status">
-          <span>Keep this {secret[0]} now. It cannot be shown again.</span>
-          <code className="grow secret">{secret[1]}</code>
-          <CopyButton text={secret[1]} label={`Copy the ${secret[0]}`} />
-        </div>
-      )}
     </section>
   );
 }
 
-export function TenantField() {
+/** The tenant that a new thing is most likely for. */
+export function useLikelyTenant(): string {
+  const { tenant, keyTenant } = useScope();
+  return keyTenant ?? tenant ?? "default";
+}
+
+/** Takes any name, and offers the known ones. */
+export function TenantField({
+  label = "For tenant",
+  known,
+  ...input
+}: { label?: string; known: string[] } & ComponentProps<"input">) {
+  const list = useId();
   return (
-    <label className="field">
-      For tenant
-      <input name="tenant" required defaultValue={useScope().tenant ?? "default"} />
-    </label>
+    <>
+      <label className="field">
+        {label}
+        <input name="tenant" required autoComplete="off" list={list} {...input} />
+      </label>
+      <datalist id={list}>
+        {known.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+    </>
   );
 }

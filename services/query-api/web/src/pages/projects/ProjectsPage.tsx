@@ -1,55 +1,48 @@
-import { useAdminChange } from "../../api/admin";
-import { linkWith, useRoute } from "../../app/router";
+import {
+  adminRequest,
+  builtInProject,
+  knownTenants,
+  type Project,
+  type ProjectSettings,
+  useProjectSettings,
+} from "../../api/admin";
+import { linkTo, rulesLink, useRoute } from "../../app/router";
 import { formatCount, plural } from "../../model/format";
 import { AdminPage } from "../../ui/AdminPage";
-import { CreateForm, type Entries, TenantField } from "../../ui/forms";
+import { CreateForm, type Entries, TenantField, useLikelyTenant } from "../../ui/forms";
 import { figures, Table } from "../../ui/Table";
 import { Redaction } from "./Redaction";
-
-interface Project {
-  id: string;
-  name: string;
-  tenantId: string;
-  tier: string | null;
-  eventQuota: number | null;
-  retentionDays: number | null;
-  eventsPerSecond: number | null;
-  usage: number;
-}
+import { countRules } from "./rules";
 
 const limit = (count: number | null) => (count === null ? "no limit" : formatCount(count));
 
 export default function ProjectsPage() {
-  const { id } = useRoute().params;
+  const { id, owner } = useRoute().params;
   return (
-    <AdminPage<{ projects: Project[] }> path="projects" title="Projects">
-      {({ projects }) => {
-        const chosen = projects.find((project) => project.id === id);
+    <AdminPage query={useProjectSettings()} noun="projects" title="Projects">
+      {(settings) => {
+        const chosen = settings.projects.find((project) => project.id === id);
         return (
           <>
-            <NewProject />
+            <NewProject tenants={knownTenants(settings)} />
             <div className="card">
               <Table
                 label="Projects"
-                columns={["Name", "Id", "Tenant", "Redaction", ...figures("Events", "Quota", "Events a second", "Kept for")]}
+                columns={[
+                  "Name",
+                  "Id",
+                  "Tenant",
+                  "Keys",
+                  "Redaction",
+                  ...figures("Events", "Quota", "Events a second", "Kept for"),
+                ]}
               >
-                {projects.map((project) => (
-                  <tr key={project.id}>
-                    <td>{project.name || "–"}</td>
-                    <td className="mono">{project.id}</td>
-                    <td>{project.id === "default" ? "Any" : project.tenantId}</td>
-                    <td>
-                      <a href={linkWith({ id: project.id })}>Rules</a>
-                    </td>
-                    <td className="number">{formatCount(project.usage)}</td>
-                    <td className="number">{limit(project.eventQuota)}</td>
-                    <td className="number">{limit(project.eventsPerSecond)}</td>
-                    <td className="number">{project.retentionDays ? plural(project.retentionDays, "day") : "ever"}</td>
-                  </tr>
+                {settings.projects.map((project) => (
+                  <ProjectRow key={project.id} project={project} settings={settings} />
                 ))}
               </Table>
             </div>
-            {chosen && <Redaction id={chosen.id} name={chosen.name || chosen.id} />}
+            {chosen && <Redaction key={`${id}\0${owner}`} project={chosen} owner={owner} settings={settings} />}
           </>
         );
       }}
@@ -57,20 +50,59 @@ export default function ProjectsPage() {
   );
 }
 
-function NewProject() {
-  const create = useAdminChange("POST");
-  const send = ({ text }: Entries) => {
-    const count = (name: string) => (text(name) ? Number(text(name)) : undefined);
-    const body = { name: text("name"), tenantId: text("tenant"), eventQuota: count("quota"), retentionDays: count("days") };
-    create.mutate({ path: "projects", body });
-  };
+function ProjectRow({ project, settings }: { project: Project; settings: ProjectSettings }) {
+  const builtIn = project.id === builtInProject;
+  const keys = settings.keys.filter((key) => key.active && key.projectId === project.id).length;
+  const ruleSets = settings.ruleSets.filter((set) => set.projectId === project.id);
   return (
-    <CreateForm noun="project" creation={create} onSend={send}>
+    <tr>
+      <td>{project.name || "–"}</td>
+      <td className="mono">{project.id}</td>
+      <td>{builtIn ? <span className="muted">Shared by all</span> : project.tenantId}</td>
+      <td>
+        <a href={linkTo("keys", { project: project.id })}>{keys > 0 ? plural(keys, "key") : "Create a key"}</a>
+      </td>
+      <td>
+        <ul className="stack">
+          {ruleSets.map(({ tenantId, rules }) => (
+            <li key={tenantId} className="cut">
+              <a href={rulesLink(project.id, tenantId)}>
+                {plural(countRules(rules), "rule")}
+                {builtIn && ` for ${tenantId}`}
+              </a>
+            </li>
+          ))}
+          {(builtIn || ruleSets.length === 0) && (
+            <li>
+              <a href={builtIn ? rulesLink(project.id) : rulesLink(project.id, project.tenantId)}>
+                Add rules{builtIn && " for a tenant"}
+              </a>
+            </li>
+          )}
+        </ul>
+      </td>
+      <td className="number">{formatCount(project.usage)}</td>
+      <td className="number">{limit(project.eventQuota)}</td>
+      <td className="number">{limit(project.eventsPerSecond)}</td>
+      <td className="number">{project.retentionDays ? plural(project.retentionDays, "day") : "ever"}</td>
+    </tr>
+  );
+}
+
+function create({ text }: Entries) {
+  const count = (name: string) => (text(name) ? Number(text(name)) : undefined);
+  const body = { name: text("name"), tenantId: text("tenant"), eventQuota: count("quota"), retentionDays: count("days") };
+  return adminRequest({ path: "projects" }, { method: "POST", body: JSON.stringify(body) });
+}
+
+function NewProject({ tenants }: { tenants: string[] }) {
+  return (
+    <CreateForm noun="project" create={create}>
       <label className="field">
         Name
         <input name="name" required />
       </label>
-      <TenantField />
+      <TenantField known={tenants} defaultValue={useLikelyTenant()} />
       <label className="field">
         Most events
         <input name="quota" type="number" min={0} placeholder="No limit" />

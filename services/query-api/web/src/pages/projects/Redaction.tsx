@@ -1,100 +1,123 @@
-import { Plus, X } from "lucide-react";
 import { useState } from "react";
-import { useAdminChange, useAdminRead } from "../../api/admin";
-import { queryString } from "../../api/client";
-import { useRoute } from "../../app/router";
-import { useScope } from "../../app/scope";
-import { IconButton, TextFilter } from "../../ui/controls";
-import { type Entries, Form } from "../../ui/forms";
-import { Answer, Problem } from "../../ui/states";
+import {
+  type ApiKey,
+  adminRequest,
+  builtInProject,
+  findRuleSet,
+  knownTenants,
+  type Project,
+  type ProjectSettings,
+  type Rules,
+} from "../../api/admin";
+import { isRefusal } from "../../api/client";
+import { useChange } from "../../api/queries";
+import { linkTo } from "../../app/router";
+import { plural } from "../../model/format";
+import { ActionButton, reveal } from "../../ui/controls";
+import { Form, TenantField } from "../../ui/forms";
+import { Problem } from "../../ui/states";
+import { RuleFields } from "./RuleFields";
+import { combine, countRules, noRules, toDraft, toRules } from "./rules";
 
-interface Rules {
-  fields?: string[];
-  patterns?: { name: string; regex: string }[];
-  presets?: string[];
+/** The ETag of having no rules. */
+const none = '"none"';
+
+interface Props {
+  project: Project;
+  /** In the built-in project, the tenant whose rules to begin with. */
+  owner?: string;
+  settings: ProjectSettings;
 }
 
-const presets =
-  "credentials aep aws basic bearer github gitlab google jwt model_keys private_key secret_fields slack stripe url".split(" ");
+export function Redaction({ project, owner, settings }: Props) {
+  const builtIn = project.id === builtInProject;
+  const [typed, setTyped] = useState(builtIn ? (owner ?? "") : project.tenantId);
+  // A name from a link is a tenant's own, spaces and all.
+  const tenant = builtIn && typed !== owner ? typed.trim() : typed;
+  const saved = findRuleSet(settings.ruleSets, project.id, tenant);
+  const [draft, setDraft] = useState(() => toDraft(saved?.rules ?? noRules));
+  // Saving replaces only the rules that the draft began from. Any other tenant must have none.
+  const [origin, setOrigin] = useState({ tenant, etag: saved?.etag ?? none });
+  const expected = origin.tenant === tenant ? origin.etag : none;
 
-export function Redaction({ id, name }: { id: string; name: string }) {
-  const { params } = useRoute();
-  const { keyTenant } = useScope();
-  // The built-in project serves every tenant, and has rules for each.
-  const tenant = id === "default" ? params.owner?.trim() || keyTenant || params.tenant || "default" : undefined;
-  const path = `projects/${encodeURIComponent(id)}/redaction${queryString({ tenant })}`;
+  const save = useChange(async () => {
+    const reply = await adminRequest(
+      { path: `projects/${encodeURIComponent(project.id)}/redaction`, params: { tenant } },
+      { method: "PUT", body: JSON.stringify(toRules(draft)), headers: { "If-Match": expected } },
+    );
+    // A proxy that compresses replies puts W/ before their tags.
+    setOrigin({ tenant, etag: reply.headers.get("ETag")?.replace(/^W\//, "") ?? "" });
+    return { tenant, draft };
+  });
+  const restart = (rules: Rules) => {
+    setDraft(toDraft(rules));
+    setOrigin({ tenant, etag: saved?.etag ?? none });
+    save.reset();
+  };
+  const outdated = !save.isPending && expected !== (saved?.etag ?? none);
+  const refused = isRefusal(save.error, 412);
+  const isEmpty = countRules(toRules(draft)) === 0;
+  const isSaved = !outdated && save.data?.draft === draft && save.data.tenant === tenant;
+
   return (
-    <section className="card" aria-label="Redaction rules">
-      <div className="page-title">
-        <h2 className="cut">
-          Redaction rules of {name}
-          {tenant && `, for the tenant ${tenant}`}
-        </h2>
-        {tenant && <TextFilter name="owner" label="Tenant of the rules" placeholder="Another tenant" />}
-      </div>
+    <section className="card" aria-label="Redaction rules" ref={reveal}>
+      <h2 className="cut">Redaction rules of {project.name || project.id}</h2>
       <p className="muted">They apply to events from now on. What is stored already stays as it is.</p>
-      <Answer to={useAdminRead<Rules>(path)}>{(rules) => <RulesForm key={path} path={path} rules={rules} />}</Answer>
+      <Form className="rules" onSend={() => save.start()}>
+        {builtIn && (
+          <div className="inline-form">
+            <TenantField
+              label="Tenant of the rules"
+              known={knownTenants(settings)}
+              value={typed}
+              onChange={(e) => setTyped(e.target.value)}
+            />
+          </div>
+        )}
+        {tenant && <Coverage project={project} tenant={tenant} keys={settings.keys} />}
+        <RuleFields draft={draft} onChange={setDraft} />
+        {outdated && (
+          <div className="banner" data-tone="policy" role="alert">
+            <span className="grow">
+              {refused && "Not saved. "}
+              {origin.tenant === tenant
+                ? "Someone else has changed these rules since you opened them."
+                : `The tenant ${tenant} has rules here already.`}
+            </span>
+            <ActionButton onClick={() => restart(combine(saved?.rules ?? noRules, toRules(draft)))}>
+              Combine them with mine
+            </ActionButton>
+            <ActionButton onClick={() => restart(saved?.rules ?? noRules)}>Discard mine</ActionButton>
+          </div>
+        )}
+        <div className="button-row">
+          <ActionButton type="submit" kind="primary" disabled={save.isPending}>
+            Save the rules
+          </ActionButton>
+          <span role="status">
+            {isSaved && (isEmpty ? `There are no rules for ${tenant} here now.` : `Saved for ${tenant}.`)}
+          </span>
+        </div>
+        <Problem error={refused && outdated ? null : save.error} />
+      </Form>
     </section>
   );
 }
 
-function RulesForm({ path, rules }: { path: string; rules: Rules }) {
-  const save = useAdminChange("PUT");
-  const [rows, setRows] = useState(() => (rules.patterns ?? []).map((pattern, key) => ({ ...pattern, key })));
-  const changeRows = (next: typeof rows) => {
-    setRows(next);
-    save.reset();
-  };
-  const send = ({ text, all }: Entries) => {
-    const fields = text("fields")
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
-    const patterns = all("regex").map((regex, i) => ({ name: all("name")[i]?.trim(), regex }));
-    save.mutate({ path, body: { presets: all("preset"), fields, patterns } });
-  };
+/** Rules redact only what the project's own keys send. */
+function Coverage({ project, tenant, keys }: { project: Project; tenant: string; keys: ApiKey[] }) {
+  const senders = keys.filter((key) => key.active && key.tenantId === tenant && key.scopes.includes("write"));
+  const inside = senders.filter((key) => key.projectId === project.id).length;
+  const outside = senders.length - inside;
   return (
-    <Form className="rules" onChange={save.reset} onSend={send}>
-      <fieldset className="choices">
-        <legend>Presets</legend>
-        {[...new Set([...presets, ...(rules.presets ?? [])])].map((preset) => (
-          <label key={preset}>
-            <input type="checkbox" name="preset" value={preset} defaultChecked={rules.presets?.includes(preset)} />
-            {preset === "credentials" ? "All credentials" : <code>{preset}</code>}
-          </label>
-        ))}
-      </fieldset>
-      <label className="field">
-        Field paths, one a line
-        <textarea name="fields" rows={3} defaultValue={rules.fields?.join("\n")} placeholder="headers.*" spellCheck={false} />
-      </label>
-      {rows.map((row) => (
-        <div key={row.key} className="inline-form">
-          <label className="field">
-            Pattern name
-            <input name="name" required defaultValue={row.name} />
-          </label>
-          <label className="field grow">
-            Regular expression (RE2)
-            <input name="regex" className="mono" required defaultValue={row.regex} />
-          </label>
-          <IconButton icon={X} label="Remove the pattern" onClick={() => changeRows(rows.filter((other) => other !== row))} />
-        </div>
-      ))}
-      <div className="button-row">
-        <button type="submit" className="button primary" disabled={save.isPending}>
-          Save the rules
-        </button>
-        <button
-          type="button"
-          className="button"
-          onClick={() => changeRows([...rows, { name: "", regex: "", key: (rows.at(-1)?.key ?? 0) + 1 }])}
-        >
-          <Plus /> Add a pattern
-        </button>
-        <span role="status">{save.isSuccess && "Saved."}</span>
-      </div>
-      <Problem error={save.error} />
-    </Form>
+    <p className="banner" data-tone={inside > 0 ? "neutral" : "policy"}>
+      <span>
+        {inside > 0
+          ? `They apply to ${plural(inside, "key")} of ${tenant}.`
+          : `They redact nothing yet: ${tenant} has no key in this project that can send events.`}{" "}
+        {outside > 0 && `They do not apply to its ${plural(outside, "key")} outside this project.`}{" "}
+        {inside === 0 && <a href={linkTo("keys", { project: project.id, owner: tenant })}>Create a key in it</a>}
+      </span>
+    </p>
   );
 }

@@ -13,7 +13,7 @@ import { indexEvents } from "../../model/causes";
 import { type AgentEvent, reportedDuration, toneOf } from "../../model/event";
 import { formatClock, formatDuration, parseTime } from "../../model/format";
 import { findSpans, type Span } from "../../model/spans";
-import { SelectFilter, TextFilter } from "../../ui/controls";
+import { ActionButton, SelectFilter, TextFilter } from "../../ui/controls";
 import { Empty, explain, Failure, Loading, Outdated } from "../../ui/states";
 import { VirtualList } from "../../ui/VirtualList";
 import { Replay } from "./Replay";
@@ -63,15 +63,9 @@ export function Timeline({ session }: { session: Session }) {
         <Replay previous={events[chosen - 1]} next={events[chosen + 1]} first={events[0]} onChoose={choose} />
         <div className="button-group">
           {["json", "csv"].map((format) => (
-            <button
-              key={format}
-              type="button"
-              className="button"
-              disabled={exporting.isPending}
-              onClick={() => exporting.mutate(format)}
-            >
+            <ActionButton key={format} disabled={exporting.isPending} onClick={() => exporting.mutate(format)}>
               <Download /> {format.toUpperCase()}
-            </button>
+            </ActionButton>
           ))}
         </div>
         {exporting.error && (

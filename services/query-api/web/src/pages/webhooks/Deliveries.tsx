@@ -1,14 +1,18 @@
 import { RefreshCw } from "lucide-react";
-import { anyEvent, useLiveRead } from "../../api/queries";
+import { useEffect } from "react";
+import { anyEvent, useChange, useLiveRead } from "../../api/queries";
+import { changeWebhooks, type Webhook } from "../../api/webhooks";
 import { sessionLink, useRoute } from "../../app/router";
+import { useScope } from "../../app/scope";
 import type { Tone } from "../../model/event";
+import { formatCount, formatDateTime, parseTime } from "../../model/format";
 import { Age } from "../../ui/badges";
-import { IconButton, SelectFilter } from "../../ui/controls";
-import { Answer } from "../../ui/states";
+import { ActionButton, IconButton, reveal, SelectFilter } from "../../ui/controls";
+import { Answer, Problem } from "../../ui/states";
 import { figures, Table } from "../../ui/Table";
-import type { Webhook } from "./webhook";
 
 const tones = { pending: "policy", success: "success", failed: "failure" } satisfies Record<string, Tone>;
+const rereadMs = 2000;
 
 interface Delivery {
   id: string;
@@ -19,54 +23,103 @@ interface Delivery {
   attempts: number;
   last_status_code: number | null;
   last_error: string | null;
+  next_attempt_at: string | null;
   updated_at: string;
 }
 
-/** The stream carries events and not attempts, so the log has a button for those. */
-export function Deliveries({ webhook: { id, tenant_id: tenant, target_url } }: { webhook: Webhook }) {
+export function Deliveries({ webhook }: { webhook: Webhook }) {
   const { status } = useRoute().params;
+  const mayRedeliver = useScope().canWrite && webhook.enabled;
   const query = useLiveRead<{ deliveries: Delivery[] }>(
-    { path: `webhooks/${id}/deliveries`, params: { tenant, status } },
+    { path: `webhooks/${webhook.id}/deliveries`, params: { tenant: webhook.tenant_id, status } },
     anyEvent,
-    2000,
+    rereadMs,
   );
+  // The stream carries events and not attempts.
+  const { refetch } = query;
+  const waiting = query.data?.deliveries.some((delivery) => delivery.next_attempt_at);
+  useEffect(() => {
+    if (!waiting) return;
+    const timer = setInterval(() => refetch({ cancelRefetch: false }), rereadMs);
+    return () => clearInterval(timer);
+  }, [waiting, refetch]);
+
   return (
-    <div className="card">
+    <div className="card" ref={reveal}>
       <div className="page-title">
-        <h2 className="cut grow">Latest deliveries to {target_url}</h2>
+        <h2 className="cut grow">Latest deliveries to {webhook.target_url}</h2>
+        {mayRedeliver && <RedeliverFailed webhook={webhook} />}
         <SelectFilter name="status" label="Status" any="Any status" options={Object.keys(tones)} />
-        <IconButton icon={RefreshCw} label="Refresh the deliveries" onClick={() => query.refetch()} />
+        <IconButton icon={RefreshCw} label="Refresh the deliveries" onClick={() => refetch()} />
       </div>
       <Answer to={query}>
         {({ deliveries }) =>
           deliveries.length === 0 ? (
             <p className="nothing">There are none.</p>
           ) : (
-            <Table label="Deliveries" columns={["Status", "Event", "Session", "Last answer", ...figures("Attempts", "Updated")]}>
+            <Table
+              label="Deliveries"
+              columns={["Status", "Event", "Session", "Last answer", ...figures("Attempts", "Updated"), mayRedeliver && "Action"]}
+            >
               {deliveries.map((delivery) => (
-                <tr key={delivery.id}>
-                  <td>
-                    <span className="badge" data-tone={tones[delivery.status]}>
-                      {delivery.status}
-                    </span>
-                  </td>
-                  <td className="mono">{delivery.event_type}</td>
-                  <td>
-                    <a className="mono" href={sessionLink(tenant, delivery.session_id, { event: delivery.event_id ?? "" })}>
-                      {delivery.session_id}
-                    </a>
-                  </td>
-                  <td className="wraps">{delivery.last_error ?? delivery.last_status_code ?? "–"}</td>
-                  <td className="number">{delivery.attempts}</td>
-                  <td className="number muted">
-                    <Age time={delivery.updated_at} />
-                  </td>
-                </tr>
+                <DeliveryRow key={delivery.id} webhook={webhook} delivery={delivery} mayRedeliver={mayRedeliver} />
               ))}
             </Table>
           )
         }
       </Answer>
     </div>
+  );
+}
+
+function RedeliverFailed({ webhook }: { webhook: Webhook }) {
+  const { data, error, isPending, start } = useChange(
+    async (): Promise<{ queued: number }> => (await changeWebhooks("key", "POST", [webhook.id, "redeliver"])).json(),
+  );
+  return (
+    <>
+      <Problem error={error} />
+      <span role="status">{data && (data.queued > 0 ? `${formatCount(data.queued)} queued again.` : "None has failed.")}</span>
+      <ActionButton disabled={isPending} onClick={() => start()}>
+        Redeliver all failed
+      </ActionButton>
+    </>
+  );
+}
+
+function DeliveryRow({ webhook, delivery, mayRedeliver }: { webhook: Webhook; delivery: Delivery; mayRedeliver: boolean }) {
+  const again = useChange(() => changeWebhooks("key", "POST", [webhook.id, "deliveries", delivery.id, "redeliver"]));
+  return (
+    <tr>
+      <td>
+        <span className="badge" data-tone={tones[delivery.status]}>
+          {delivery.status}
+        </span>
+      </td>
+      <td className="mono">{delivery.event_type}</td>
+      <td>
+        <a className="mono" href={sessionLink(webhook.tenant_id, delivery.session_id, { event: delivery.event_id ?? "" })}>
+          {delivery.session_id}
+        </a>
+      </td>
+      <td className="wraps">
+        {delivery.last_error ?? delivery.last_status_code ?? "–"}
+        {delivery.last_error && delivery.next_attempt_at && (
+          <span className="muted"> Next attempt {formatDateTime(parseTime(delivery.next_attempt_at))}.</span>
+        )}
+      </td>
+      <td className="number">{delivery.attempts}</td>
+      <td className="number muted">
+        <Age time={delivery.updated_at} />
+      </td>
+      {mayRedeliver && (
+        <td className="actions narrow">
+          <ActionButton disabled={again.isPending} onClick={() => again.start()}>
+            {delivery.status === "pending" ? "Try now" : "Redeliver"}
+          </ActionButton>
+          <Problem error={again.error} />
+        </td>
+      )}
+    </tr>
   );
 }
