@@ -114,6 +114,17 @@ func testWebhooks(t *testing.T, u *upgrade) {
 	require.Empty(t, paused.await(t, 0, "event"))
 	key.Do(http.MethodPatch, paused.path, apitest.Object{"enabled": true}).Expect(http.StatusOK)
 	assert.Equal(t, []string{first}, paused.await(t, 1, "event"))
+
+	gone.recover()
+	key.Do(http.MethodPatch, gone.path, apitest.Object{"enabled": true}).Expect(http.StatusOK)
+	key.Post(gone.path+"/redeliver", nil).Expect(http.StatusAccepted)
+	assert.Equal(t, []string{first}, gone.await(t, 1, "event"), "what failed under the release is sent again")
+
+	successor := u.today.NewKey(t, apitest.Object{"tenantId": key.Tenant})
+	u.today.Admin(t).Delete("/admin/keys/" + key.ID).Expect(http.StatusOK)
+	later := event("later", "ses").JSON()
+	send(t, successor, later)
+	assert.Contains(t, up.await(t, 3, "event"), later, "a webhook with no recorded key outlasts a revocation")
 }
 
 // A session that fell silent under the release raises its alarm under today's build.
