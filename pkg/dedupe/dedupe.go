@@ -17,6 +17,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/groupcommit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
 )
@@ -25,11 +26,15 @@ import (
 type Filter struct {
 	redis *redisconn.Conn
 	ttl   time.Duration
+	// rounds lets the claims of single requests share their round trips.
+	rounds *groupcommit.Group[*exchange]
 }
 
 // New returns a filter whose marks last for ttl.
 func New(conn *redisconn.Conn, ttl time.Duration) *Filter {
-	return &Filter{redis: conn, ttl: ttl}
+	f := &Filter{redis: conn, ttl: ttl}
+	f.rounds = groupcommit.New(2, f.exchangeAll) // one is sent while the other's replies are read
+	return f
 }
 
 // Verdict is what to do with one record.
@@ -57,7 +62,8 @@ type Claim struct {
 }
 
 // Claim marks records as pending, and judges each by the marks it met. Without
-// Redis, every record counts as new.
+// Redis, every record counts as new. If a record has an idempotency key, Claim
+// may wait up to half a second for another claim on that key to be confirmed.
 func (f *Filter) Claim(records []*record.Record) *Claim {
 	c := &Claim{
 		Verdicts: make([]Verdict, len(records)),

@@ -87,7 +87,11 @@ func (c *Claim) setMarks(records []*record.Record) []recordMarks {
 		}
 	}
 	replies := make([]*redis.StringCmd, len(attempts))
-	if c.filter.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+	send := c.filter.redis.Exchange
+	if len(attempts) > len(records) {
+		send = c.filter.exchangeShared
+	}
+	if send(func(ctx context.Context, pipe redis.Pipeliner) {
 		var ttl any = c.filter.ttl.Milliseconds()
 		for i, m := range attempts {
 			replies[i] = redis.NewStringCmd(ctx, "set", m.key, m.ours, "nx", "get", "px", ttl)
@@ -100,6 +104,31 @@ func (c *Claim) setMarks(records []*record.Record) []recordMarks {
 		c.discountEchoes(attempts)
 	}
 	return marks
+}
+
+// exchange is one claim's part of a shared round trip.
+type exchange struct {
+	queue func(context.Context, redis.Pipeliner)
+	err   error
+}
+
+// exchangeShared is for claims with idempotency keys. Since they may wait, they
+// are made a request at a time, and not for many requests together.
+func (f *Filter) exchangeShared(queue func(context.Context, redis.Pipeliner)) error {
+	e := &exchange{queue: queue}
+	f.rounds.Do(e)
+	return e.err
+}
+
+func (f *Filter) exchangeAll(exchanges []*exchange) {
+	err := f.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+		for _, e := range exchanges {
+			e.queue(ctx, pipe)
+		}
+	})
+	for _, e := range exchanges {
+		e.err = err
+	}
 }
 
 // discountEchoes undoes the effect of commands that Redis ran twice, as it may

@@ -20,6 +20,7 @@ const (
 	SchemaInvalid    = "schema_invalid"
 	SignatureInvalid = "signature_invalid"
 	TooLarge         = "too_large"
+	OverLimit        = "over_limit"
 )
 
 // Rejection is an event that was refused. What could not be read from it is nil.

@@ -4,117 +4,182 @@ import (
 	"container/list"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
 const (
-	// patience is how long a client may keep a share waiting while others need its bytes.
+	// patience is how long a client may make no progress while others need its share's bytes.
 	patience = 5 * time.Second
-	// The last eighth of a budget is for shares of up to smallShare, so that large requests cannot shut small ones out.
+	// Shares of up to smallShare may use room that larger ones must leave free.
 	smallShare = 64 << 10
 )
 
 // Budget bounds the bytes of requests in progress, and so a pod's memory.
+//
+// A large share must leave an eighth of it free, and as much as its tenant's
+// other shares hold. So one tenant gets about half, and the next one finds room.
 type Budget struct {
 	limit int64
-	used  atomic.Int64
 
-	mu sync.Mutex
-	// waiting holds the shares that wait for their clients, longest first.
-	waiting list.List
+	mu       sync.Mutex
+	used     int64
+	byTenant map[string]int64
+	// awaiting holds the shares that wait for their clients, longest first.
+	awaiting list.List
+	// queue holds the turns of those that wait for room, oldest first.
+	queue list.List
 }
 
 // NewBudget returns a budget of so many bytes.
-func NewBudget(bytes int) *Budget { return &Budget{limit: int64(bytes)} }
+func NewBudget(bytes int) *Budget { return &Budget{limit: int64(bytes), byTenant: map[string]int64{}} }
 
 // Used returns the bytes that requests hold.
-func (b *Budget) Used() int64 { return b.used.Load() }
+func (b *Budget) Used() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.used
+}
 
-// Open returns an empty share. The caller must release it.
+// Open returns an empty share that counts against no tenant. The caller must release it.
 func (b *Budget) Open() *Share { return &Share{budget: b} }
 
-// Share is one request's part of a budget.
+// Share is one request's part of a budget. The budget's lock guards it.
 type Share struct {
 	budget *Budget
-	bytes  atomic.Int64
+	tenant string
+	bytes  int64
+	// admitted is set by Admit. Work that has begun may use the room that others must leave free.
+	admitted bool
 
-	// These are set while it waits for its client, under the budget's lock.
+	// These are set while it waits for its client.
+	place   *list.Element
 	since   time.Time
 	cut     func(time.Time) error
 	dropped bool
 }
 
-// Take adds bytes to the share. It refuses with a 503 instead of waiting: a
-// queue here would be the backlog that belongs with the client.
-func (s *Share) Take(bytes int) error {
-	s.add(int64(bytes))
-	if s.fits() || s.budget.makeRoomFor(s) {
-		return nil
-	}
+func overBudget() error {
 	return Unavailable("The server has too many bytes in flight. Send the request again.", nil)
 }
 
+// Take adds bytes to the share, and returns a 503 if they do not fit. It never
+// waits, since shares that waited while holding bytes could block each other.
+func (s *Share) Take(bytes int) error {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.add(int64(bytes))
+	if !s.makeRoom(0) {
+		return overBudget()
+	}
+	return nil
+}
+
+// takeIfFree adds bytes to the share only if they fit with no client dropped.
+func (s *Share) takeIfFree(bytes int) bool {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	fits := s.fits(int64(bytes))
+	if fits {
+		s.add(int64(bytes))
+	}
+	return fits
+}
+
 // Give returns bytes that the request no longer holds.
-func (s *Share) Give(bytes int) { s.add(-int64(bytes)) }
+func (s *Share) Give(bytes int) {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.add(-int64(bytes))
+	s.budget.advance()
+}
 
 // Release returns all that is left.
-func (s *Share) Release() { s.budget.used.Add(-s.bytes.Swap(0)) }
+func (s *Share) Release() {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.add(-s.bytes)
+	s.budget.advance()
+}
 
 func (s *Share) add(bytes int64) {
-	s.bytes.Add(bytes)
-	s.budget.used.Add(bytes)
-}
-
-func (s *Share) fits() bool {
-	own, used, limit := s.bytes.Load(), s.budget.used.Load(), s.budget.limit
-	if own > smallShare {
-		limit -= limit / 8
+	if s.dropped || bytes == 0 {
+		return
 	}
-	// A request that is alone always fits, or it could never be served.
-	return used <= limit || used <= own
+	b := s.budget
+	s.bytes += bytes
+	b.used += bytes
+	b.byTenant[s.tenant] += bytes
+	if b.byTenant[s.tenant] == 0 {
+		delete(b.byTenant, s.tenant)
+	}
 }
 
-// makeRoomFor drops the clients that have been waited for too long, until s fits.
-func (b *Budget) makeRoomFor(s *Share) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for !s.dropped && !s.fits() {
-		first := b.waiting.Front()
+func (s *Share) fits(more int64) bool {
+	b := s.budget
+	var siblings, leftFree int64
+	if s.tenant != "" {
+		siblings = b.byTenant[s.tenant] - s.bytes
+	}
+	switch {
+	case b.used == s.bytes:
+		return true // A request that is alone always fits, or it could never be served.
+	case s.admitted:
+	case s.bytes+more > smallShare:
+		leftFree = max(siblings, b.limit/8)
+	default:
+		leftFree = siblings / 8
+	}
+	return b.used+more+leftFree <= b.limit
+}
+
+// makeRoom drops the clients that have stalled, until the share fits with more bytes.
+func (s *Share) makeRoom(more int64) bool {
+	for !s.dropped && !s.fits(more) {
+		first := s.budget.awaiting.Front()
 		if first == nil {
 			return false
 		}
-		slow, _ := first.Value.(*Share)
-		if time.Since(slow.since) < patience {
+		stalled, _ := first.Value.(*Share)
+		if time.Since(stalled.since) < patience {
 			return false
 		}
-		b.waiting.Remove(first)
-		slow.dropped = true
-		_ = slow.cut(slow.since) // fails only if the client has left
-		slow.Release()
+		s.budget.awaiting.Remove(first)
+		stalled.add(-stalled.bytes)
+		stalled.dropped = true
+		_ = stalled.cut(stalled.since) // fails only if the client has left
 	}
 	return !s.dropped
 }
 
 // Send runs write, which writes to w. If the client is slow to take it while
 // others need the share's bytes, the write fails and Send reports false.
-func (s *Share) Send(w http.ResponseWriter, write func()) bool {
-	return s.await(http.NewResponseController(w).SetWriteDeadline, write)
+func (s *Share) Send(w http.ResponseWriter, write func()) (kept bool) {
+	s.await(http.NewResponseController(w).SetWriteDeadline)
+	defer func() { kept = s.resume() }()
+	write()
+	return
 }
 
-// await runs wait, which ends at the deadline given to cut. It reports false if the client was dropped.
-func (s *Share) await(cut func(time.Time) error, wait func()) (kept bool) {
+// await starts a wait for the client, or starts it anew. The wait ends at the
+// deadline given to cut. It reports false if the client has been dropped.
+func (s *Share) await(cut func(time.Time) error) bool {
 	b := s.budget
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	s.since, s.cut = time.Now(), cut
-	place := b.waiting.PushBack(s)
-	b.mu.Unlock()
-	defer func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.waiting.Remove(place)
-		kept = !s.dropped
-	}()
-	wait()
-	return
+	if s.place == nil {
+		s.place = b.awaiting.PushBack(s)
+	} else {
+		b.awaiting.MoveToBack(s.place)
+	}
+	return !s.dropped
+}
+
+// resume ends the wait for the client, and reports false if it was dropped.
+func (s *Share) resume() bool {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.budget.awaiting.Remove(s.place)
+	s.place = nil
+	return !s.dropped
 }

@@ -2,6 +2,7 @@ package otlp_test
 
 import (
 	"bytes"
+	"io"
 	"testing"
 	"time"
 
@@ -76,9 +77,34 @@ func encode(t testing.TB, resourceAttributes []*common.KeyValue, scope string, s
 	return bytes.ReplaceAll(request, []byte(badBytes), []byte("\xff\xed\xa0\xbd\xc3"))
 }
 
+// body is as strict as a file: a view spoils the one before it, and none may be large.
+type body struct{ data, view []byte }
+
+func (b *body) Len() int { return len(b.data) }
+
+func (b *body) View(offset, length int) ([]byte, error) {
+	if length > 4<<20 {
+		return nil, io.ErrShortBuffer
+	}
+	clear(b.view)
+	b.view = append(b.view[:0], b.data[offset:offset+length]...)
+	return b.view, nil
+}
+
+func (b *body) WriteAt(data []byte, offset int64) (int, error) {
+	b.data = append(b.data, data[copy(b.data[offset:], data):]...)
+	return len(data), nil
+}
+
+func transcode(text []byte) ([]byte, error) {
+	var request body
+	err := otlp.Traces.FromJSON(&request, &body{data: text})
+	return request.data, err
+}
+
 // translate also holds each event to the protocol, and its header to its JSON.
 func translate(t testing.TB, request []byte) (events []otlp.Event, err error) {
-	err = otlp.Translate(request, arrival, func(event otlp.Event) error {
+	err = otlp.Translate(&body{data: request}, arrival, func(event otlp.Event) error {
 		if event.Problem == "" {
 			parsed, err := aep.Parse(event.JSON)
 			require.NoError(t, err)

@@ -19,7 +19,8 @@ const (
 	maxGraphBytes = 256 << 10
 )
 
-func (t *translator) event(g *group, raw []byte) Event {
+// event translates a span. cut says that raw is not all of it.
+func (t *translator) event(g *group, raw []byte, cut bool) Event {
 	s := t.read(raw)
 	if problem := s.problem(); problem != "" {
 		return Event{Problem: problem}
@@ -39,6 +40,7 @@ func (t *translator) event(g *group, raw []byte) Event {
 
 	graph := readGraph(t.facts.text(graphJSON))
 	t.fit(aep.MaxEventBytes, func() {
+		t.truncated = cut || g.truncated
 		t.envelope(&h, &s, kind)
 		t.raw(`"payload":{`)
 		t.word("kind", string(kind))
@@ -48,7 +50,7 @@ func (t *translator) event(g *group, raw []byte) Event {
 		t.span(g, &s, timeFault)
 		t.out = append(t.out[:len(t.out)-1], "}}"...)
 	})
-	return Event{Header: h, JSON: bytes.Clone(t.out)}
+	return Event{Header: h, JSON: bytes.Clone(t.out), Truncated: t.truncated}
 }
 
 func appendEventID(dst, traceID, spanID []byte) []byte {
@@ -223,7 +225,7 @@ func (t *translator) span(g *group, s *span, timeFault string) {
 		})
 	}
 	t.word("bad_time", timeFault)
-	if t.truncated || g.truncated {
+	if t.truncated {
 		t.raw(`"truncated":true,`)
 	}
 	t.close('}')

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,8 +15,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-
-	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
 
 func addRequests(f *testing.F) {
@@ -35,6 +34,9 @@ func FuzzTranslate(f *testing.F) {
 		got, err := translate(t, request)
 		var decoded collector.ExportTraceServiceRequest
 		if (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(request, &decoded) != nil || needsMerging(request, decoded.ProtoReflect().Descriptor()) {
+			return
+		}
+		if len(got) == 0 && err != nil && strings.HasSuffix(err.Error(), "is unknown") {
 			return
 		}
 		require.NoError(t, err)
@@ -88,7 +90,7 @@ func FuzzJSONRoundTrip(f *testing.F) {
 }
 
 func requireReadAs(t *testing.T, want proto.Message, body []byte) {
-	request, err := otlp.FromJSON(body)
+	request, err := transcode(body)
 	require.NoError(t, err, "%s", body)
 	var got collector.ExportTraceServiceRequest
 	require.NoError(t, proto.Unmarshal(request, &got))
@@ -106,7 +108,7 @@ func FuzzJSONValue(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		body := []byte(`{"resourceSpans":[{"resource":{"attributes":[{"value":` + value + `}]}}]}`)
-		request, err := otlp.FromJSON(body)
+		request, err := transcode(body)
 		if err == nil {
 			require.True(t, json.Valid(body))
 			require.LessOrEqual(t, len(request), 2*len(body))

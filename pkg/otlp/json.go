@@ -2,6 +2,7 @@ package otlp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
@@ -13,35 +14,51 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	collector "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
-// FromJSON turns an OTLP/JSON request into protobuf of at most twice its size.
-// protojson would read the ids, which are hex here, as base64.
-func FromJSON(body []byte) ([]byte, error) {
-	c := transcoder{
-		decoder: jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
-		out:     make([]byte, 0, len(body)),
+// flushBytes is how much protobuf is gathered before it is written.
+const flushBytes = 64 << 10
+
+var byteOrderMark = []byte("\ufeff")
+
+// bodyError is a failure to read or write a body, which is not its sender's fault.
+type bodyError struct{ error }
+
+// FromJSON writes an OTLP/JSON request as protobuf of at most twice its size. Its
+// errors are ErrMalformed, and those of the body and of out. protojson would hold
+// the whole request, and read the ids, which are hex here, as base64.
+func (s *Signal) FromJSON(out io.WriterAt, body Body) error {
+	// A small body is decoded in place, which is faster.
+	text, err := body.View(0, min(body.Len(), maxItemBytes))
+	if err != nil {
+		return err
 	}
-	err := c.message(requestFields)
-	if len(bytes.TrimSpace(body)) == 0 {
-		return nil, nil
+	skipped := len(text) - len(bytes.TrimPrefix(text, byteOrderMark))
+	tokens := &shortTokens{body: body, offset: skipped}
+	var source io.Reader = tokens
+	if len(text) == body.Len() {
+		source = bytes.NewBuffer(text[skipped:])
 	}
-	if err == nil {
-		if _, after := c.decoder.ReadToken(); !errors.Is(after, io.EOF) {
-			err = errors.New("is followed by more text")
-		}
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("invalid JSON at byte offset %d: %w", syntax.ByteOffset, syntax.Err)
+	decoder := jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	c := transcoder{decoder: decoder, sink: out, items: s.items.FullName()}
+
+	err = c.request(s.request)
+	if failure, ok := errors.AsType[*bodyError](err); ok {
+		return failure.error
+	} else if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("%w: invalid JSON at byte offset %d: %w", ErrMalformed, tokens.bodyOffset(int(syntax.ByteOffset)), syntax.Err)
 	} else if err != nil {
-		return nil, fmt.Errorf("the value at /%s %w", aep.Echo(string(bytes.TrimPrefix([]byte(c.decoder.StackPointer()), []byte("/")))), err)
+		path := aep.Echo(strings.TrimPrefix(string(c.decoder.StackPointer()), "/"))
+		return fmt.Errorf("%w: the value at /%s %w", ErrMalformed, path, cmp.Or(errors.Unwrap(err), err))
 	}
-	return c.out, nil
+	if !c.hasItems && c.unknown != "" {
+		return s.nothingKnown("the member " + c.unknown)
+	}
+	return nil
 }
 
 // fields are those of one message, under both their JSON and their protobuf names.
@@ -51,8 +68,6 @@ type field struct {
 	protoreflect.FieldDescriptor
 	members fields
 }
-
-var requestFields = describe((*collector.ExportTraceServiceRequest)(nil).ProtoReflect().Descriptor(), map[protoreflect.FullName]fields{})
 
 func describe(m protoreflect.MessageDescriptor, seen map[protoreflect.FullName]fields) fields {
 	if seen[m.FullName()] == nil {
@@ -71,8 +86,46 @@ func describe(m protoreflect.MessageDescriptor, seen map[protoreflect.FullName]f
 
 type transcoder struct {
 	decoder *jsontext.Decoder
-	out     []byte
 	scratch []byte
+
+	sink io.WriterAt
+	// out follows the bytes that have been flushed to sink.
+	out     []byte
+	flushed int
+
+	// items names the list of the signal's items.
+	items    protoreflect.FullName
+	hasItems bool
+	// unknown is the first member that one of the three lists does not have, in quotes.
+	unknown string
+}
+
+func (c *transcoder) request(known fields) error {
+	if err := c.message(known); errors.Is(err, io.EOF) {
+		return nil // an empty body is an empty request
+	} else if err != nil {
+		return err
+	}
+	if _, err := c.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		if _, failed := errors.AsType[*bodyError](err); failed {
+			return err
+		}
+		return errors.New("is followed by more text")
+	}
+	return c.flush()
+}
+
+func (c *transcoder) flush() error {
+	err := c.writeAt(c.out, c.flushed)
+	c.out, c.flushed = c.out[:0], c.flushed+len(c.out)
+	return err
+}
+
+func (c *transcoder) writeAt(data []byte, offset int) error {
+	if _, err := c.sink.WriteAt(data, int64(offset)); err != nil {
+		return &bodyError{err}
+	}
+	return nil
 }
 
 // entries reads an object or an array, calling each to read every entry.
@@ -92,23 +145,62 @@ func (c *transcoder) entries(open, end jsontext.Kind, mismatch string, each func
 
 func (c *transcoder) message(known fields) error {
 	return c.entries('{', '}', "must be an object", func() error {
-		name, err := c.text()
+		name, err := c.name()
 		if err != nil {
 			return err
 		}
-		switch f := known[string(name)]; {
+		f := known[string(name)]
+		if f == nil && c.unknown == "" && c.decoder.StackDepth() < 2*listLevels { // each is an object and an array
+			c.unknown = strconv.Quote(aep.Echo(string(name)))
+		}
+		switch {
 		case f == nil || c.decoder.PeekKind() == 'n':
-			return c.decoder.SkipValue()
+			return c.skip()
 		case f.IsList():
-			return c.entries('[', ']', "must be an array", func() error { return c.field(f) })
+			return c.list(f)
 		default:
 			return c.field(f)
 		}
 	})
 }
 
+func (c *transcoder) list(f *field) error {
+	return c.entries('[', ']', "must be an array", func() error {
+		c.hasItems = c.hasItems || f.FullName() == c.items
+		return c.field(f)
+	})
+}
+
+// name reads a member's name. The decoder keeps those of all the objects that are open.
+func (c *transcoder) name() ([]byte, error) {
+	name, err := c.text()
+	if len(name) > maxNameBytes {
+		return nil, fmt.Errorf("has a name of over %d bytes", maxNameBytes)
+	}
+	return name, err
+}
+
+// skip is the decoder's SkipValue, with the limit on names.
+func (c *transcoder) skip() error {
+	switch c.decoder.PeekKind() {
+	case '[':
+		return c.entries('[', ']', "", c.skip)
+	case '{':
+		return c.entries('{', '}', "", func() error {
+			if _, err := c.name(); err != nil {
+				return err
+			}
+			return c.skip()
+		})
+	}
+	return c.decoder.SkipValue()
+}
+
 // text reads the next value, without quotes if it is a string.
 func (c *transcoder) text() ([]byte, error) {
+	if kind := c.decoder.PeekKind(); kind == '{' || kind == '[' {
+		return nil, c.skip() // it is no text, and may be large
+	}
 	v, err := c.decoder.ReadValue()
 	switch {
 	case err != nil || v.Kind() != '"':
@@ -121,6 +213,11 @@ func (c *transcoder) text() ([]byte, error) {
 }
 
 func (c *transcoder) field(f *field) error {
+	if len(c.out) >= flushBytes {
+		if err := c.flush(); err != nil {
+			return err
+		}
+	}
 	if f.members != nil {
 		return c.delimited(f, func() error { return c.message(f.members) })
 	}
@@ -156,15 +253,19 @@ func (c *transcoder) field(f *field) error {
 	})
 }
 
-// delimited puts the length, once it is known, in a varint padded to four
-// bytes, which holds 256 MiB.
+// delimited puts the length in its place once it is known.
 func (c *transcoder) delimited(f *field, write func() error) error {
-	c.out = append(protowire.AppendTag(c.out, f.Number(), protowire.BytesType), 0, 0, 0, 0)
-	start := len(c.out)
-	err := write()
-	n := len(c.out) - start
-	copy(c.out[start-4:], []byte{byte(n) | 0x80, byte(n>>7) | 0x80, byte(n>>14) | 0x80, byte(n >> 21)})
-	return err
+	c.out = append(protowire.AppendTag(c.out, f.Number(), protowire.BytesType), make([]byte, paddedLengthBytes)...)
+	start := c.flushed + len(c.out)
+	if err := write(); err != nil {
+		return err
+	}
+	length, at := paddedLength(c.flushed+len(c.out)-start), start-paddedLengthBytes
+	if at < c.flushed {
+		return c.writeAt(bytes.Clone(length[:]), at) // the copy keeps length off the heap
+	}
+	copy(c.out[at-c.flushed:], length[:])
+	return nil
 }
 
 func (c *transcoder) number(f *field, text string) error {

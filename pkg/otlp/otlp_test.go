@@ -18,7 +18,7 @@ import (
 )
 
 func fromJSON(t testing.TB, spans string) []byte {
-	request, err := otlp.FromJSON([]byte(`{"resourceSpans":[{
+	request, err := transcode([]byte(`{"resourceSpans":[{
 		"resource":{"attributes":[{"key":"service.name","value":{"stringValue":"planner"}}]},
 		"scopeSpans":[{"scope":{"name":"planner.llm","version":"1.0"},"spans":[` + spans + `]}]}]}`))
 	require.NoError(t, err)
@@ -206,11 +206,11 @@ func TestJSONErrorsSayWhere(t *testing.T) {
 		`{"resourceSpans":[{"scopeSpans"`: "invalid JSON at byte offset 31",
 		span(`"attributes":[{"value":` + strings.Repeat(`{"arrayValue":{"values":[`, 5000)): "exceeded max depth",
 	} {
-		_, err := otlp.FromJSON([]byte(body))
+		_, err := transcode([]byte(body))
 		assert.ErrorContains(t, err, want)
 	}
 	for _, empty := range []string{"", " \n", "{}"} {
-		request, err := otlp.FromJSON([]byte(empty))
+		request, err := transcode([]byte(empty))
 		assert.NoError(t, err)
 		assert.Empty(t, request)
 	}
@@ -222,7 +222,7 @@ func BenchmarkTranslate(b *testing.B) {
 	request := encode(b, attributes("service.name", "planner"), "bench", slices.Repeat([]*trace.Span{span}, 500)...)
 	b.ReportAllocs()
 	for b.Loop() {
-		require.NoError(b, otlp.Translate(request, arrival, func(otlp.Event) error { return nil }))
+		require.NoError(b, otlp.Translate(&body{data: request}, arrival, func(otlp.Event) error { return nil }))
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(500*b.N), "ns/span")
 }

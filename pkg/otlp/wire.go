@@ -7,13 +7,16 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// Requests are read in place. Generated decoders build the whole request in
+// Messages are read in place. Generated decoders build the whole request in
 // memory, at up to a hundred times its size, and fail all of it for one bad
 // string or id.
 
 // A tag is a field's number and wire type, so that a field of the wrong type
 // is skipped as an unknown one is.
 type tag uint64
+
+func (t tag) number() protowire.Number { return protowire.Number(t >> 3) }
+func (t tag) kind() protowire.Type     { return protowire.Type(t & 7) }
 
 const (
 	varint    = tag(protowire.VarintType)
@@ -23,12 +26,7 @@ const (
 
 // The fields of opentelemetry.proto.trace.v1 and common.v1 that are kept.
 const (
-	tagResourceSpans      = 1<<3 | delimited
-	tagResource           = 1<<3 | delimited
 	tagResourceAttributes = 1<<3 | delimited
-	tagScopeSpans         = 2<<3 | delimited
-	tagScope              = 1<<3 | delimited
-	tagSpans              = 2<<3 | delimited
 
 	tagScopeName       = 1<<3 | delimited
 	tagScopeVersion    = 2<<3 | delimited
@@ -67,6 +65,13 @@ const (
 	tagBytes   = 7<<3 | delimited
 	tagEntries = 1<<3 | delimited // of an array or a map
 )
+
+// paddedLengthBytes is the room left for a length that is not known yet. It holds 32 GiB.
+const paddedLengthBytes = 5
+
+func paddedLength(n int) [paddedLengthBytes]byte {
+	return [...]byte{byte(n) | 0x80, byte(n>>7) | 0x80, byte(n>>14) | 0x80, byte(n>>21) | 0x80, byte(n >> 28)}
+}
 
 // value is one field. That of an attribute is the field of its AnyValue that is set.
 type value struct {

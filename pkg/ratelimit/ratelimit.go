@@ -1,113 +1,106 @@
-// Package ratelimit counts use in fixed windows that all pods share through
-// Redis. While Redis is down, each pod counts for itself.
+// Package ratelimit owns token buckets that all pods share through Redis. While
+// Redis is down, each pod goes on by itself from what it last saw.
 package ratelimit
 
 import (
-	"context"
-	"maps"
+	"math"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/groupcommit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
 )
 
-// Subject is who is being counted: something of a tenant, such as a key.
-type Subject struct{ Tenant, ID string }
+// Forever lets Borrow run up any debt.
+const Forever = time.Duration(math.MaxInt64)
 
-// Usage is the state of a window.
-type Usage struct {
-	Count int
-	Ends  time.Time
+// Bucket belongs to something of a tenant, such as a key. It holds Limit tokens,
+// and gets as many back in each period, evenly. A changed limit is a new bucket.
+type Bucket struct {
+	Tenant, ID string
+	Limit      int
 }
 
-// Limiter counts in windows of one length, each opened by its first use.
+// Grant is the answer to a request for tokens.
+type Grant struct {
+	Tokens int
+	// Early is how long before its first token was due a grant was borrowed.
+	Early time.Duration
+	// RetryAfter is set if tokens were refused, to when asking again can get some.
+	RetryAfter time.Duration
+	// Remaining is what the bucket now holds, and FullAfter when it holds its limit again.
+	Remaining int
+	FullAfter time.Duration
+}
+
+// Limiter keeps buckets that refill in one period.
 type Limiter struct {
 	redis  *redisconn.Conn
-	window time.Duration
-	rounds *groupcommit.Group[*use]
+	period time.Duration
+	rounds *groupcommit.Group[*request]
 
 	// Only one round runs at a time, so these need no lock.
-	local map[Subject]Usage
-	swept time.Time
+	levels map[Bucket]float64 // as last seen in Redis, or as counted without it
+	skew   time.Duration      // of Redis's clock from this pod's
+	tended time.Time
 }
 
-type use struct {
-	subject Subject
-	amount  int
-	usage   Usage
+type request struct {
+	bucket Bucket
+	tokens int
+	// whole and ahead are set by Borrow.
+	whole bool
+	ahead time.Duration
+	grant Grant
 }
 
-// New returns a limiter with windows of the given length.
-func New(conn *redisconn.Conn, window time.Duration) *Limiter {
-	l := &Limiter{redis: conn, window: window, local: map[Subject]Usage{}}
-	l.rounds = groupcommit.New(1, l.count)
+// New returns a limiter whose buckets go from empty to full in period.
+func New(conn *redisconn.Conn, period time.Duration) *Limiter {
+	l := &Limiter{redis: conn, period: period, levels: map[Bucket]float64{}}
+	l.rounds = groupcommit.New(1, l.serve)
 	return l
 }
 
-// Use adds amount to the subject's window, and returns the window as it then is.
-func (l *Limiter) Use(subject Subject, amount int) Usage {
-	u := &use{subject: subject, amount: amount}
-	l.rounds.Do(u)
-	return u.usage
+// Take grants as many of the tokens as the bucket holds.
+func (l *Limiter) Take(bucket Bucket, tokens int) Grant {
+	r := &request{bucket: bucket, tokens: tokens}
+	l.rounds.Do(r)
+	return r.grant
 }
 
-// count makes one increment for each subject, and shares out the range it got.
-func (l *Limiter) count(uses []*use) {
-	amounts := map[Subject]int{}
-	for _, u := range uses {
-		amounts[u.subject] += u.amount
-	}
-	windows, err := l.addShared(amounts)
-	if err != nil {
-		windows = l.addLocal(amounts)
-	}
-	for _, u := range uses {
-		amounts[u.subject] -= u.amount
-		u.usage = windows[u.subject]
-		u.usage.Count -= amounts[u.subject]
-	}
+// Borrow grants all the tokens if the first is due within ahead, and otherwise
+// none. What the bucket lacks is a debt, which its refill pays first.
+func (l *Limiter) Borrow(bucket Bucket, tokens int, ahead time.Duration) Grant {
+	r := &request{bucket: bucket, tokens: tokens, whole: true, ahead: ahead}
+	l.rounds.Do(r)
+	return r.grant
 }
 
-func (l *Limiter) addShared(amounts map[Subject]int) (map[Subject]Usage, error) {
-	type reply struct {
-		count *redis.IntCmd
-		left  *redis.DurationCmd
-	}
-	replies := make(map[Subject]reply, len(amounts))
-	if err := l.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		for subject, amount := range amounts {
-			key := "aep:rate:" + subject.ID + ":" + subject.Tenant
-			count := pipe.IncrBy(ctx, key, int64(amount))
-			pipe.ExpireNX(ctx, key, l.window)
-			replies[subject] = reply{count, pipe.PTTL(ctx, key)}
+// share answers the requests for one bucket in order, given how many tokens it
+// lacks of being full. It returns how many it granted.
+func (l *Limiter) share(requests []*request, lack float64) (granted int) {
+	for _, r := range requests {
+		limit := float64(r.bucket.Limit)
+		due := l.refillTime(r.bucket, lack+1-limit)
+		var g Grant
+		switch {
+		case !r.whole:
+			g.Tokens = min(r.tokens, r.bucket.holds(lack))
+		case due <= r.ahead:
+			g.Tokens, g.Early = r.tokens, due
 		}
-	}); err != nil {
-		return nil, err
+		lack += float64(g.Tokens)
+		if g.Tokens < r.tokens {
+			g.RetryAfter = l.refillTime(r.bucket, lack+1-limit) - r.ahead
+		}
+		g.Remaining, g.FullAfter = r.bucket.holds(lack), l.refillTime(r.bucket, lack)
+		r.grant = g
+		granted += g.Tokens
 	}
-	now := time.Now()
-	windows := make(map[Subject]Usage, len(replies))
-	for subject, r := range replies {
-		windows[subject] = Usage{Count: int(r.count.Val()), Ends: now.Add(max(r.left.Val(), 0))}
-	}
-	return windows, nil
+	return granted
 }
 
-func (l *Limiter) addLocal(amounts map[Subject]int) map[Subject]Usage {
-	now := time.Now()
-	if now.Sub(l.swept) > l.window {
-		maps.DeleteFunc(l.local, func(_ Subject, usage Usage) bool { return usage.Ends.Before(now) })
-		l.swept = now
-	}
-	windows := make(map[Subject]Usage, len(amounts))
-	for subject, amount := range amounts {
-		usage := l.local[subject]
-		if usage.Ends.Before(now) {
-			usage = Usage{Ends: now.Add(l.window)}
-		}
-		usage.Count += amount
-		l.local[subject], windows[subject] = usage, usage
-	}
-	return windows
+func (b Bucket) holds(lack float64) int { return max(0, b.Limit-int(math.Ceil(lack))) }
+
+func (l *Limiter) refillTime(b Bucket, tokens float64) time.Duration {
+	return time.Duration(math.Ceil(max(0, tokens) / float64(b.Limit) * float64(l.period)))
 }

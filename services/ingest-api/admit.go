@@ -38,9 +38,6 @@ type outcome struct {
 // ingest checks each event and publishes the good ones. After an error nothing
 // is promised about any of them.
 func (s *Service) ingest(key *auth.Key, events [][]byte, held *httpapi.Share) ([]outcome, error) {
-	if err := held.Take(len(events) * eventOverhead); err != nil {
-		return nil, err
-	}
 	now := time.Now()
 	outcomes := make([]outcome, len(events))
 	for i, event := range events {
@@ -58,11 +55,11 @@ func (s *Service) ingest(key *auth.Key, events [][]byte, held *httpapi.Share) ([
 			}
 		}
 	}
-	return outcomes, s.deliver(key, outcomes)
+	return outcomes, s.deliver(key, outcomes, s.eventLimiter.Take)
 }
 
 // deliver publishes the events that were admitted and have room, and logs those that were not.
-func (s *Service) deliver(key *auth.Key, outcomes []outcome) error {
+func (s *Service) deliver(key *auth.Key, outcomes []outcome, charge chargeRate) error {
 	var admitted, refused []*outcome
 	for i := range outcomes {
 		if o := &outcomes[i]; o.reason == "" {
@@ -71,16 +68,13 @@ func (s *Service) deliver(key *auth.Key, outcomes []outcome) error {
 			refused = append(refused, o)
 		}
 	}
-	if admitted, grant := s.applyLimits(key.Limits, admitted); len(admitted) > 0 {
+	if admitted, grant := s.applyLimits(key.Limits, admitted, charge); len(admitted) > 0 {
 		if err := s.publish(admitted, grant); err != nil {
 			return err
 		}
 	}
 	if len(refused) > 0 {
-		if key.Redaction != nil {
-			refused = withoutQuotes(refused, key.Redaction)
-		}
-		s.logRejections(key.Tenant, refused)
+		s.logRejections(key, refused)
 	}
 	s.metrics.count(outcomes)
 	return nil

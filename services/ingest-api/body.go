@@ -1,7 +1,7 @@
 package ingestapi
 
 import (
-	"bytes"
+	"bufio"
 	"io"
 	"net/http"
 	"runtime"
@@ -14,22 +14,33 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
-// inflateWait is how long a body may queue for a decoder.
-const inflateWait = 2 * time.Second
+const (
+	// roomWait is how long a request may queue for memory or a decoder. With the
+	// pause after a refusal, two such waits fit in an OTLP exporter's deadline.
+	roomWait = 4 * time.Second
+	// spoolBytes bounds temporary files. One tenant's half holds three of the
+	// largest requests, or one in JSON beside the protobuf that it becomes.
+	spoolBytes = 2 << 30
+	// decoderBytes is the largest window that a decoder may need.
+	decoderBytes = 32 << 20
+)
 
-// inflating bounds the decoders at work, whose windows the budget does not see.
-var inflating = make(chan struct{}, runtime.GOMAXPROCS(0))
+// newDecoderBudget lets one tenant keep every core busy, and leaves as much for others.
+func newDecoderBudget() *httpapi.Budget {
+	return httpapi.NewBudget(2 * runtime.GOMAXPROCS(0) * decoderBytes)
+}
 
-var decoders = map[string]func(io.Reader) (io.ReadCloser, error){
+type newDecoder func(io.Reader) (io.ReadCloser, error)
+
+var decoders = map[string]newDecoder{
 	"gzip":    func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
 	"deflate": zlib.NewReader,
 	"br":      func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(brotli.NewReader(r)), nil },
 	"zstd": func(r io.Reader) (io.ReadCloser, error) {
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(aep.MaxBatchBytes))
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(decoderBytes))
 		if err != nil {
 			return nil, err
 		}
@@ -37,36 +48,51 @@ var decoders = map[string]func(io.Reader) (io.ReadCloser, error){
 	},
 }
 
-// readBody returns a request's body, decompressed and without a byte order
-// mark, whatever its content type says. limit applies after decompression.
-func readBody(c *gin.Context, limit int, held *httpapi.Share) ([]byte, error) {
+// readBody returns a request's body, decompressed, whatever its content type
+// says. limit applies after decompression. The caller must close the body.
+func (s *Service) readBody(c *gin.Context, tenant string, limit int) (*httpapi.Spool, error) {
 	encoding := strings.ToLower(c.GetHeader("Content-Encoding"))
-	newDecoder, compressed := decoders[encoding]
-	if !compressed && encoding != "" && encoding != "identity" {
+	decoder := decoders[encoding]
+	if decoder == nil && encoding != "" && encoding != "identity" {
 		return nil, httpapi.Refusal(http.StatusUnsupportedMediaType, "Content-Encoding must be gzip, zstd, deflate or br.")
 	}
-	body, err := held.ReadBody(c, limit)
-	if err == nil && compressed {
-		body, err = inflate(newDecoder, body, limit, held)
+	if c.Request.ContentLength > int64(limit) {
+		return nil, httpapi.TooLarge(limit)
 	}
-	return bytes.TrimPrefix(body, []byte("\ufeff")), err
+	body, err := s.spool(tenant, func(body *httpapi.Spool) error {
+		return body.Receive(c, func(r io.Reader) error { return body.Fill(r, int(c.Request.ContentLength), limit) })
+	})
+	if err != nil || decoder == nil {
+		return body, err
+	}
+	return s.inflate(tenant, decoder, body, limit)
 }
 
-func inflate(newDecoder func(io.Reader) (io.ReadCloser, error), compressed []byte, limit int, held *httpapi.Share) ([]byte, error) {
-	select {
-	case inflating <- struct{}{}:
-		defer func() { <-inflating }()
-	case <-time.After(inflateWait):
-		return nil, httpapi.Unavailable("The server has too many bodies to decompress. Send the request again.", nil)
+// spool returns the body that fill makes, or closes it if that fails.
+func (s *Service) spool(tenant string, fill func(*httpapi.Spool) error) (*httpapi.Spool, error) {
+	body := s.bodies.Open(tenant)
+	if err := fill(body); err != nil {
+		body.Close()
+		return nil, err
 	}
-	decoder, err := newDecoder(bytes.NewReader(compressed))
+	return body, nil
+}
+
+// inflate closes compressed, and returns what it held.
+func (s *Service) inflate(tenant string, open newDecoder, compressed *httpapi.Spool, limit int) (*httpapi.Spool, error) {
+	defer compressed.Close()
+	window, err := s.decoding.Admit(tenant, decoderBytes, roomWait)
+	if err != nil {
+		return nil, err
+	}
+	defer window.Release()
+	decoder, err := open(bufio.NewReader(io.NewSectionReader(compressed, 0, int64(compressed.Len()))))
 	if err != nil {
 		return nil, httpapi.Unreadable(err)
 	}
 	defer decoder.Close()
-	body, err := held.ReadAll(decoder, 4*len(compressed), limit)
-	if err == nil {
-		held.Give(len(compressed))
-	}
-	return body, httpapi.Unreadable(err)
+	return s.spool(tenant, func(body *httpapi.Spool) error {
+		const likelyRatio = 4
+		return httpapi.Unreadable(body.Fill(decoder, likelyRatio*compressed.Len(), limit))
+	})
 }

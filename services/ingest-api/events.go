@@ -1,6 +1,7 @@
 package ingestapi
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
 	"strconv"
@@ -15,18 +16,16 @@ import (
 )
 
 func (s *Service) postEvent(c *gin.Context) error {
-	key, err := s.enter(c)
+	key, err := s.enter(c, 0)
 	if err != nil {
 		return err
 	}
-	held := s.budget.Open()
+	event, held, err := s.readEvents(c, key, aep.MaxEventBytes, 1)
+	if err != nil {
+		return s.logUnreadable(key, err)
+	}
 	defer held.Release()
-	body, err := readBody(c, aep.MaxEventBytes, held)
-	if err != nil {
-		s.logIfTooLarge(key, err)
-		return err
-	}
-	outcomes, err := s.ingest(key, [][]byte{body}, held)
+	outcomes, err := s.ingest(key, [][]byte{event}, held)
 	if err != nil {
 		return err
 	}
@@ -36,22 +35,22 @@ func (s *Service) postEvent(c *gin.Context) error {
 }
 
 func (s *Service) postBatch(c *gin.Context) error {
-	key, err := s.enter(c)
+	key, err := s.enter(c, 0)
 	if err != nil {
 		return err
 	}
-	held := s.budget.Open()
+	body, held, err := s.readEvents(c, key, aep.MaxBatchBytes, aep.MaxBatchEvents)
+	if err != nil {
+		return s.logUnreadable(key, err)
+	}
 	defer held.Release()
-	body, err := readBody(c, aep.MaxBatchBytes, held)
-	if err != nil {
-		return err
-	}
 	events, err := aep.SplitBatch(body)
 	if errors.Is(err, aep.ErrTooManyEvents) {
-		return httpapi.Refusal(http.StatusRequestEntityTooLarge, err.Error())
+		return s.logUnreadable(key, httpapi.Refusal(http.StatusRequestEntityTooLarge, err.Error()))
 	} else if err != nil {
-		return httpapi.BadRequest(err.Error())
+		return s.logUnreadable(key, httpapi.BadRequest(err.Error()))
 	}
+	held.Give((mostEvents(len(body), aep.MaxBatchEvents) - len(events)) * eventOverhead)
 	outcomes, err := s.ingest(key, events, held)
 	if err != nil {
 		return err
@@ -62,9 +61,32 @@ func (s *Service) postBatch(c *gin.Context) error {
 	return nil
 }
 
+// readEvents returns a body without its byte order mark, once the budget has
+// room for it and for as many events as it can hold. The caller must release the share.
+func (s *Service) readEvents(c *gin.Context, key *auth.Key, maxBytes, maxEvents int) ([]byte, *httpapi.Share, error) {
+	body, err := s.readBody(c, key.Tenant, maxBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer body.Close()
+	held, err := s.budget.Admit(key.Tenant, body.Len()+mostEvents(body.Len(), maxEvents)*eventOverhead, roomWait)
+	if err != nil {
+		return nil, nil, err
+	}
+	data, err := body.View(0, body.Len())
+	if err != nil {
+		held.Release()
+		return nil, nil, err
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), held, nil
+}
+
+// mostEvents is how many a body can have, each of a byte and a separator.
+func mostEvents(bodyBytes, maxEvents int) int { return min(bodyBytes/2+1, maxEvents) }
+
 // enter authenticates a request and counts it against its key's rate limit,
-// before any of its body is read.
-func (s *Service) enter(c *gin.Context) (*auth.Key, error) {
+// before any of its body is read. One whose turn comes within maxWait waits for it.
+func (s *Service) enter(c *gin.Context, maxWait time.Duration) (*auth.Key, error) {
 	key, err := s.Guards.Writer(auth.Credential(c.Request.Header))
 	if err != nil {
 		return nil, err
@@ -80,16 +102,17 @@ func (s *Service) enter(c *gin.Context) (*auth.Key, error) {
 		return key, nil
 	}
 
-	usage := s.limiter.Use(ratelimit.Subject{Tenant: key.Tenant, ID: key.ID.String()}, 1)
+	grant := s.limiter.Borrow(ratelimit.Bucket{Tenant: key.Tenant, ID: key.ID.String(), Limit: limit}, 1, maxWait)
 	// Set would respell these as X-Ratelimit-*.
 	header := c.Writer.Header()
 	header["X-RateLimit-Limit"] = []string{strconv.Itoa(limit)}
-	header["X-RateLimit-Remaining"] = []string{strconv.Itoa(max(0, limit-usage.Count))}
-	header["X-RateLimit-Reset"] = []string{strconv.FormatInt(usage.Ends.Add(time.Second-1).Unix(), 10)}
-	if usage.Count <= limit {
+	header["X-RateLimit-Remaining"] = []string{strconv.Itoa(grant.Remaining)}
+	header["X-RateLimit-Reset"] = []string{strconv.FormatInt(time.Now().Add(grant.FullAfter+time.Second-1).Unix(), 10)}
+	if grant.Tokens > 0 {
+		time.Sleep(grant.Early)
 		return key, nil
 	}
 	refusal := httpapi.NewError(http.StatusTooManyRequests, "Rate limit exceeded")
-	refusal.RetryAfter = max(time.Until(usage.Ends), time.Second)
+	refusal.RetryAfter = max(grant.RetryAfter, time.Second)
 	return nil, refusal.With("limit", limit).With("retryAfter", httpapi.Seconds(refusal.RetryAfter))
 }

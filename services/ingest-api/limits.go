@@ -12,7 +12,7 @@ import (
 )
 
 // The limits of a project. An event that passes one is sound, so it is not a
-// rejection: it is neither logged nor counted as received.
+// rejection: it is not counted as received.
 const (
 	overQuota = "quota"
 	overRate  = "events_per_second"
@@ -27,9 +27,12 @@ type excess struct {
 	retryAfter     time.Duration
 }
 
+// chargeRate asks a project's rate limit for room for new events.
+type chargeRate func(bucket ratelimit.Bucket, events int) ratelimit.Grant
+
 // applyLimits returns the events that their project has room for. It comes
 // before any mark is made, so a refused event leaves none.
-func (s *Service) applyLimits(p *store.Project, admitted []*outcome) ([]*outcome, quota.Grant) {
+func (s *Service) applyLimits(p *store.Project, admitted []*outcome, charge chargeRate) ([]*outcome, quota.Grant) {
 	var grant quota.Grant
 	hasQuota := p.EventQuota != nil && s.Config.EnforceQuotas
 	if !hasQuota && p.EventsPerSecond == nil || len(admitted) == 0 {
@@ -38,10 +41,9 @@ func (s *Service) applyLimits(p *store.Project, admitted []*outcome) ([]*outcome
 	fresh, repeats := s.withoutDuplicates(admitted)
 
 	if p.EventsPerSecond != nil && len(fresh) > 0 {
-		usage := s.eventLimiter.Use(ratelimit.Subject{Tenant: p.Tenant, ID: p.ID}, len(fresh))
-		room := max(0, min(len(fresh), *p.EventsPerSecond-(usage.Count-len(fresh))))
-		refuse(fresh[room:], &excess{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: time.Second})
-		fresh = fresh[:room]
+		rate := charge(ratelimit.Bucket{Tenant: p.Tenant, ID: p.ID, Limit: *p.EventsPerSecond}, len(fresh))
+		refuse(fresh[rate.Tokens:], &excess{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: max(rate.RetryAfter, time.Second)})
+		fresh = fresh[:rate.Tokens]
 	}
 	if hasQuota && len(fresh) > 0 {
 		grant = s.quotas.Take(p, len(fresh))

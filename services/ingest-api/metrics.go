@@ -14,7 +14,7 @@ type metrics struct {
 	byType, verified, unverified, limited    *prometheus.CounterVec
 }
 
-func newMetrics(reg prometheus.Registerer, b *httpapi.Budget) *metrics {
+func newMetrics(reg prometheus.Registerer, working *httpapi.Budget, bodies httpapi.Spooler) *metrics {
 	factory := promauto.With(reg)
 	counter := func(name, help string) prometheus.Counter {
 		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
@@ -22,8 +22,10 @@ func newMetrics(reg prometheus.Registerer, b *httpapi.Budget) *metrics {
 	labelled := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "aep_ingest_inflight_bytes", Help: "Bytes of requests in progress."},
-		func() float64 { return float64(b.Used()) })
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "aep_ingest_inflight_bytes", Help: "Bytes of requests that are being worked on."},
+		func() float64 { return float64(working.Used()) })
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "aep_ingest_body_bytes", Help: "Bytes of bodies that are arriving or waiting, in memory and in temporary files."},
+		func() float64 { return float64(bodies.Memory.Used() + bodies.Disk.Used()) })
 	return &metrics{
 		received:   counter("aep_events_received_total", "Events that were accepted, rejected or found to be duplicates."),
 		accepted:   counter("aep_events_accepted_total", "New events that Kafka acknowledged."),

@@ -2,11 +2,15 @@ package ingestapi
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
 	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/quota"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
@@ -26,6 +30,8 @@ const (
 type submission struct {
 	outcomes []*outcome
 	grant    quota.Grant
+	// claim is set if the request has made its own.
+	claim    *dedupe.Claim
 	deadline time.Time
 	err      error
 }
@@ -33,33 +39,58 @@ type submission struct {
 // publish returns nil once Kafka has every event, and fills in their verdicts.
 // It takes no context: a client that hangs up must not fail those it flies with.
 func (s *Service) publish(outcomes []*outcome, grant quota.Grant) error {
-	sub := &submission{outcomes: outcomes, grant: grant, deadline: time.Now().Add(publishTimeout)}
-	s.flights.Do(sub)
-	if sub.err != nil {
-		return httpapi.Unavailable("Kafka did not acknowledge in time. Send the request again; no event is stored twice.", sub.err)
+	sub := &submission{outcomes: outcomes, grant: grant}
+	// Such a claim may wait for another request, and nobody else must wait with it.
+	if slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.record.IdempotencyKey != "" }) {
+		sub.claim = s.claim(outcomes)
 	}
-	return nil
+	sub.deadline = time.Now().Add(publishTimeout)
+	s.flights.Do(sub)
+	if sub.err == nil {
+		return nil
+	}
+	cause := "Kafka did not acknowledge in time."
+	if errors.Is(sub.err, eventlog.ErrStorage) {
+		cause = "The event log's disk is full or has failed."
+	}
+	refusal := httpapi.Unavailable(cause+" Send the request again; no event is stored twice.", sub.err)
+	// Those who wait for this request's room would otherwise hear the same only after a second timeout.
+	s.budget.RefuseWaiting(refusal)
+	return refusal
+}
+
+// claim marks events in Redis, and fills in their verdicts.
+func (s *Service) claim(outcomes []*outcome) *dedupe.Claim {
+	claim := s.filter.Claim(recordsOf(outcomes))
+	for i, o := range outcomes {
+		o.verdict = claim.Verdicts[i]
+		if o.storedAs != "" {
+			o.verdict.Duplicate, o.verdict.SurvivorID = true, o.storedAs
+		}
+		o.record.Resent = o.verdict.Duplicate
+	}
+	return claim
 }
 
 // fly publishes the submissions that have gathered, in three shared round
 // trips: claim in Redis, write to Kafka, confirm in Redis.
 func (s *Service) fly(submissions []*submission) {
-	var outcomes []*outcome
-	var records []*record.Record
+	var outcomes, unclaimed []*outcome
+	var claims []*dedupe.Claim
 	for _, sub := range submissions {
-		for _, o := range sub.outcomes {
-			outcomes, records = append(outcomes, o), append(records, &o.record)
+		outcomes = append(outcomes, sub.outcomes...)
+		if sub.claim != nil {
+			claims = append(claims, sub.claim)
+		} else {
+			unclaimed = append(unclaimed, sub.outcomes...)
 		}
 	}
-
-	claim := s.filter.Claim(records)
-	unpublished := records[:0]
-	for i, o := range outcomes {
-		if o.verdict = claim.Verdicts[i]; o.storedAs != "" {
-			o.verdict.Duplicate, o.verdict.SurvivorID = true, o.storedAs
-		}
+	if len(unclaimed) > 0 {
+		claims = append(claims, s.claim(unclaimed))
+	}
+	unpublished := make([]*record.Record, 0, len(outcomes))
+	for _, o := range outcomes {
 		if o.verdict.Publish {
-			o.record.Resent = o.verdict.Duplicate
 			unpublished = append(unpublished, &o.record)
 		}
 	}
@@ -79,7 +110,9 @@ func (s *Service) fly(submissions []*submission) {
 		for tenant, offsets := range reach {
 			watermark.Raise(ctx, pipe, tenant, offsets)
 		}
-		claim.Confirm(ctx, pipe)
+		for _, claim := range claims {
+			claim.Confirm(ctx, pipe)
+		}
 		for _, sub := range submissions {
 			sub.grant.Land(ctx, pipe, reach[sub.outcomes[0].record.Tenant])
 		}

@@ -19,8 +19,14 @@ import (
 
 // logRejections counts, logs and announces refused events. It is best effort:
 // the sender has the reasons in its reply.
-func (s *Service) logRejections(tenant string, refused []*outcome) {
-	counts := tally(refused)[tenant]
+func (s *Service) logRejections(key *auth.Key, refused []*outcome) {
+	if key.Redaction != nil {
+		refused = withoutQuotes(refused, key.Redaction)
+	}
+	s.log(key.Tenant, refused, tally(refused)[key.Tenant])
+}
+
+func (s *Service) log(tenant string, refused []*outcome, counts door.Counts) {
 	refused = refused[max(0, len(refused)-door.MaxRejections):]
 	rejections := make([]door.Rejection, len(refused))
 	for i, o := range refused {
@@ -50,13 +56,32 @@ func (s *Service) logRejections(tenant string, refused []*outcome) {
 	_ = live.PublishRejections(s.Redis, tenant, news)
 }
 
-// logIfTooLarge lists an event that was refused for its size before any of it was parsed.
-func (s *Service) logIfTooLarge(key *auth.Key, err error) {
-	if refusal, ok := errors.AsType[*httpapi.Error](err); ok && refusal.Status == http.StatusRequestEntityTooLarge {
-		outcomes := []outcome{{record: record.Record{Tenant: key.Tenant, Received: time.Now()}, reason: door.TooLarge, detail: refusal.Error()}}
-		s.logRejections(key.Tenant, []*outcome{&outcomes[0]})
-		s.metrics.count(outcomes)
+// logUnreadable returns err. If that refuses a body as broken or too large, it
+// logs the body as one event, since nobody knows how many it has.
+func (s *Service) logUnreadable(key *auth.Key, err error) error {
+	refusal, ok := errors.AsType[*httpapi.Error](err)
+	if !ok {
+		return err
 	}
+	outcomes := []outcome{{record: record.Record{Tenant: key.Tenant, Received: time.Now()}}}
+	o := &outcomes[0]
+	switch refusal.Status {
+	case http.StatusRequestEntityTooLarge:
+		o.reason, o.detail = door.TooLarge, refusal.Error()
+	case http.StatusBadRequest, http.StatusUnsupportedMediaType:
+		o.reason, o.problems = door.SchemaInvalid, []string{refusal.Error()}
+	default:
+		return err
+	}
+	s.logRejections(key, []*outcome{o})
+	s.metrics.count(outcomes)
+	return err
+}
+
+// logOverLimit logs an export that its project had no room for. The exporter is
+// likely to drop it, and Python's does not say why.
+func (s *Service) logOverLimit(tenant string, refusal *httpapi.Error) {
+	s.log(tenant, []*outcome{{record: record.Record{Received: time.Now()}, reason: door.OverLimit, detail: refusal.Error()}}, nil)
 }
 
 // known is nil for what a refused event did not say. Its texts have passed no

@@ -2,7 +2,7 @@
 // once Kafka has them.
 //
 // A request goes through events.go, body.go, admit.go, redact.go, limits.go and publish.go in that order.
-// OTLP comes in by spans_http.go or spans_grpc.go, and spans.go brings it to redact.go.
+// OTLP comes in by otlp_http.go or otlp_grpc.go, and otlp.go brings it to redact.go. spans.go has what is particular to spans.
 package ingestapi
 
 import (
@@ -39,14 +39,16 @@ type Options struct {
 // Service serves the write routes.
 type Service struct {
 	Options
-	schemas      *payloadschema.Set
-	budget       *httpapi.Budget
-	limiter      *ratelimit.Limiter
-	eventLimiter *ratelimit.Limiter
-	quotas       *quota.Meter
-	filter       *dedupe.Filter
-	flights      *groupcommit.Group[*submission]
-	metrics      *metrics
+	schemas *payloadschema.Set
+	// A body waits in bodies, is decompressed within decoding, and is worked on within budget.
+	bodies           httpapi.Spooler
+	decoding, budget *httpapi.Budget
+	limiter          *ratelimit.Limiter
+	eventLimiter     *ratelimit.Limiter
+	quotas           *quota.Meter
+	filter           *dedupe.Filter
+	flights          *groupcommit.Group[*submission]
+	metrics          *metrics
 }
 
 // New fails if the operator's payload schemas cannot be loaded.
@@ -58,6 +60,8 @@ func New(o Options) (*Service, error) {
 	s := &Service{
 		Options:      o,
 		schemas:      schemas,
+		bodies:       httpapi.Spooler{Memory: httpapi.NewBudget(o.Config.MaxInflightBytes), Disk: httpapi.NewBudget(spoolBytes)},
+		decoding:     newDecoderBudget(),
 		budget:       httpapi.NewBudget(o.Config.MaxInflightBytes),
 		limiter:      ratelimit.New(o.Redis, time.Minute),
 		eventLimiter: ratelimit.New(o.Redis, time.Second),
@@ -65,7 +69,7 @@ func New(o Options) (*Service, error) {
 		filter:       dedupe.New(o.Redis, o.Config.DedupeTTL),
 	}
 	s.flights = groupcommit.New(maxFlights, s.fly)
-	s.metrics = newMetrics(o.Metrics, s.budget)
+	s.metrics = newMetrics(o.Metrics, s.budget, s.bodies)
 	return s, nil
 }
 
@@ -73,6 +77,6 @@ func New(o Options) (*Service, error) {
 func (s *Service) Register(r *httpapi.Router) {
 	r.HandleVersioned(http.MethodPost, "/events", s.postEvent)
 	r.HandleVersioned(http.MethodPost, "/events/batch", s.postBatch)
-	r.HandleProtocol(http.MethodPost, "/v1/traces", s.postTraces, refuseTraces)
+	r.HandleProtocol(http.MethodPost, "/v1/traces", s.exportByHTTP(traces), refuseByHTTP)
 	r.Handle(http.MethodGet, "/api/v1/auth/validate", s.getOrganization)
 }

@@ -19,12 +19,12 @@ func (s *Service) limit(c *gin.Context, bucket string) error {
 	if s.Config.RateLimitRPM == 0 {
 		return nil
 	}
-	usage := s.limiter.Use(ratelimit.Subject{ID: "relay:" + bucket + ":" + s.client(c.Request)}, 1)
-	if usage.Count <= s.Config.RateLimitRPM {
+	grant := s.limiter.Take(ratelimit.Bucket{ID: "relay:" + bucket + ":" + s.client(c.Request), Limit: s.Config.RateLimitRPM}, 1)
+	if grant.Tokens > 0 {
 		return nil
 	}
 	refusal := httpapi.NewError(http.StatusTooManyRequests, "rate_limit_exceeded")
-	refusal.RetryAfter = max(time.Until(usage.Ends), time.Second)
+	refusal.RetryAfter = max(grant.RetryAfter, time.Second)
 	return refusal
 }
 

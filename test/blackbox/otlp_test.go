@@ -138,22 +138,23 @@ func TestASpanWithoutAnIDIsRefusedAlone(t *testing.T) {
 
 func TestLargeSpanRequests(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, export exportFunc) {
-		for n, textBytes := range map[int]int{100: 100 << 10, 10_001: 0, 1: 2 << 20} {
+		for n, textBytes := range map[int]int{200: 200 << 10, 10_001: 0, 7: 5 << 20} {
 			key := server.NewTenant(t)
-			_, refusal := export(key.Raw, spans(n, textBytes))
+			response, refusal := export(key.Raw, spans(n, textBytes))
 			require.NoError(t, refusal.Err())
+			assert.Zero(t, response.PartialSuccess.GetRejectedSpans())
+			assert.Equal(t, n == 7, strings.Contains(response.PartialSuccess.GetErrorMessage(), "cut to fit the limits of an event (1 MiB in all): 7 of the spans"))
 			assert.Equal(t, n, storedSpans(key))
-			assert.Equal(t, n == 1, key.Read("/sessions/"+spanTrace+"/events?limit=1").Has("events.0.payload.span.truncated"))
+			assert.Equal(t, n == 7, key.Read("/sessions/"+spanTrace+"/events?limit=1").Has("events.0.payload.span.truncated"))
 		}
 
 		key, multiplying := server.NewTenant(t), spans(6000, 0)
 		multiplying.ResourceSpans[0].Resource = &resource.Resource{Attributes: textAttribute("big", strings.Repeat("r", 50<<10))}
-		for limit, request := range map[string]*spanRequest{"32 MiB": spans(33, 1<<20), "256 MiB": multiplying} {
-			_, refusal := export(key.Raw, request)
-			assert.Equal(t, codes.ResourceExhausted, refusal.Code())
-			assert.Contains(t, refusal.Message(), limit)
-			assert.Zero(t, retryDelay(refusal), "a retry cannot help")
-		}
+		_, refusal := export(key.Raw, multiplying)
+		assert.Equal(t, codes.ResourceExhausted, refusal.Code())
+		assert.Contains(t, refusal.Message(), "256 MiB")
+		assert.Zero(t, retryDelay(refusal), "a retry cannot help")
+		assert.Equal(t, "too_large", awaitCount(t, key.Client, "/rejections", "total", 1).Text("rejections.0.reason"))
 		key.Get("/sessions/" + spanTrace).Expect(http.StatusNotFound)
 	})
 }
@@ -176,22 +177,84 @@ func TestSpansNeedAKeyThatWritesWithoutSigning(t *testing.T) {
 func TestSpansOverALimitMayBeSentAgain(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, export exportFunc) {
 		limited := server.NewKey(t, object{"rateLimitRpm": 1})
-		var refusal *status.Status
-		for i := 0; i < 5 && refusal == nil; i++ { // a minute may end on the way
-			_, refusal = export(limited.Raw, spans(1, 10))
-		}
+		_, refusal := export(limited.Raw, spans(1, 10))
+		require.NoError(t, refusal.Err())
+		_, refusal = export(limited.Raw, spans(1, 10))
 		assert.Equal(t, codes.ResourceExhausted, refusal.Code())
 		assert.Positive(t, retryDelay(refusal))
 
-		tenant := apitest.Unique("tenant")
-		project := server.Admin(t).Post("/admin/projects", object{"tenantId": tenant, "name": "small", "eventQuota": 2}).Expect(http.StatusCreated)
-		key := server.NewKey(t, object{"tenantId": tenant, "projectId": project.Text("project.id")})
+		key := keyWithLimit(t, "eventQuota", 2)
 		_, refusal = export(key.Raw, spans(3, 10))
 		assert.Equal(t, codes.ResourceExhausted, refusal.Code())
 		assert.Contains(t, refusal.Message(), "quota of 2 events")
 		assert.Positive(t, retryDelay(refusal))
 		assert.Equal(t, 2, storedSpans(key))
+		logged := awaitCount(t, key.Client, "/rejections", "total", 1)
+		assert.Equal(t, []string{"over_limit", refusal.Message()}, logged.Texts("rejections.0.[reason,detail]"))
 	})
+}
+
+func keyWithLimit(t *testing.T, name string, limit int) apitest.Key {
+	tenant := apitest.Unique("tenant")
+	project := server.Admin(t).Post("/admin/projects", object{"tenantId": tenant, "name": "small", name: limit}).Expect(http.StatusCreated)
+	return server.NewKey(t, object{"tenantId": tenant, "projectId": project.Text("project.id")})
+}
+
+func TestAnExportIsTakenWholeAndChargedToTheTimeAfterIt(t *testing.T) {
+	onBothTransports(t, func(t *testing.T, export exportFunc) {
+		key := keyWithLimit(t, "eventsPerSecond", 1)
+		_, refusal := export(key.Raw, spans(512, 20<<10)) // which is published in several parts
+		require.NoError(t, refusal.Err())
+		_, refusal = export(key.Raw, spans(512, 10))
+		require.NoError(t, refusal.Err(), "a resend costs nothing")
+
+		_, refusal = export(key.Raw, spans(513, 10))
+		assert.Contains(t, refusal.Message(), "limit of 1 events a second")
+		assert.InDelta(t, 512-60-30, retryDelay(refusal).Seconds(), 30)
+		key.Post("/events", event("e")).Expect(http.StatusTooManyRequests)
+		assert.Equal(t, 512, storedSpans(key))
+	})
+}
+
+func TestAnExportWaitsForItsKeysNextRequest(t *testing.T) {
+	onBothTransports(t, func(t *testing.T, export exportFunc) {
+		key := server.NewKey(t, object{"rateLimitRpm": 60})
+		apitest.Await(t, func() apitest.Reply {
+			for range 10 {
+				key.Post("/v1/events/batch", "")
+			}
+			return key.Post("/v1/events/batch", "")
+		}, func(r apitest.Reply) bool { return r.Status == http.StatusTooManyRequests })
+		for range 2 {
+			_, refusal := export(key.Raw, spans(1, 10))
+			require.NoError(t, refusal.Err())
+		}
+	})
+}
+
+func TestBodiesThatAreRefusedWholeAreListed(t *testing.T) {
+	t.Parallel()
+	key := server.NewTenant(t)
+	protobuf, gzipped := key.With("Content-Type", "application/x-protobuf"), key.With("Content-Encoding", "gzip")
+	for i, c := range []struct {
+		client            apitest.Client
+		path, body, cause string
+		status            int
+	}{
+		{key.Client, "/v1/events/batch", "[{},", "array", 400},
+		{key.Client, "/v1/events/batch", strings.Repeat("{}\n", 10_001), "10000", 413},
+		{gzipped, "/v1/events/batch", "not gzip at all", "invalid header", 400},
+		{gzipped, "/events", "not gzip at all", "invalid header", 400},
+		{key.With("Content-Encoding", "lzma"), "/v1/traces", "{}", "Content-Encoding", 415},
+		{key.Client, "/v1/traces", `{"resourceSpans":[`, "invalid JSON", 400},
+		{key.Client, "/v1/traces", `{"batches":[{}]}`, `the member \"batches\" is unknown`, 400},
+		{protobuf, "/v1/traces", "\x0a\x7fshort", "protobuf", 400},
+	} {
+		c.client.Post(c.path, c.body).Expect(c.status)
+		logged := awaitCount(t, key.Client, "/rejections", "total", i+1)
+		assert.Equal(t, c.status == 413, logged.Text("rejections.0.reason") == "too_large")
+		assert.Contains(t, logged.Raw("rejections.0"), c.cause)
+	}
 }
 
 func TestSpansAsJSON(t *testing.T) {

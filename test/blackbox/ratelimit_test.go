@@ -29,14 +29,15 @@ func TestPodsShareOneRateLimit(t *testing.T) {
 		assert.Equal(t, strconv.Itoa(limit-1-i), reply.Header.Get("X-RateLimit-Remaining"))
 		reset, err := strconv.ParseInt(reply.Header.Get("X-RateLimit-Reset"), 10, 64)
 		require.NoError(t, err)
-		assert.WithinRange(t, time.Unix(reset, 0), opened.Add(59*time.Second), time.Now().Add(61*time.Second))
+		refill := time.Duration(i+1) * time.Minute / limit
+		assert.WithinRange(t, time.Unix(reset, 0), opened.Add(refill-time.Second), time.Now().Add(refill+time.Second))
 	}
 
 	for pod, path := range []string{"/events", "/v1/events/batch"} {
 		reply := key.Pod(pod).Post(path, event("late")).Expect(http.StatusTooManyRequests)
 		assert.Equal(t, limit, reply.Int("limit"))
 		assert.Equal(t, reply.Raw("retryAfter"), reply.Header.Get("Retry-After"))
-		assert.InDelta(t, 30.5, reply.Int("retryAfter"), 29.5)
+		assert.InDelta(t, 8, reply.Int("retryAfter"), 7, "the wait is for one request, not for the minute")
 		assert.Equal(t, "0", reply.Header.Get("X-RateLimit-Remaining"))
 	}
 
@@ -49,8 +50,13 @@ func TestRateLimitIsExactUnderConcurrency(t *testing.T) {
 	t.Parallel()
 	key := server.NewKey(t, object{"rateLimitRpm": 20})
 	events, _ := numbered(32)
-	assert.Equal(t, map[int]int{http.StatusAccepted: 20, http.StatusTooManyRequests: 12}, postAtOnce(t, key.Client, events))
-	assert.Equal(t, 20, key.Read("/metrics").Int("accepted"))
+	start := time.Now()
+	statuses := postAtOnce(t, key.Client, events)
+	accepted, refilled := statuses[http.StatusAccepted], int(time.Since(start)/(time.Minute/20))
+	assert.GreaterOrEqual(t, accepted, 20)
+	assert.LessOrEqual(t, accepted, 20+refilled)
+	assert.Equal(t, 32-accepted, statuses[http.StatusTooManyRequests])
+	assert.Equal(t, accepted, key.Read("/metrics").Int("accepted"))
 }
 
 func TestRateLimitDefaultAndNone(t *testing.T) {

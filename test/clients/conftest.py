@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Callable
+from typing import Any
 
 import httpx
 import pytest
@@ -13,19 +14,29 @@ def server_url() -> str:
     return os.environ["AEP_INGEST_URL"]
 
 
+def admin_create(server_url: str, what: str, fields: dict[str, Any]) -> dict[str, Any]:
+    response = httpx.post(
+        f"{server_url}/admin/{what}",
+        headers={"Authorization": f"Bearer {os.environ['AEP_ADMIN_TOKEN']}"},
+        json=fields,
+        timeout=30,
+    )
+    assert response.status_code == 201, response.text
+    return response.json()
+
+
 @pytest.fixture
 def create_key(server_url: str) -> Callable[..., str]:
-    """Returns a function that creates an API key; its arguments are fields of the request."""
-    tenant = f"python-{uuid.uuid4().hex}"
+    """Returns a function that creates an API key; its arguments are fields of the request.
 
-    def create(**fields: str) -> str:
-        response = httpx.post(
-            f"{server_url}/admin/keys",
-            headers={"Authorization": f"Bearer {os.environ['AEP_ADMIN_TOKEN']}"},
-            json={"tenantId": tenant, **fields},
-            timeout=30,
-        )
-        assert response.status_code == 201, response.text
-        return response.json()["key"]
+    With project_limits, the key is in a new project that has them.
+    """
+    tenant = {"tenantId": f"python-{uuid.uuid4().hex}"}
+
+    def create(project_limits: dict[str, int] | None = None, **fields: str | int) -> str:
+        if project_limits:
+            project = {**tenant, "name": "limited", **project_limits}
+            fields["projectId"] = admin_create(server_url, "projects", project)["project"]["id"]
+        return admin_create(server_url, "keys", {**tenant, **fields})["key"]
 
     return create

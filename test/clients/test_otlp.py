@@ -32,16 +32,21 @@ class Tenant:
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout.splitlines()
 
-    def run_otel(self, app: str, transport: str, **env: str) -> list[str]:
+    def run_otel(self, app: str, transport: str, *args: str, **env: str) -> list[str]:
         endpoint = os.environ["AEP_GRPC_URL"] if transport == "grpc" else self.url
-        return self.run(
-            app,
-            transport,
-            OTEL_EXPORTER_OTLP_ENDPOINT=endpoint,
-            OTEL_EXPORTER_OTLP_HEADERS=f"x-api-key={self.key}",
-            OTEL_EXPORTER_OTLP_TIMEOUT="60",
-            **env,
-        )
+        settings = {
+            "OTEL_EXPORTER_OTLP_ENDPOINT": endpoint,
+            "OTEL_EXPORTER_OTLP_HEADERS": f"x-api-key={self.key}",
+            "OTEL_EXPORTER_OTLP_TIMEOUT": "60",
+        }
+        return self.run(app, transport, *args, **(settings | env))
+
+    def send_trace(self, transport: str, steps: int, text_bytes: int, **env: str) -> str:
+        """Returns the id of a trace that was stored whole. An exporter complains of any refusal."""
+        [trace_id] = self.run_otel("large_trace.py", transport, str(steps), str(text_bytes), **env)
+        session = self.read(f"/sessions/{trace_id}")
+        assert (session["event_count"], session["status"]) == (steps + 1, "completed")
+        return trace_id
 
     def run_codon(self, app: str) -> list[str]:
         return self.run(
@@ -105,6 +110,37 @@ def test_exporter(tenant: Tenant, transport: str) -> None:
         (300, 30),
         [("editor", (100, 10), [("writer", (200, 20), [])])],
     )
+
+
+@pytest.mark.parametrize("transport", ["http", "grpc"])
+def test_a_full_queue_passes_a_projects_rate(
+    server_url: str, create_key: Callable[..., str], transport: str
+) -> None:
+    tenant = Tenant(server_url, create_key({"eventsPerSecond": 50}))
+    tenant.send_trace(transport, 2047, 10, OTEL_EXPORTER_OTLP_TIMEOUT="10")
+
+
+@pytest.mark.parametrize("transport", ["http", "grpc"])
+def test_more_exports_than_a_key_has_requests(
+    server_url: str, create_key: Callable[..., str], transport: str
+) -> None:
+    tenant = Tenant(server_url, create_key(rateLimitRpm=60))
+    tenant.send_trace(
+        transport, 62, 10, OTEL_BSP_MAX_EXPORT_BATCH_SIZE="1", OTEL_EXPORTER_OTLP_TIMEOUT="10"
+    )
+
+
+# The exporter for HTTP itself drops a request of over 64 MiB.
+@pytest.mark.parametrize(("transport", "steps"), [("http", 320), ("grpc", 511)])
+def test_a_batch_of_large_spans(tenant: Tenant, transport: str, steps: int) -> None:
+    tenant.send_trace(transport, steps, 200_000)
+
+
+@pytest.mark.parametrize("transport", ["http", "grpc"])
+def test_spans_with_images_are_cut(tenant: Tenant, transport: str) -> None:
+    trace_id = tenant.send_trace(transport, 7, 5_000_000)
+    cut = [e["payload"]["span"].get("truncated") for e in tenant.events(trace_id)]
+    assert cut == [True] * 7 + [None]
 
 
 def test_langgraph_under_openinference(tenant: Tenant) -> None:

@@ -21,7 +21,8 @@ func (d dev) logOn(t *testing.T, device string) (mend func()) {
 
 func requireDiskFault(t *testing.T, key apitest.Key, event apitest.Event) {
 	t.Helper()
-	key.Once().Post("/events", event).Expect(http.StatusServiceUnavailable)
+	refusal := key.Once().Post("/events", event).Expect(http.StatusServiceUnavailable)
+	require.Contains(t, refusal.Text("message"), "disk is full or has failed")
 	require.Equal(t, "error", key.Once().Get("/health").Text("checks.kafka"))
 	key.Get("/sessions").Expect(http.StatusOK)
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,10 +17,8 @@ import (
 )
 
 func TestStalledUploadsGiveWay(t *testing.T) {
-	const stalledBytes = 27 << 20
 	p := start(t)
-	body := strings.Repeat(" ", stalledBytes)
-	overHTTP := p.dial(p.head("POST /v1/events/batch", stalledBytes+1) + body)
+	overHTTP := p.dial(p.head("POST /v1/events/batch", 1<<20) + " ")
 	rest, sender := io.Pipe()
 	defer sender.Close()
 	overGRPC := make(chan int, 1)
@@ -27,12 +26,18 @@ func TestStalledUploadsGiveWay(t *testing.T) {
 		overGRPC <- p.post(grpcExport, "", rest)
 		_ = rest.Close()
 	}()
-	_, err := io.WriteString(sender, grpcPrefix(0, stalledBytes+1)+body)
+	_, err := io.WriteString(sender, grpcPrefix(0, 27<<20+1)+strings.Repeat(" ", 27<<20))
 	require.NoError(t, err)
 
-	p.key.Once().Send(apitest.NewEvent("small"))
-	// It needs the bytes of both.
-	p.eventually(http.MethodPost, "/v1/events/batch", strings.Repeat(" ", 31<<20)).Expect(http.StatusAccepted)
+	// A body can go to a file, so only connections make memory short.
+	p.key.Once().Post("/v1/events/batch", strings.Repeat(" ", 31<<20)).Expect(http.StatusAccepted)
+	for range 1500 {
+		p.dial(p.head("POST /events", 1<<20))
+	}
+	for deadline := time.Now().Add(apitest.Patience); len(overGRPC) == 0; time.Sleep(100 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "the stalled call was kept")
+		p.dial(p.head("POST /events", 1<<20))
+	}
 	assert.Equal(t, http.StatusServiceUnavailable, overHTTP.status(t))
 	assert.Equal(t, unavailable, <-overGRPC)
 }

@@ -11,9 +11,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	trace "go.opentelemetry.io/proto/slim/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
 
 const (
@@ -27,7 +28,8 @@ func spanJSON(name string) string {
 }
 
 func spanFrame(t *testing.T, name string) []byte {
-	message, err := otlp.FromJSON([]byte(spanJSON(name)))
+	span := &trace.Span{TraceId: bytes.Repeat([]byte{0xab}, 16), SpanId: bytes.Repeat([]byte{1}, 8), Name: name}
+	message, err := proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{ScopeSpans: []*trace.ScopeSpans{{Spans: []*trace.Span{span}}}}}})
 	require.NoError(t, err)
 	return append(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(message))), message...)
 }
@@ -54,7 +56,9 @@ func TestSpansAreRetryableWithoutKafka(t *testing.T) {
 	p := r.start(all)
 	key := p.newKey("")
 	p.kafka.cut()
-	requireRetryable(t, p.post("/v1/traces", key, spanJSON("a")))
+	refused := p.post("/v1/traces", key, spanJSON("a"))
+	requireRetryable(t, refused)
+	require.Equal(t, "2", refused.header.Get("Retry-After"), "six tries then last an exporter's 10 s")
 	require.Equal(t, grpcUnavailable, p.export(key, bytes.NewReader(spanFrame(t, "a"))))
 
 	p.kafka.restore()
@@ -62,8 +66,8 @@ func TestSpansAreRetryableWithoutKafka(t *testing.T) {
 	r.awaitStored(1)
 }
 
-func TestGRPCSharesTheBudgetAndTheDrain(t *testing.T) {
-	r := newRig(t, "MAX_INFLIGHT_BYTES=1048576")
+func TestGRPCSharesTheDrain(t *testing.T) {
+	r := newRig(t)
 	p := r.start(Ingest | Query)
 	key := p.newKey("")
 
@@ -75,9 +79,7 @@ func TestGRPCSharesTheBudgetAndTheDrain(t *testing.T) {
 	status := make(chan string, 1)
 	go func() { status <- p.export(key, reader) }()
 	_, _ = writer.Write(frame[:len(frame)-1])
-	eventually(t, "the budget is spent", func() bool { return p.metric("aep_ingest_inflight_bytes") > 990_000 })
-	requireRetryable(t, p.post("/events", key, event("b", "s", strings.Repeat("x", 100_000))))
-	require.Equal(t, grpcUnavailable, p.export(key, bytes.NewReader(frame)))
+	eventually(t, "the call is in flight", func() bool { return p.metric("aep_ingest_body_bytes") > 990_000 })
 
 	stopped := make(chan error, 1)
 	go func() { stopped <- p.stop() }()

@@ -20,7 +20,7 @@ func halfSent(p *pod, key, body string) (finish func() int) {
 	}()
 	cut := len(body) - 1
 	_, _ = io.WriteString(writer, body[:cut])
-	eventually(p.t, "the request is in flight", func() bool { return p.metric("aep_ingest_inflight_bytes") > float64(cut/2) })
+	eventually(p.t, "the request is in flight", func() bool { return p.metric("aep_ingest_body_bytes") > float64(cut/2) })
 	return func() int {
 		_, _ = io.WriteString(writer, body[cut:])
 		_ = writer.Close()
@@ -28,15 +28,28 @@ func halfSent(p *pod, key, body string) (finish func() int) {
 	}
 }
 
-func TestPastTheByteBudgetIngestAsksForARetry(t *testing.T) {
+func TestASlowUploadTakesNoRoomFromOthers(t *testing.T) {
 	p := newRig(t, "MAX_INFLIGHT_BYTES=1048576").start(all)
 	key := p.newKey("")
 	finish := halfSent(p, key, event("a", "s", strings.Repeat("x", 1_000_000)))
-	second := event("b", "s", strings.Repeat("x", 100_000))
-	eventually(t, "the budget is spent", func() bool { return p.metric("aep_ingest_inflight_bytes") > 990_000 })
-	requireRetryable(t, p.post("/events", key, second))
+	require.Equal(t, 202, p.post("/events", key, event("b", "s", strings.Repeat("x", 100_000))).status)
 	require.Equal(t, 202, finish())
-	require.Equal(t, 202, p.post("/events", key, second).status)
+}
+
+func TestPastTheByteBudgetIngestAsksForARetry(t *testing.T) {
+	p := newRig(t, "MAX_INFLIGHT_BYTES=1048576").start(all)
+	key := p.newKey("")
+	p.kafka.freeze()
+	finish := halfSent(p, key, event("a", "s", strings.Repeat("x", 1_000_000)))
+	first := make(chan int)
+	go func() { first <- finish() }()
+	eventually(t, "the budget is spent", func() bool { return p.metric("aep_ingest_inflight_bytes") > 990_000 })
+	second := event("b", "s", strings.Repeat("x", 100_000))
+	requireRetryable(t, p.post("/events", key, second))
+	require.Equal(t, 503, <-first)
+
+	p.kafka.restore()
+	p.deliver(key, second)
 }
 
 func TestDrainFinishesRequestsAndEndsStreams(t *testing.T) {

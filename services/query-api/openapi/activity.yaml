@@ -187,10 +187,11 @@ components:
         partial: { $ref: "#/components/schemas/Partial" }
     RejectionReason:
       type: string
-      enum: [schema_invalid, signature_invalid, too_large]
+      description: "`over_limit` is an OTLP request that its project's quota or rate had no room for."
+      enum: [schema_invalid, signature_invalid, too_large, over_limit]
     Rejection:
       type: object
-      description: What could not be read from the event is null.
+      description: An event, or a body that was refused whole. What could not be read from it is null.
       required: [id, ts, event_id, event_type, session_id, tenant_id, reason, detail, errors]
       properties:
         id: { type: string, format: uuid }

@@ -106,10 +106,10 @@ components:
       description: Requests a minute for this key. A key with no limit gets none of these headers.
       schema: { type: integer }
     RateLimitRemaining:
-      description: Requests left in this window.
+      description: Requests that the key may make now. It gets its limit back evenly over a minute.
       schema: { type: integer }
     RateLimitReset:
-      description: When the window ends, in Unix seconds.
+      description: When the key has its whole limit again if it makes no more requests, in Unix seconds.
       schema: { type: integer }
 
   responses:

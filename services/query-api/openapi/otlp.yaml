@@ -5,7 +5,7 @@ paths:
       tags: [OpenTelemetry]
       summary: Send spans
       description: |
-        OTLP over HTTP, up to 32 MiB once decompressed. Each span becomes one event, and sending it again is always safe.
+        OTLP over HTTP, up to 256 MiB once decompressed. Each span becomes one event, and sending it again is always safe.
         The answer is in the request's encoding. A body of any type but protobuf is read as JSON.
       security: [{ apiKey: [] }, { apiKeyHeader: [] }, { codonApiKey: [] }]
       requestBody:
@@ -28,7 +28,7 @@ paths:
                           endTimeUnixNano: "1780660801250000000"
       responses:
         "200":
-          description: Every span is durable, except those that `partialSuccess` counts, which have no usable id.
+          description: Every span is durable, except those that `partialSuccess` counts, which have no usable id. Its message also says if spans were cut to fit.
           content:
             application/x-protobuf: {}
             application/json:
@@ -37,12 +37,12 @@ paths:
                 properties:
                   partialSuccess:
                     type: object
-                    required: [rejectedSpans, errorMessage]
+                    required: [errorMessage]
                     properties:
                       rejectedSpans: { type: string, pattern: '^\d+$' }
                       errorMessage: { type: string }
         "400":
-          description: The body cannot be decoded.
+          description: The body cannot be decoded, or has unknown members and no spans.
           content: &status
             application/x-protobuf: {}
             application/json:
@@ -54,13 +54,13 @@ paths:
           description: The key lacks the `write` scope, or requires signatures.
           content: *status
         "413":
-          description: The body is over 32 MiB, or its events would be over 256 MiB.
+          description: The body is over 256 MiB, or repeating its resources for each span would add as much.
           content: *status
         "415":
           description: The `Content-Encoding` is not gzip, zstd, deflate or br.
           content: *status
         "429":
-          description: The key has used up its requests for this minute, or its project had no room for some of the spans.
+          description: The key is over its rate limit, or its project over its rate or quota.
           headers:
             Retry-After: { $ref: "#/components/headers/RetryAfter" }
           content: *status

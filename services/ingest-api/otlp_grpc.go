@@ -18,64 +18,65 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
-// OTLP's one unary call is served as the HTTP/2 request that it is. A gRPC
+// OTLP's unary calls are served as the HTTP/2 requests that they are. A gRPC
 // library reads and inflates each message whole before the budget could refuse it.
 
-const (
-	exportMethod = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
-	// A message follows a byte that says whether it is compressed, and four that give its length.
-	framePrefixBytes = 5
-)
+// A message follows a byte that says whether it is compressed, and four that give its length.
+const framePrefixBytes = 5
 
 // RegisterGRPC adds the routes of OTLP_GRPC_PORT.
 func (s *Service) RegisterGRPC(r *httpapi.Router) {
-	r.HandleProtocol(http.MethodPost, exportMethod, s.callExport, refuseCall)
+	r.HandleProtocol(http.MethodPost, exportTracesMethod, s.exportByGRPC(traces), refuseCall)
 }
 
-func (s *Service) callExport(c *gin.Context) error {
-	response, err := s.export(c, readMessage)
-	if err != nil {
-		return err
+func (s *Service) exportByGRPC(sig *signal) httpapi.Handler {
+	return func(c *gin.Context) error {
+		response, err := s.serveExport(c, sig, transport{read: s.readMessage})
+		if err != nil {
+			return err
+		}
+		frame, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, framePrefixBytes), response)
+		if err != nil {
+			return err
+		}
+		binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-framePrefixBytes))
+		header := grpcHeader(c)
+		_, _ = c.Writer.Write(frame) // fails only if the client has left
+		header.Set(http.TrailerPrefix+"Grpc-Status", "0")
+		return nil
 	}
-	frame, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, framePrefixBytes), response)
-	if err != nil {
-		return err
-	}
-	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-framePrefixBytes))
-	header := grpcHeader(c)
-	_, _ = c.Writer.Write(frame) // fails only if the client has left
-	header.Set(http.TrailerPrefix+"Grpc-Status", "0")
-	return nil
 }
 
-func readMessage(c *gin.Context, held *httpapi.Share) ([]byte, error) {
+// readMessage is readBody for a call.
+func (s *Service) readMessage(c *gin.Context, tenant string, limit int) (*httpapi.Spool, error) {
 	var prefix [framePrefixBytes]byte
-	newDecoder := decoders[c.GetHeader("Grpc-Encoding")]
-	message, err := held.Receive(c, func() ([]byte, error) {
-		if _, err := io.ReadFull(c.Request.Body, prefix[:]); err != nil {
-			return nil, err
-		}
-		length := int64(binary.BigEndian.Uint32(prefix[1:]))
-		if prefix[0] != 0 && newDecoder == nil {
-			return nil, httpapi.Refusal(http.StatusUnsupportedMediaType, "grpc-encoding must be gzip, zstd or deflate.")
-		}
-		if length > aep.MaxBatchBytes {
-			return nil, httpapi.TooLarge(aep.MaxBatchBytes)
-		}
-		message, err := held.ReadAll(io.LimitReader(c.Request.Body, length), int(length), aep.MaxBatchBytes)
-		if err == nil && int64(len(message)) < length {
-			err = io.ErrUnexpectedEOF
-		}
-		return message, err
+	decoder := decoders[c.GetHeader("Grpc-Encoding")]
+	message, err := s.spool(tenant, func(message *httpapi.Spool) error {
+		return message.Receive(c, func(body io.Reader) error {
+			if _, err := io.ReadFull(body, prefix[:]); err != nil {
+				return err
+			}
+			if prefix[0] != 0 && decoder == nil {
+				return httpapi.Refusal(http.StatusUnsupportedMediaType, "grpc-encoding must be gzip, zstd or deflate.")
+			}
+			length := int(binary.BigEndian.Uint32(prefix[1:]))
+			if length > limit {
+				return httpapi.TooLarge(limit)
+			}
+			err := message.Fill(io.LimitReader(body, int64(length)), length, limit)
+			if err == nil && message.Len() < length {
+				return io.ErrUnexpectedEOF
+			}
+			return err
+		})
 	})
-	if err == nil && prefix[0] != 0 {
-		return inflate(newDecoder, message, aep.MaxBatchBytes, held)
+	if err != nil || prefix[0] == 0 {
+		return message, err
 	}
-	return message, err
+	return s.inflate(tenant, decoder, message, limit)
 }
 
 func grpcHeader(c *gin.Context) http.Header {

@@ -1,0 +1,162 @@
+package httpapi
+
+import (
+	"errors"
+	"io"
+
+	"github.com/gin-gonic/gin"
+)
+
+// fileBlockBytes is the least that is moved to or from a file at a time.
+const fileBlockBytes = 32 << 10
+
+var errMemoryShort = errors.New("the body does not fit in memory")
+
+// Spooler keeps bodies until they are whole and have been worked on: in memory
+// while there is room, and otherwise in temporary files. So an upload that is slow
+// or large takes no memory that another needs.
+type Spooler struct{ Memory, Disk *Budget }
+
+// Open returns an empty spool for a tenant. The caller must close it.
+func (s Spooler) Open(tenant string) *Spool {
+	return &Spool{memory: Share{budget: s.Memory, tenant: tenant}, disk: Share{budget: s.Disk, tenant: tenant}}
+}
+
+// Spool holds one body. Its own errors are 503s.
+type Spool struct {
+	memory, disk Share
+	size         int
+	// data is the body while file is nil.
+	data []byte
+	file *tempFile
+	// window is the part of the file that View read last.
+	window      []byte
+	windowStart int
+}
+
+// Len returns the size of the body.
+func (s *Spool) Len() int { return s.size }
+
+// Close frees the spool's memory and file. It may be called again.
+func (s *Spool) Close() {
+	if s.file != nil {
+		s.file.close()
+		s.disk.Release()
+	}
+	s.data, s.file, s.window, s.size = nil, nil, nil, 0
+	s.memory.Release()
+}
+
+// Receive runs read, which fills the spool from the request's body. Its errors are as those of ReadBody.
+func (s *Spool) Receive(c *gin.Context, read func(body io.Reader) error) error {
+	if err := s.memory.Take(waitingBytes); err != nil {
+		return err
+	}
+	return receive(c, []*Share{&s.memory, &s.disk}, read)
+}
+
+// Fill reads all of r into an empty spool, and returns a 413 past limit. expected is the likely size, or -1.
+func (s *Spool) Fill(r io.Reader, expected, limit int) (err error) {
+	s.data, err = readAll(r, expected, limit, func(from, to int) error {
+		if !s.fitsInMemory(expected) || !s.grow(from, to) {
+			return errMemoryShort
+		}
+		return nil
+	})
+	s.size = len(s.data)
+	if !errors.Is(err, errMemoryShort) {
+		return err
+	}
+	if err := s.moveToFile(); err != nil {
+		return err
+	}
+	rest := io.LimitReader(r, int64(limit+1-s.size))
+	if _, err := io.CopyBuffer(io.NewOffsetWriter(s, int64(s.size)), rest, make([]byte, fileBlockBytes)); err != nil {
+		return err
+	}
+	if s.size > limit {
+		return TooLarge(limit)
+	}
+	return nil
+}
+
+// fitsInMemory leaves half the budget to other bodies. The one byte is the spare one of nextSize.
+func (s *Spool) fitsInMemory(size int) bool { return int64(size) <= s.memory.budget.limit/2+1 }
+
+func (s *Spool) grow(from, to int) bool { return s.fitsInMemory(to) && s.memory.takeIfFree(to-from) }
+
+func (s *Spool) moveToFile() (err error) {
+	data := s.data
+	if s.file, err = newTempFile(); err != nil {
+		return fileFailed(err)
+	}
+	s.data, s.size = nil, 0
+	if _, err := s.WriteAt(data, 0); err != nil {
+		return err
+	}
+	s.memory.Give(cap(data))
+	return s.memory.Take(fileBlockBytes)
+}
+
+func fileFailed(cause error) error {
+	return Unavailable("The body does not fit in memory, and the server cannot keep it in its temporary directory (TMPDIR).", cause)
+}
+
+// WriteAt writes at an offset of at most Len. No write may follow a View.
+func (s *Spool) WriteAt(data []byte, offset int64) (int, error) {
+	end := int(offset) + len(data)
+	if s.file == nil && end > cap(s.data) {
+		if size := max(end, 2*cap(s.data)); s.grow(cap(s.data), size) {
+			s.data = append(make([]byte, 0, size), s.data...)
+		} else if err := s.moveToFile(); err != nil {
+			return 0, err
+		}
+	}
+	grown := max(0, end-s.size)
+	s.size += grown
+	if s.file == nil {
+		s.data = s.data[:s.size]
+		return copy(s.data[offset:], data), nil
+	}
+	if err := s.disk.Take(grown); err != nil {
+		return 0, err
+	}
+	if err := s.file.writeAt(data, offset); err != nil {
+		return 0, fileFailed(err)
+	}
+	return len(data), nil
+}
+
+// ReadAt is that of io.ReaderAt.
+func (s *Spool) ReadAt(into []byte, offset int64) (n int, err error) {
+	n = max(0, min(len(into), s.size-int(offset)))
+	if s.file == nil {
+		copy(into, s.data[min(int(offset), s.size):])
+	} else if err := s.file.readAt(into[:n], offset); err != nil {
+		return 0, fileFailed(err)
+	}
+	if n < len(into) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+// View returns a part of the body. It is valid until the next call of View, also
+// after Close. For a body in a file it takes memory, which the caller must have paid for.
+func (s *Spool) View(offset, length int) ([]byte, error) {
+	if s.file == nil {
+		return s.data[offset : offset+length], nil
+	}
+	if offset < s.windowStart || offset+length > s.windowStart+len(s.window) {
+		size := min(max(length, fileBlockBytes), s.size-offset)
+		if size > cap(s.window) {
+			s.window = make([]byte, size)
+		}
+		s.window, s.windowStart = s.window[:size], offset
+		if _, err := s.ReadAt(s.window, int64(offset)); err != nil {
+			s.window = nil
+			return nil, err
+		}
+	}
+	return s.window[offset-s.windowStart:][:length], nil
+}

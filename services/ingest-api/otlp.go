@@ -1,0 +1,208 @@
+package ingestapi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
+	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
+	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+)
+
+// Python's and JavaScript's exporters drop a whole batch after six tries or 10 s, and at
+// once if they are told to wait past that. JavaScript's for gRPC never tries again.
+const (
+	// exportRetryPause spreads the six tries over the 10 s.
+	exportRetryPause = 2 * time.Second
+	// exportKeyWait is how long a request waits for its key's limit instead of being refused.
+	exportKeyWait = 3 * time.Second
+	// exportCredit is how far exports may run ahead of their project's rate. An exporter
+	// cannot wait out even one batch of 512 at 50 a second, and its queue holds four.
+	exportCredit = time.Minute
+)
+
+// A request is held as events a chunk at a time. They weigh more than it does,
+// so even a small one gets a chunk of several times its size.
+const (
+	minChunkBytes, maxChunkBytes = 32 << 10, 4 << 20
+	likelyGrowth                 = 8
+)
+
+// signal is what is particular to one kind of export request.
+type signal struct {
+	*otlp.Signal
+	// item names what becomes an event.
+	item      string
+	translate func(request otlp.Body, now time.Time, each func(otlp.Event) error) error
+	// response is a full success if message is empty.
+	response func(rejected int64, message string) proto.Message
+}
+
+// transport is how an export request arrives.
+type transport struct {
+	read func(c *gin.Context, tenant string, limit int) (*httpapi.Spool, error)
+	json bool
+}
+
+// serveExport is an OTLP call of any signal on either transport.
+func (s *Service) serveExport(c *gin.Context, sig *signal, by transport) (proto.Message, error) {
+	key, err := s.enter(c, exportKeyWait)
+	if err != nil {
+		return nil, withExportPause(err)
+	}
+	if key.Signs() {
+		return nil, httpapi.Refusal(http.StatusForbidden,
+			"This key requires signed events, and "+sig.item+"s cannot be signed. Use a key without an HMAC secret.")
+	}
+	e := export{service: s, signal: sig, key: key}
+	switch err = e.run(c, by); {
+	case err == nil:
+		return sig.response(e.rejected, e.warning()), nil
+	case errors.Is(err, otlp.ErrMalformed) && by.json:
+		err = httpapi.BadRequest(err.Error() + ". Protobuf needs Content-Type: application/x-protobuf.")
+	case errors.Is(err, otlp.ErrMalformed):
+		err = httpapi.BadRequest(err.Error())
+	case errors.Is(err, otlp.ErrTooLarge):
+		err = httpapi.Refusal(http.StatusRequestEntityTooLarge, err.Error())
+	}
+	return nil, withExportPause(s.logUnreadable(key, err))
+}
+
+func withExportPause(err error) error {
+	refusal, ok := errors.AsType[*httpapi.Error](err)
+	if !ok || refusal.RetryAfter == 0 {
+		return err
+	}
+	paused := *refusal
+	paused.RetryAfter = max(refusal.RetryAfter, exportRetryPause)
+	return &paused
+}
+
+// export is one request. It gathers events, and publishes them whenever it has a chunk.
+type export struct {
+	service  *Service
+	signal   *signal
+	key      *auth.Key
+	received time.Time
+
+	chunk           []outcome
+	bytes, maxBytes int
+	// charged says that the project's rate has let the request in.
+	charged bool
+
+	rejected, truncated int64
+	firstProblem        string
+}
+
+func (e *export) run(c *gin.Context, by transport) error {
+	s, tenant := e.service, e.key.Tenant
+	body, err := by.read(c, tenant, otlp.MaxRequestBytes)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	e.maxBytes = min(max(likelyGrowth*body.Len(), minChunkBytes), maxChunkBytes)
+	held, err := s.budget.Admit(tenant, otlp.WorkingBytes(body.Len())+e.maxBytes, roomWait)
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+
+	request := body
+	if by.json {
+		request, err = s.spool(tenant, func(out *httpapi.Spool) error { return e.signal.FromJSON(out, body) })
+		if err != nil {
+			return err
+		}
+		defer request.Close()
+		body.Close()
+	}
+	e.received = time.Now()
+	if err := e.signal.translate(request, e.received, e.add); err != nil {
+		return err
+	}
+	return e.flush()
+}
+
+func (e *export) add(event otlp.Event) error {
+	o := outcome{record: record.Record{Header: event.Header, JSON: event.JSON, Tenant: e.key.Tenant, Project: e.key.Project, Received: e.received}}
+	e.received = e.received.Add(time.Microsecond)
+	if event.Problem != "" {
+		o.reason, o.problems = door.SchemaInvalid, []string{event.Problem}
+	}
+	if err := o.redact(e.key); err != nil {
+		return err
+	}
+	if o.reason != "" {
+		e.rejected++
+		e.firstProblem = cmp.Or(e.firstProblem, event.Problem, "redaction took it past the size limit")
+	} else if event.Truncated {
+		e.truncated++
+	}
+	e.chunk, e.bytes = append(e.chunk, o), e.bytes+len(o.record.JSON)+eventOverhead
+	if e.bytes < e.maxBytes {
+		return nil
+	}
+	return e.flush()
+}
+
+func (e *export) flush() error {
+	if err := e.service.deliver(e.key, e.chunk, e.chargeRate); err != nil {
+		return err
+	}
+	// An exporter never resends after a partial success. It may after a 429,
+	// and the items that had room are then duplicates.
+	for i := range e.chunk {
+		if over := e.chunk[i].excess; over != nil {
+			refusal := over.refusal()
+			e.service.logOverLimit(e.key.Tenant, refusal)
+			return refusal
+		}
+	}
+	e.chunk, e.bytes = nil, 0
+	return nil
+}
+
+// chargeRate takes a request whole or not at all, however many chunks it has.
+func (e *export) chargeRate(bucket ratelimit.Bucket, events int) ratelimit.Grant {
+	credit := exportCredit
+	if e.charged {
+		credit = ratelimit.Forever
+	}
+	e.charged = true
+	return e.service.eventLimiter.Borrow(bucket, events, credit)
+}
+
+// warning says what was not stored as it was sent, or is empty.
+func (e *export) warning() string {
+	var sentences []string
+	if e.rejected > 0 {
+		sentences = append(sentences, fmt.Sprintf("Of the first %s refused, %s.", e.signal.item, e.firstProblem))
+	}
+	if e.truncated > 0 {
+		sentences = append(sentences, fmt.Sprintf("Stored, but cut to fit the limits of an event (%d MiB in all): %d of the %ss.",
+			aep.MaxEventBytes>>20, e.truncated, e.signal.item))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (e *excess) refusal() *httpapi.Error {
+	message := fmt.Sprintf("The project %q is over its limit of %d events a second.", e.project, e.allowed)
+	if e.limit == overQuota {
+		message = fmt.Sprintf("The project %q has used up its quota of %d events.", e.project, e.allowed)
+	}
+	refusal := httpapi.Refusal(http.StatusTooManyRequests, message)
+	refusal.RetryAfter = e.retryAfter
+	return refusal
+}
