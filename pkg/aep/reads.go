@@ -102,11 +102,6 @@ func (c *Client) Workflows(ctx context.Context, filter ListFilter) iter.Seq2[Wor
 	return pages[Workflow](ctx, c, "workflows", get("/workflows", filter.query()))
 }
 
-// Workflow returns a trace's summary, and its sessions as a tree.
-func (c *Client) Workflow(ctx context.Context, traceID string) (Workflow, error) {
-	return getJSON[Workflow](ctx, c, getByID("/workflows/", traceID, "", url.Values{}))
-}
-
 // Graph returns a trace's events, joined from cause to effect.
 func (c *Client) Graph(ctx context.Context, traceID string) (Graph, error) {
 	return getJSON[Graph](ctx, c, getByID("/workflows/", traceID, "/graph", url.Values{}))

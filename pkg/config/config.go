@@ -14,6 +14,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
+// DefaultReadBytes suits a pod of 1 GiB, in which the collector needs about as much again.
+const DefaultReadBytes = 448 << 20
+
 // Config holds the settings of every role.
 type Config struct {
 	// Dev is set for the one-process server, which has defaults of its own.
@@ -46,6 +49,7 @@ type Config struct {
 	RateLimitRPM     int
 	DedupeTTL        time.Duration
 	MaxInflightBytes int
+	MaxReadBytes     int
 	MaxConnections   int
 	PayloadSchemaDir string
 	PricesFile       string
@@ -102,6 +106,7 @@ func Load(getenv func(string) string, dev bool) (Config, error) {
 		RateLimitRPM:     e.integer("RATE_LIMIT_RPM", 60_000, 0, math.MaxInt),
 		DedupeTTL:        e.duration("DEDUPE_TTL", 5*time.Minute, time.Second),
 		MaxInflightBytes: e.integer("MAX_INFLIGHT_BYTES", 64<<20, aep.MaxEventBytes, math.MaxInt),
+		MaxReadBytes:     e.integer("MAX_READ_BYTES", DefaultReadBytes, 16<<20, math.MaxInt),
 		MaxConnections:   e.integer("MAX_CONNECTIONS", 5000, 10, math.MaxInt),
 		PayloadSchemaDir: e.text("PAYLOAD_SCHEMA_DIR", ""),
 		PricesFile:       e.text("PRICES_FILE", ""),

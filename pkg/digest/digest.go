@@ -63,6 +63,12 @@ func (d *Digest) Add(t *Trace) {
 	}
 }
 
+// AddForOneRead is Add for only the fields that have a JSON name, which takes far less memory.
+func (d *Digest) AddForOneRead(t *Trace) {
+	d.addAgents(t)
+	d.addConversation(t)
+}
+
 // Usage is that of the whole workflow.
 func (d *Digest) Usage() (total usage.Tally) {
 	for _, session := range d.Sessions {

@@ -29,8 +29,17 @@ func (s *Sum) AddEncoded(data []byte) error {
 	return d.err
 }
 
-// Counts returns the total.
+// Bytes is about the memory that the sum takes.
+func (s *Sum) Bytes() int { return s.sparse.Bytes() + 8*len(s.dense) }
+
+// Bytes is about the memory that the counts take. Go keeps up to 8 entries in one small group.
+func (c Counts) Bytes() int { return 192 + 32*max(len(c)-8, 0) }
+
+// Counts returns the total. The sum must not be added to afterwards.
 func (s *Sum) Counts() Counts {
+	if len(s.dense) == 0 && s.sparse != nil {
+		return s.sparse
+	}
 	total := Counts{}
 	for slot, n := range s.dense {
 		if n != 0 {

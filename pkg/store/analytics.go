@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 )
 
 var measuresTable = digestTable{
@@ -102,12 +103,20 @@ func eachRanked[T any](ctx context.Context, s *Store, r Ranking, list string, de
 	return eachDecoded(ctx, s, sql, []any{r.Tenants, int64(first), int64(last), r.Limit}, decode, visit)
 }
 
+// unpackedPerByte is about how much larger a rollup or a packed list is in memory than stored.
+const unpackedPerByte = 16
+
 // eachDecoded runs a query whose rows are a tenant, an id and something encoded.
 func eachDecoded[T any](ctx context.Context, s *Store, sql string, args []any, decode func([]byte) (T, error), visit func(Ref, T)) error {
 	var ref Ref
 	var stored pgtype.DriverBytes
+	meter := memory.MeterOf(ctx)
 	return s.read(ctx, survey, sql, args, func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&ref.Tenant, &ref.ID, &stored}, func() error {
+			defer meter.Mark()()
+			if err := meter.Charge(unpackedPerByte * len(stored)); err != nil {
+				return err
+			}
 			value, err := decode(stored)
 			if err == nil {
 				visit(ref, value)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 )
 
 // EachTrace calls visit with the events of a workflow as they are now: once, or
@@ -18,14 +19,16 @@ func (s *Store) EachTrace(ctx context.Context, tenant, id string, visit func(*di
 	return s.eachTrace(ctx, []*digested{{tenant: tenant, id: id}}, func(_ *digested, t *digest.Trace) { visit(t) })
 }
 
-// makeDigests gives a digest to each workflow that exists.
-func (s *Store) makeDigests(ctx context.Context, batch []*digested) error {
+// makeDigests gives a digest to each workflow that exists, by calling add with each of its slices.
+func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*digest.Digest, *digest.Trace)) error {
 	existing := slices.DeleteFunc(slices.Clone(batch), func(w *digested) bool { return w.events == 0 })
 	return s.eachTrace(ctx, existing, func(w *digested, t *digest.Trace) {
 		if w.digest == nil {
 			w.digest = &digest.Digest{}
 		}
-		w.digest.Add(t)
+		before := len(w.digest.Sessions)
+		add(w.digest, t)
+		_ = memory.MeterOf(ctx).Charge((len(w.digest.Sessions) - before) * digestedSessionBytes) // the next charge fails too
 	})
 }
 
@@ -38,8 +41,11 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 	var reader facts.Reader
 	var events []facts.Event
 	var place, last int
+	meter := memory.MeterOf(ctx)
+	free := meter.Mark()
 	flush := func() {
 		if len(events) > 0 {
+			free()
 			visit(batch[last], digest.Arrange(events))
 			seen[last], events = true, nil
 		}
@@ -64,7 +70,7 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 				}
 				last, batch[place].active = place, active
 				events = append(events, reader.Read(body, at.Time, at.Seq))
-				return nil
+				return meter.Charge(tracedBytes + textBytes(&events[len(events)-1]))
 			})
 			return err
 		})
@@ -91,24 +97,47 @@ func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested
 		return err
 	}
 	w.active = workflow.Active
-	members, err := s.Members(ctx, workflow)
+	outline, err := s.WholeOutline(ctx, workflow)
 	if err != nil {
 		return err
 	}
-	outline, err := s.Outline(ctx, workflow, members)
-	if err != nil {
-		return err
-	}
+	return s.eachSliceOf(ctx, outline, func(t *digest.Trace) { visit(w, t) })
+}
+
+func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(*digest.Trace)) error {
 	var reader facts.Reader
+	meter := memory.MeterOf(ctx)
 	for refs := range slices.Chunk(outline, digest.SliceEvents) {
+		free := meter.Mark()
+		if err := meter.Charge(len(refs) * tracedBytes); err != nil {
+			return err
+		}
 		events := make([]facts.Event, 0, len(refs))
 		if err := s.EachEvent(ctx, refs, func(place int, body []byte) error {
 			events = append(events, reader.Read(body, time.UnixMicro(refs[place].time), refs[place].seq))
-			return nil
+			return meter.Charge(textBytes(&events[len(events)-1]))
 		}); err != nil {
 			return err
 		}
-		visit(w, digest.Arrange(events))
+		free() // first, so that what visit keeps stays charged
+		visit(digest.Arrange(events))
 	}
 	return nil
+}
+
+const (
+	// tracedBytes is about what an event takes in a digest.Trace and in what is worked
+	// out from that, besides its texts. The facts are half of it.
+	tracedBytes = 800
+	// digestedSessionBytes is about what a digest keeps of a session.
+	digestedSessionBytes = 200
+)
+
+// textBytes counts the texts that events seldom have in common.
+func textBytes(e *facts.Event) int {
+	bytes := len(e.ID) + len(e.Cause) + len(e.Session) + len(e.Subject) + len(e.Task) + len(e.Error) + len(e.Reason) + 8*len(e.Labels)
+	if w := e.Workload; w != nil {
+		bytes += 128 * (2 + len(w.Nodes) + len(w.Edges))
+	}
+	return bytes
 }

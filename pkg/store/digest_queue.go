@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
@@ -59,7 +60,8 @@ func (s *Store) CatchUp(ctx context.Context, tenant string) (current bool, err e
 	if err != nil || !stale {
 		return !stale && err == nil, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, CatchUpTime)
+	// Rounds may outlive the caller, and have bounds of their own.
+	waiting, cancel := context.WithTimeout(memory.WithMeter(ctx, nil), CatchUpTime)
 	defer cancel()
 	done := make(chan bool, 1)
 	go func() { done <- s.catchUp(waiting, tenant, began) }()
@@ -169,13 +171,24 @@ func (s *Store) digestRound(ctx context.Context, choice string, args arguments) 
 		[]any{keysOf(batch), claim}, pgx.Rows.Err))
 }
 
+// largeRounds lets a process digest one large workflow at a time, since each may take hundreds of megabytes.
+var largeRounds = make(chan struct{}, 1)
+
 func (s *Store) digestAndStore(ctx context.Context, claim uuid.UUID, batch []*digested) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // or one workflow would end every consumer in turn
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	if err := s.makeDigests(ctx, batch); err != nil {
+	if batch[0].events > roundEvents {
+		select {
+		case largeRounds <- struct{}{}:
+			defer func() { <-largeRounds }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err := s.makeDigests(ctx, batch, (*digest.Digest).Add); err != nil {
 		return err
 	}
 	return pgx.BeginTxFunc(ctx, s.pool, beginAppend, func(tx pgx.Tx) error { return storeDigests(ctx, tx, claim, batch) })

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
@@ -24,9 +25,21 @@ func (s *Store) Digest(ctx context.Context, tenant, id string) (*digest.Digest, 
 	return found, err
 }
 
+// DigestOfMembers is Digest for the events of only some of a workflow's sessions.
+// Spans relate to each other within a session, so it says the same of those.
+func (s *Store) DigestOfMembers(ctx context.Context, w Workflow, members []Session) (*digest.Digest, error) {
+	outline, err := s.Outline(ctx, w, members)
+	if err != nil {
+		return nil, err
+	}
+	d := &digest.Digest{}
+	return d, s.eachSliceOf(ctx, outline, d.AddForOneRead)
+}
+
 // SessionUsage sums what a session has used in all its workflows.
 func (s *Store) SessionUsage(ctx context.Context, tenant, id string) (total usage.Tally, err error) {
-	for after := ""; ; {
+	free := memory.MeterOf(ctx).Mark()
+	for after := ""; ; free() {
 		traces, err := readAll(ctx, s, lookup, `
 			SELECT trace_id FROM workflow_sessions WHERE (tenant, trace_id, session_id) = ($1, $2, $2) AND $3 = ''
 			UNION ALL (
@@ -45,12 +58,16 @@ func (s *Store) SessionUsage(ctx context.Context, tenant, id string) (total usag
 	}
 }
 
+// decodedPerByte is about how much larger a digest is in memory than as JSON, with the JSON.
+const decodedPerByte = 4
+
 // eachDigest takes the stored digests that are fresh, and makes the others without storing them.
 func (s *Store) eachDigest(ctx context.Context, tenant string, ids []string, visit func(*digest.Digest)) error {
 	keys := make([]record.Key, len(ids))
 	for i, id := range ids {
 		keys[i] = record.TraceKey(tenant, id)
 	}
+	meter := memory.MeterOf(ctx)
 	var stale []*digested
 	var place int
 	var stored pgtype.DriverBytes
@@ -59,6 +76,10 @@ func (s *Store) eachDigest(ctx context.Context, tenant string, ids []string, vis
 		FROM unnest($1::uuid[]) WITH ORDINALITY w (wanted, place)`, []any{keys},
 		func(rows pgx.Rows) error {
 			_, err := pgx.ForEachRow(rows, []any{&place, &stored}, func() error {
+				defer meter.Mark()()
+				if err := meter.Charge(decodedPerByte * len(stored)); err != nil {
+					return err
+				}
 				if d := new(digest.Digest); json.Unmarshal(stored, d) == nil {
 					visit(d)
 				} else {
@@ -71,7 +92,7 @@ func (s *Store) eachDigest(ctx context.Context, tenant string, ids []string, vis
 	if err != nil || len(stale) == 0 {
 		return err
 	}
-	if err := s.makeDigests(ctx, stale); err != nil {
+	if err := s.makeDigests(ctx, stale, (*digest.Digest).AddForOneRead); err != nil {
 		return err
 	}
 	for _, w := range stale {
@@ -113,12 +134,39 @@ type RollupQuery struct {
 // EachCell calls into for each stored cell that a query chooses, and adds the
 // cell's counts to those that it returns, unless they are nil.
 func (s *Store) EachCell(ctx context.Context, q RollupQuery, into func(tenant string, cell digest.Cell) digest.Counts) error {
+	meter := memory.MeterOf(ctx)
 	return s.eachStoredCell(ctx, q, func(tenant string, cell digest.Cell, counts []byte) error {
-		if sum := into(tenant, cell); sum != nil {
-			return sum.AddEncoded(counts)
+		sum := into(tenant, cell)
+		if sum == nil {
+			return nil
 		}
-		return nil
+		return addCharged(meter, sum, len(sum) == 0, cell.Labels, counts)
 	})
+}
+
+// groupBytes is about what a report takes for each group besides its counts and
+// labels: an entry in each of the maps that regroup and rank it.
+const groupBytes = 500
+
+type groupSum interface {
+	AddEncoded([]byte) error
+	Bytes() int
+}
+
+// addCharged adds stored counts to a group's sum, and charges what that takes.
+func addCharged(meter *memory.Meter, sum groupSum, isNew bool, labels digest.Labels, counts []byte) error {
+	before := sum.Bytes()
+	if err := sum.AddEncoded(counts); err != nil {
+		return err
+	}
+	if !isNew {
+		return meter.Charge(sum.Bytes() - before)
+	}
+	bytes := groupBytes + sum.Bytes()
+	for _, label := range labels {
+		bytes += len(label)
+	}
+	return meter.Charge(bytes)
 }
 
 func (s *Store) eachStoredCell(ctx context.Context, q RollupQuery, visit func(tenant string, cell digest.Cell, counts []byte) error) error {
@@ -154,19 +202,22 @@ type Group struct {
 
 // Sums adds up the cells that a query chooses, over its window.
 func (s *Store) Sums(ctx context.Context, q RollupQuery) (map[Group]digest.Counts, error) {
-	sums := map[Group]*digest.Sum{}
+	sums, meter := map[Group]*digest.Sum{}, memory.MeterOf(ctx)
 	err := s.eachStoredCell(ctx, q, func(tenant string, cell digest.Cell, counts []byte) error {
 		group := Group{tenant, cell.Labels}
-		sum := sums[group]
-		if sum == nil {
+		sum, known := sums[group]
+		if !known {
 			sum = &digest.Sum{}
 			sums[group] = sum
 		}
-		return sum.AddEncoded(counts)
+		return addCharged(meter, sum, !known, cell.Labels, counts)
 	})
+	if err != nil {
+		return nil, err
+	}
 	totals := make(map[Group]digest.Counts, len(sums))
 	for group, sum := range sums {
 		totals[group] = sum.Counts()
 	}
-	return totals, err
+	return totals, nil
 }

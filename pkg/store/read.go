@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"strconv"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 )
 
 // ReadTimeout bounds a read whose work is bounded, and so how long a frozen
@@ -72,17 +76,29 @@ func (s *Store) read(ctx context.Context, mode readMode, sql string, args []any,
 	return s.pool.SendBatch(ctx, batch).Close()
 }
 
-// readAll is read for rows that each fill the fields of one T.
+// readAll is read for rows that each fill the fields of one T. It charges them to the context's meter.
 func readAll[T any](ctx context.Context, s *Store, mode readMode, sql string, args []any, fields func(*T) []any) (items []T, err error) {
 	var item T
+	meter, itemBytes := memory.MeterOf(ctx), int(reflect.TypeFor[T]().Size())*5/4 // a slice grows by quarters
 	err = s.read(ctx, mode, sql, args, func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, fields(&item), func() error {
 			items = append(items, item)
-			return nil
+			return meter.Charge(itemBytes + rowBytes(rows))
 		})
 		return err
 	})
 	return items, err
+}
+
+// rowBytes is the size of the current row's texts and bytes. Its other values are part of an item.
+func rowBytes(rows pgx.Rows) (bytes int) {
+	fields := rows.FieldDescriptions()
+	for i, value := range rows.RawValues() {
+		if kind := fields[i].DataTypeOID; kind == pgtype.TextOID || kind == pgtype.ByteaOID {
+			bytes += len(value)
+		}
+	}
+	return bytes
 }
 
 // arguments collects the values of a query that is put together from parts.

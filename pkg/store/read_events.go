@@ -103,20 +103,32 @@ type EventRef struct {
 	Session int32
 }
 
-// Outline lists the events of a workflow in order of time, ties by arrival.
+// Outline lists the events that some sessions have in a workflow, in order of time, ties by arrival.
 func (s *Store) Outline(ctx context.Context, w Workflow, members []Session) ([]EventRef, error) {
 	sessions := make([]record.Key, len(members))
 	for i, member := range members {
 		sessions[i] = record.SessionKey(w.Tenant, member.ID)
 	}
+	return s.outline(ctx, w, `unnest($4::uuid[]) WITH ORDINALITY m (session, place)`, sessions)
+}
+
+// WholeOutline is Outline for a caller with no use for the sessions. Every Session is 0.
+func (s *Store) WholeOutline(ctx context.Context, w Workflow) ([]EventRef, error) {
+	return s.outline(ctx, w, `
+		(SELECT session_id FROM workflow_sessions WHERE tenant = $1 AND `+byIndexOn("trace_id", "$2")+`) m,
+		LATERAL (SELECT key AS session, 1 AS place FROM sessions WHERE tenant = $1 AND `+byIndexOn("id", "session_id")+`) s`)
+}
+
+// outline takes the SQL for the sessions' keys and places, with its arguments from $4 on.
+func (s *Store) outline(ctx context.Context, w Workflow, sessions string, args ...any) ([]EventRef, error) {
 	// The workflow's times spare a long-lived session the events of its other traces.
 	refs, err := readAll(ctx, s, survey, `
 		SELECT e.*, place - 1 FROM (SELECT started_at, updated_at FROM workflows WHERE tenant = $1 AND `+byIndexOn("id", "$2")+`) w,
-			unnest($3::uuid[]) WITH ORDINALITY m (session, place), LATERAL (
+			`+sessions+`, LATERAL (
 				SELECT key, time, seq, octet_length(body) FROM events
-				WHERE session_key = session AND time BETWEEN started_at AND updated_at AND trace_key = $4 ORDER BY time, seq
+				WHERE session_key = session AND time BETWEEN started_at AND updated_at AND trace_key = $3 ORDER BY time, seq
 			) e`,
-		[]any{w.Tenant, w.ID, sessions, record.TraceKey(w.Tenant, w.ID)},
+		append([]any{w.Tenant, w.ID, record.TraceKey(w.Tenant, w.ID)}, args...),
 		func(r *EventRef) []any { return []any{&r.Key, (*microseconds)(&r.time), &r.seq, &r.size, &r.Session} })
 	slices.SortFunc(refs, func(a, b EventRef) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.seq, b.seq)) })
 	return refs, err

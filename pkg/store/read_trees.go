@@ -30,10 +30,63 @@ func (s *Store) Members(ctx context.Context, w Workflow) ([]Session, error) {
 		WHERE m.tenant = $1 AND m.trace_id = $2`, w.Tenant, w.ID)
 }
 
+// MemberPage is a part of a workflow's sessions. Pages go by id, which never changes.
+type MemberPage struct {
+	// Sessions are earliest first.
+	Sessions []Session
+	// Elsewhere has those of their parents that are on other pages.
+	Elsewhere map[string]bool
+	// Next is what the next page comes after, or "" on the last.
+	Next string
+}
+
+// MembersAfter returns up to limit of a workflow's sessions, of those whose id comes after a given one.
+func (s *Store) MembersAfter(ctx context.Context, w Workflow, after string, limit int) (page MemberPage, err error) {
+	sessions, err := readAll(ctx, s, lookup, `
+		SELECT s.* FROM (
+			SELECT session_id FROM workflow_sessions WHERE tenant = $1 AND trace_id = $2 AND session_id > $3 ORDER BY session_id LIMIT $4
+		) m, LATERAL (`+selectSessions+` WHERE tenant = $1 AND `+byIndexOn("id", "m.session_id")+`) s
+		ORDER BY session_id`, []any{w.Tenant, w.ID, after, limit + 1}, (*Session).fields)
+	if err != nil {
+		return page, err
+	}
+	if len(sessions) > limit {
+		sessions, page.Next = sessions[:limit], sessions[limit-1].ID
+	}
+	var outside []string
+	for _, session := range sessions {
+		if parent := session.ParentID; parent != "" && (parent <= after || page.Next != "" && parent > page.Next) {
+			outside = append(outside, parent)
+		}
+	}
+	page.Sessions = sortedByStart(sessions)
+	page.Elsewhere, err = s.membersAmong(ctx, w, outside)
+	return page, err
+}
+
+func (s *Store) membersAmong(ctx context.Context, w Workflow, ids []string) (map[string]bool, error) {
+	members := map[string]bool{}
+	if len(ids) == 0 {
+		return members, nil
+	}
+	found, err := readAll(ctx, s, lookup, `
+		SELECT m.* FROM unnest($3::text[]) wanted, LATERAL (
+			SELECT session_id FROM workflow_sessions WHERE tenant = $1 AND trace_id = $2 AND session_id = wanted LIMIT 1
+		) m`, []any{w.Tenant, w.ID, ids}, func(id *string) []any { return []any{id} })
+	for _, id := range found {
+		members[id] = true
+	}
+	return members, err
+}
+
 func (s *Store) sessionsByStart(ctx context.Context, sql string, args ...any) ([]Session, error) {
-	sessions, err := readAll(ctx, s, lookup, sql, args, (*Session).fields)
+	sessions, err := readAll(ctx, s, survey, sql, args, (*Session).fields)
+	return sortedByStart(sessions), err
+}
+
+func sortedByStart(sessions []Session) []Session {
 	slices.SortFunc(sessions, func(a, b Session) int { return a.Started.Compare(b.Started) })
-	return sessions, err
+	return sessions
 }
 
 // SubagentDepth returns how far down its tree the deepest session with a parent

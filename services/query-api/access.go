@@ -11,6 +11,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
 )
@@ -46,7 +47,8 @@ func (s *Service) reader(c *gin.Context) (auth.Reader, error) {
 	return reader, p.err
 }
 
-// read puts a handler behind the read guard, and gives it the request's parameters.
+// read puts a handler behind the read guard and under the read budget, and gives
+// it the request's parameters. The handler may be run again until it has sent something.
 func (s *Service) read(h func(*gin.Context, *params) error) httpapi.Handler {
 	return func(c *gin.Context) error {
 		reader, err := s.reader(c)
@@ -54,14 +56,14 @@ func (s *Service) read(h func(*gin.Context, *params) error) httpapi.Handler {
 			return err
 		}
 		c.Header("Cache-Control", "no-store")
-		reply := &replyWriter{ResponseWriter: c.Writer, held: s.replies.Open(), timeout: s.WriteTimeout}
-		c.Writer = reply
-		defer func() {
-			reply.held.Release()
-			c.Writer = reply.ResponseWriter
-		}()
-		err = h(c, &params{c: c, tenant: reader.Tenant, reply: reply})
-		return cmp.Or(reply.refusal, err)
+		request, writer := c.Request, c.Writer
+		defer func() { c.Request, c.Writer = request, writer }()
+		return s.budget.run(request.Context(), reader.Tenant, func(ctx context.Context, held *reservation) error {
+			reply := &replyWriter{ResponseWriter: writer, held: held, meter: memory.MeterOf(ctx), timeout: s.WriteTimeout}
+			c.Request, c.Writer = request.WithContext(ctx), reply
+			err := h(c, &params{c: c, tenant: reader.Tenant, meter: reply.meter})
+			return cmp.Or(reply.refusal, err)
+		})
 	}
 }
 
@@ -86,7 +88,7 @@ func storeFailure(err error) error {
 		return httpapi.Refusal(http.StatusConflict, "Several tenants have this id. Add ?tenant= to choose one.").
 			With("tenants", ambiguous.Tenants)
 	}
-	if err != nil && store.IsOutage(err) {
+	if _, isReply := errors.AsType[*httpapi.Error](err); err != nil && !isReply && store.IsOutage(err) {
 		return httpapi.Unavailable("The database did not answer. Try again shortly.", err)
 	}
 	return err

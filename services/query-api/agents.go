@@ -2,6 +2,7 @@ package queryapi
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -26,24 +27,23 @@ type workflowUsageJSON struct {
 	Usage          *usage.Report `json:"usage,omitzero"`
 }
 
-// digestedTree gives a workflow's sessions their usage, and hangs their agents below them.
-func (s *Service) digestedTree(ctx context.Context, w store.Workflow, members []store.Session) ([]treeNode, workflowUsageJSON, error) {
-	d, err := s.Store.Digest(ctx, w.Tenant, w.ID)
-	if err != nil {
-		return nil, workflowUsageJSON{}, storeFailure(err)
-	}
+// digestedTree gives a page of a workflow's sessions their usage, and hangs their agents below them.
+func (s *Service) digestedTree(w store.Workflow, page store.MemberPage, d *digest.Digest) []treeNode {
+	members := page.Sessions
 	nodes := sessionNodes(members, true)
 	sessions, agents := make(map[string]int, len(members)), make(map[string]int, len(d.Agents))
 	for i, member := range members {
 		sessions[member.ID] = i
+		nodes[i].Orphan = nodes[i].Orphan && !page.Elsewhere[member.ParentID]
 		if session := d.Sessions[member.ID]; session != nil {
 			nodes[i].Usage, nodes[i].OrphanSpans = s.Prices.Report(session.Usage), session.Orphans
 		}
 	}
-	for i, agent := range d.Agents {
+	onPage := slices.DeleteFunc(slices.Clone(d.Agents), func(a digest.Agent) bool { return page.Next != "" && a.Session > page.Next })
+	for i, agent := range onPage {
 		agents[agent.ID] = len(members) + i
 	}
-	for _, agent := range d.Agents {
+	for _, agent := range onPage {
 		node := s.agentNode(w, agent)
 		if place, ok := agents[agent.Parent]; ok {
 			node.parent, node.Session.ParentID, node.Session.Role = place, &agent.Parent, new(aep.Subagent)
@@ -52,7 +52,7 @@ func (s *Service) digestedTree(ctx context.Context, w store.Workflow, members []
 		}
 		nodes = append(nodes, node)
 	}
-	return nodes, workflowUsageJSON{len(d.Agents), orNull(d.Conversation), s.Prices.Report(d.Usage())}, nil
+	return nodes
 }
 
 // agentNode shows an agent as a session, so that clients which know only those can draw it.
@@ -73,16 +73,12 @@ func (s *Service) agentNode(w store.Workflow, a digest.Agent) treeNode {
 
 // getLanes says which events are each agent's. Any other event is its session's.
 func (s *Service) getLanes(c *gin.Context, p *params) error {
-	workflow, err := s.findWorkflowSummary(c, p)
-	if err != nil {
-		return err
-	}
-	return s.send(c, jsonContentType, func(b *body) error {
+	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow store.Workflow, b *body) error {
 		b.text(`{"trace_id":`)
 		b.value(workflow.ID)
 		b.text(`,"lanes":[`)
 		n := 0
-		err := s.Store.EachTrace(c.Request.Context(), workflow.Tenant, workflow.ID, func(t *digest.Trace) {
+		err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *digest.Trace) {
 			events := map[int][]string{}
 			for i, agent := range t.Agents {
 				if agent != tree.None {

@@ -82,9 +82,9 @@ func (r report[T]) serve(s *Service, c *gin.Context, p *params) error {
 	if err != nil {
 		return err
 	}
-	result, err := r.read(c.Request.Context(), s.Store, q)
+	result, err := coalesce(s, c, p, func(ctx context.Context) (T, error) { return r.read(ctx, s.Store, q) })
 	if err != nil {
-		return storeFailure(err)
+		return err
 	}
 	if format == "csv" {
 		c.Header("Content-Disposition", attachment(r.name, ".csv"))

@@ -42,7 +42,7 @@ func (s *Service) exportTenant(c *gin.Context, p *params) error {
 		return err
 	}
 	if encoding.Format == "parquet" {
-		if err := p.reply.held.Take(parquetBytes); err != nil {
+		if err := p.meter.Charge(parquetBytes); err != nil {
 			return err
 		}
 	}
@@ -82,11 +82,11 @@ func (s *Service) getWorkflowBundle(c *gin.Context, p *params) error {
 	if err := s.canSign(c, p); err != nil {
 		return err
 	}
-	workflow, members, err := s.findWorkflow(c, p)
+	workflow, err := s.findWorkflowSummary(c, p)
 	if err != nil {
 		return err
 	}
-	outline, err := s.Store.Outline(c.Request.Context(), workflow, members)
+	outline, err := s.Store.WholeOutline(c.Request.Context(), workflow)
 	if err != nil {
 		return storeFailure(err)
 	}

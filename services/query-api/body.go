@@ -2,12 +2,16 @@ package queryapi
 
 import (
 	"bufio"
+	"cmp"
+	"context"
+	"slices"
 	"sync"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 )
 
 const jsonContentType = "application/json; charset=utf-8"
@@ -39,6 +43,46 @@ func (s *Service) send(c *gin.Context, contentType string, write func(*body) err
 		return storeFailure(err)
 	}
 	return buffer.Flush()
+}
+
+// encode is send for a reply that several requests will send. It charges the bytes to the context's meter.
+func encode(ctx context.Context, write func(*body) error) ([]byte, error) {
+	out := &meteredBuffer{meter: memory.MeterOf(ctx)}
+	b := &body{buffer: bufio.NewWriter(out)}
+	err := write(b)
+	if err = cmp.Or(b.err, err, b.buffer.Flush()); err != nil {
+		return nil, err
+	}
+	return out.data, nil
+}
+
+type meteredBuffer struct {
+	meter *memory.Meter
+	data  []byte
+}
+
+func (m *meteredBuffer) Write(data []byte) (int, error) {
+	m.data = append(m.data, data...)
+	return len(data), m.meter.Charge(2 * len(data)) // growing takes a copy
+}
+
+// sendCoalesced answers 200 with the JSON that write produces. The rules of coalesce apply to it.
+func (s *Service) sendCoalesced(c *gin.Context, p *params, write func(context.Context, *body) error) error {
+	data, err := coalesce(s, c, p, func(ctx context.Context) ([]byte, error) {
+		return encode(ctx, func(b *body) error { return write(ctx, b) })
+	})
+	if err == nil {
+		err = p.meter.Charge(len(data))
+	}
+	if err != nil {
+		return err
+	}
+	return s.send(c, jsonContentType, func(b *body) error {
+		for chunk := range slices.Chunk(data, chunkBytes) {
+			b.bytes(chunk)
+		}
+		return nil
+	})
 }
 
 func (b *body) text(text string) {

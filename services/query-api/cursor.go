@@ -17,15 +17,35 @@ const (
 	sessionList  list = 's'
 	workflowList list = 'w'
 	eventList    list = 'e'
+	memberList   list = 'm'
 )
 
-// A cursor is the list, the time and seq of a place, and a checksum of those.
-const cursorBytes = 1 + 8 + 8 + crc32.Size
+// placeBytes is the time and seq of a place.
+const placeBytes = 8 + 8
+
+// seal makes a cursor: the list, a position in it, and a checksum of those.
+func (l list) seal(position []byte) string {
+	data := append([]byte{byte(l)}, position...)
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+}
+
+// position returns what the request's cursor holds, or nil if it has none or a damaged one.
+func (p *params) position(l list) []byte {
+	text := httpapi.Query(p.c, "cursor")
+	if data, _ := base64.RawURLEncoding.DecodeString(text); len(data) > 1+crc32.Size {
+		if position := data[1 : len(data)-crc32.Size]; l.seal(position) == text {
+			return position
+		}
+	}
+	return nil
+}
+
+func (p *params) refuseCursor() {
+	p.refuse("cursor must be a next_cursor from this route, unchanged. Leave it out for the first page.")
+}
 
 func (l list) cursor(place store.Place) string {
-	data := binary.BigEndian.AppendUint64([]byte{byte(l)}, uint64(place.Time.UnixMicro()))
-	data = binary.BigEndian.AppendUint64(data, uint64(place.Seq))
-	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+	return l.seal(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(place.Time.UnixMicro())), uint64(place.Seq)))
 }
 
 // cursor returns the place to go on from, or nil for the first page.
@@ -33,13 +53,21 @@ func (p *params) cursor(l list) *store.Place {
 	if !p.given("cursor") {
 		return nil
 	}
-	text := httpapi.Query(p.c, "cursor")
-	if data, _ := base64.RawURLEncoding.DecodeString(text); len(data) == cursorBytes {
-		place := store.Place{Time: time.UnixMicro(int64(binary.BigEndian.Uint64(data[1:]))), Seq: int64(binary.BigEndian.Uint64(data[9:]))}
-		if l.cursor(place) == text && place.Time.After(store.AllTime.Since) && place.Time.Before(store.AllTime.Until) {
+	if data := p.position(l); len(data) == placeBytes {
+		place := store.Place{Time: time.UnixMicro(int64(binary.BigEndian.Uint64(data))), Seq: int64(binary.BigEndian.Uint64(data[8:]))}
+		if place.Time.After(store.AllTime.Since) && place.Time.Before(store.AllTime.Until) {
 			return &place
 		}
 	}
-	p.refuse("cursor must be a next_cursor from this route, unchanged. Leave it out for the first page.")
+	p.refuseCursor()
 	return nil
+}
+
+// idCursor is cursor for a list that goes by id. It is "" for the first page.
+func (p *params) idCursor(l list) string {
+	id := string(p.position(l))
+	if p.given("cursor") && id == "" {
+		p.refuseCursor()
+	}
+	return p.checkID("cursor", id)
 }

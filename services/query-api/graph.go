@@ -17,11 +17,21 @@ type graphNode struct {
 	session   int32
 }
 
+// graphNodeBytes is about what a graphNode takes with ids of the usual length, and its place in the forest.
+const graphNodeBytes = 200
+
 // getGraph sends the nodes first, since all the rest follows from them.
 func (s *Service) getGraph(c *gin.Context, p *params) error {
-	workflow, members, err := s.findWorkflow(c, p)
+	workflow, err := s.findWorkflowSummary(c, p)
 	if err != nil {
 		return err
+	}
+	if err := p.meter.Charge(int(workflow.EventCount) * graphNodeBytes); err != nil {
+		return err
+	}
+	members, err := s.Store.Members(c.Request.Context(), workflow)
+	if err != nil {
+		return storeFailure(err)
 	}
 	outline, err := s.Store.Outline(c.Request.Context(), workflow, members)
 	if err != nil {

@@ -38,11 +38,11 @@ func (s *Service) getSessionOutline(c *gin.Context, p *params) error {
 
 func (s *Service) getWorkflowOutline(c *gin.Context, p *params) error {
 	limit := p.anyLimit(math.MaxInt)
-	workflow, members, err := s.findWorkflow(c, p)
+	workflow, err := s.findWorkflowSummary(c, p)
 	if err != nil {
 		return err
 	}
-	refs, err := s.Store.Outline(c.Request.Context(), workflow, members)
+	refs, err := s.Store.WholeOutline(c.Request.Context(), workflow)
 	if err != nil {
 		return storeFailure(err)
 	}

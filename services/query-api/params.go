@@ -15,6 +15,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -34,8 +35,9 @@ type params struct {
 	c *gin.Context
 	// tenant is the one in view, or store.AllTenants.
 	tenant string
-	reply  *replyWriter
-	err    error
+	// meter is for what a handler holds besides what the store has charged.
+	meter *memory.Meter
+	err   error
 }
 
 func (p *params) refuse(format string, args ...any) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 )
 
 const (
@@ -16,8 +16,6 @@ const (
 	chunkBytes          = 128 << 10
 	defaultWriteTimeout = 30 * time.Second
 
-	// replyBudget bounds what replies of a chunk or more hold while their clients read.
-	replyBudget = 192 << 20
 	// longReplyBytes is about the events that one has fetched and not yet sent.
 	longReplyBytes = 3 << 19
 )
@@ -25,7 +23,8 @@ const (
 // replyWriter keeps slow readers from filling a pod's memory.
 type replyWriter struct {
 	gin.ResponseWriter
-	held    *httpapi.Share
+	held    *reservation
+	meter   *memory.Meter
 	timeout time.Duration
 	// largest is the longest write that has been paid for.
 	largest int
@@ -42,19 +41,16 @@ func (w *replyWriter) Write(data []byte) (written int, err error) {
 		if w.largest == 0 {
 			cost += longReplyBytes
 		}
-		// A reply that has begun goes on, and leaves less for the next.
-		if err := w.held.Take(cost); !w.Written() {
-			w.refusal = err
-		}
-		w.largest = len(data)
+		w.refusal, w.largest = w.meter.Charge(cost), len(data)
 	}
 	if w.refusal != nil {
 		return 0, w.refusal
 	}
+	w.held.commit()
 	for chunk := range slices.Chunk(data, chunkBytes) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(w.timeout)) // fails only if the client has left
 		var n int
-		if !w.held.Send(w, func() { n, err = w.ResponseWriter.Write(chunk) }) {
+		if !w.held.share.Send(w, func() { n, err = w.ResponseWriter.Write(chunk) }) {
 			err = os.ErrDeadlineExceeded
 		}
 		if written += n; err != nil {

@@ -41,10 +41,11 @@ type Options struct {
 // Service answers the routes.
 type Service struct {
 	Options
-	replies  *httpapi.Budget
-	depths   *depths
-	lag      *lagGauge
-	draining chan struct{}
+	budget    *readBudget
+	coalescer *coalescer
+	depths    *depths
+	lag       *lagGauge
+	draining  chan struct{}
 }
 
 // New returns a service. It starts nothing and connects to nothing.
@@ -53,11 +54,12 @@ func New(o Options) *Service {
 	o.Prices = cmp.Or(o.Prices, usage.BuiltInPrices())
 	o.Metrics.MustRegister(storedGauges{o.Store})
 	return &Service{
-		Options:  o,
-		replies:  httpapi.NewBudget(replyBudget),
-		depths:   &depths{store: o.Store, log: o.Log, tenants: map[string]*depth{}},
-		lag:      &lagGauge{meter: lag.Meter{EventLog: o.EventLog, Store: o.Store}},
-		draining: make(chan struct{}),
+		Options:   o,
+		budget:    newReadBudget(cmp.Or(o.Config.MaxReadBytes, config.DefaultReadBytes)),
+		coalescer: &coalescer{next: map[workKey]*round{}},
+		depths:    &depths{store: o.Store, log: o.Log, tenants: map[string]*depth{}},
+		lag:       &lagGauge{meter: lag.Meter{EventLog: o.EventLog, Store: o.Store}},
+		draining:  make(chan struct{}),
 	}
 }
 

@@ -1,6 +1,7 @@
 package queryapi
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
@@ -73,14 +74,19 @@ func (s *Service) listSessions(c *gin.Context, p *params) error {
 }
 
 func (s *Service) getSession(c *gin.Context, p *params) error {
-	session, err := s.findSession(c, p)
-	if errors.Is(err, store.ErrNotFound) {
-		return sessionNotFound()
-	}
-	if err != nil {
+	tenant, id := p.tenant, p.pathID("sessionId")
+	if err := s.begin(c, p); err != nil {
 		return err
 	}
-	return s.sendSession(c, session)
+	return s.sendCoalesced(c, p, func(ctx context.Context, b *body) error {
+		session, err := s.Store.Session(ctx, tenant, id)
+		if errors.Is(err, store.ErrNotFound) {
+			return sessionNotFound()
+		} else if err != nil {
+			return err
+		}
+		return s.writeSession(ctx, session, b)
+	})
 }
 
 // findSession begins a read of the session in the path. With store.ErrNotFound

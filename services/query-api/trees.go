@@ -28,6 +28,9 @@ func (s *Service) getTree(c *gin.Context, p *params) error {
 	if err != nil && !parentMissing {
 		return storeFailure(err)
 	}
+	if err := p.meter.Charge(len(below) * treeNodeBytes); err != nil {
+		return err
+	}
 	return s.send(c, jsonContentType, func(b *body) error {
 		// Coming first makes it the root even if it is on a cycle.
 		writeTrees(b, sessionNodes(slices.Insert(below, 0, root), parentMissing))
@@ -46,6 +49,9 @@ type treeNode struct {
 	// parent is a place among the nodes, or tree.None.
 	parent int
 }
+
+// treeNodeBytes is about what a treeNode takes with its place in the forest.
+const treeNodeBytes = 320
 
 // sessionNodes with markOrphans marks the sessions that name a parent which is not among them.
 func sessionNodes(sessions []store.Session, markOrphans bool) []treeNode {

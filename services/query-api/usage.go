@@ -2,6 +2,7 @@ package queryapi
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -32,7 +33,7 @@ func (s *Service) beginDigested(c *gin.Context, p *params) (upToDate bool, err e
 	if err := s.begin(c, p); err != nil {
 		return false, err
 	}
-	if httpapi.Query(c, "consistency") == "eventual" {
+	if p.eventual() {
 		upToDate, err = s.Store.DigestsCurrent(c.Request.Context(), p.tenant)
 	} else {
 		upToDate, err = s.Store.CatchUp(c.Request.Context(), p.tenant)
@@ -72,15 +73,16 @@ func (s *Service) findWorkflows(c *gin.Context, p *params, l store.Listing) (wor
 	return workflows, &current, storeFailure(err)
 }
 
-func (s *Service) sendSession(c *gin.Context, session store.Session) error {
-	tally, err := s.Store.SessionUsage(c.Request.Context(), session.Tenant, session.ID)
+func (s *Service) writeSession(ctx context.Context, session store.Session, b *body) error {
+	tally, err := s.Store.SessionUsage(ctx, session.Tenant, session.ID)
 	if err != nil {
-		return storeFailure(err)
+		return err
 	}
-	return httpapi.JSON(c, http.StatusOK, struct {
+	b.value(struct {
 		sessionJSON
 		Usage *usage.Report `json:"usage,omitzero"`
 	}{newSessionJSON(session), s.Prices.Report(tally)})
+	return nil
 }
 
 type callJSON struct {

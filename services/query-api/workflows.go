@@ -1,13 +1,16 @@
 package queryapi
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -56,35 +59,63 @@ func (s *Service) listWorkflows(c *gin.Context, p *params) error {
 	return httpapi.JSON(c, http.StatusOK, reply)
 }
 
+// workflowPageSize makes a reply of about 3 MB.
+const workflowPageSize = 10_000
+
 func (s *Service) getWorkflow(c *gin.Context, p *params) error {
-	workflow, members, err := s.findWorkflow(c, p)
-	if err != nil {
-		return err
-	}
-	nodes, derived, err := s.digestedTree(c.Request.Context(), workflow, members)
-	if err != nil {
-		return err
-	}
-	return s.send(c, jsonContentType, func(b *body) error {
+	after := p.idCursor(memberList)
+	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow store.Workflow, b *body) error {
+		page, err := s.Store.MembersAfter(ctx, workflow, after, workflowPageSize)
+		if err != nil {
+			return err
+		}
+		if after == "" && page.Next == "" {
+			workflow.SessionCount = int64(len(page.Sessions)) // one may have joined between the two reads
+		}
+		var d *digest.Digest
+		if after == "" {
+			d, err = s.Store.Digest(ctx, workflow.Tenant, workflow.ID)
+		} else {
+			d, err = s.Store.DigestOfMembers(ctx, workflow, page.Sessions)
+		}
+		if err == nil {
+			err = memory.MeterOf(ctx).Charge((len(page.Sessions) + len(d.Agents)) * treeNodeBytes)
+		}
+		if err != nil {
+			return err
+		}
+		var nextCursor *string
+		if page.Next != "" {
+			nextCursor = new(memberList.seal([]byte(page.Next)))
+		}
 		b.text(`{`)
 		b.members(newWorkflowJSON(workflow))
-		b.text(`,`)
-		b.members(derived)
+		if after == "" {
+			b.text(`,`)
+			b.members(workflowUsageJSON{len(d.Agents), orNull(d.Conversation), s.Prices.Report(d.Usage())})
+		}
+		b.text(`,"next_cursor":`)
+		b.value(nextCursor)
 		b.text(`,"tree":[`)
-		writeTrees(b, nodes)
+		writeTrees(b, s.digestedTree(workflow, page, d))
 		b.text(`]}`)
 		return nil
 	})
 }
 
-// findWorkflow is findWorkflowSummary with the workflow's sessions.
-func (s *Service) findWorkflow(c *gin.Context, p *params) (workflow store.Workflow, members []store.Session, err error) {
-	if workflow, err = s.findWorkflowSummary(c, p); err != nil {
-		return workflow, nil, err
+// sendOfWorkflow is sendCoalesced for a read of the workflow in the path.
+func (s *Service) sendOfWorkflow(c *gin.Context, p *params, write func(context.Context, store.Workflow, *body) error) error {
+	tenant, id := p.tenant, p.pathID("traceId")
+	if err := s.begin(c, p); err != nil {
+		return err
 	}
-	members, err = s.Store.Members(c.Request.Context(), workflow)
-	workflow.SessionCount = int64(len(members)) // one may have joined between the two reads
-	return workflow, members, storeFailure(err)
+	return s.sendCoalesced(c, p, func(ctx context.Context, b *body) error {
+		workflow, err := s.workflowSummary(ctx, tenant, id)
+		if err != nil {
+			return err
+		}
+		return write(ctx, workflow, b)
+	})
 }
 
 // findWorkflowSummary begins a read of the workflow in the path.
@@ -93,9 +124,17 @@ func (s *Service) findWorkflowSummary(c *gin.Context, p *params) (workflow store
 	if err := s.begin(c, p); err != nil {
 		return workflow, err
 	}
-	workflow, err = s.Store.Workflow(c.Request.Context(), p.tenant, id)
+	return s.workflowSummary(c.Request.Context(), p.tenant, id)
+}
+
+func (s *Service) workflowSummary(ctx context.Context, tenant, id string) (store.Workflow, error) {
+	workflow, err := s.Store.Workflow(ctx, tenant, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return workflow, httpapi.NewError(http.StatusNotFound, "Workflow not found").With("trace_id", id)
+		return workflow, workflowNotFound(id)
 	}
 	return workflow, storeFailure(err)
+}
+
+func workflowNotFound(id string) error {
+	return httpapi.NewError(http.StatusNotFound, "Workflow not found").With("trace_id", id)
 }

@@ -52,9 +52,15 @@ paths:
       operationId: getWorkflow
       tags: [Workflows]
       summary: Get a workflow's sessions and agents as a tree
-      description: Every session with an event in the trace appears once. Roots and children are ordered by their start.
+      description: |
+        Every session with an event in the trace appears once. Roots and children are ordered by their start.
+
+        More than 10,000 sessions come in pages, by id, each with the agents of its sessions. A node whose parent is on
+        another page is a root that is not marked `orphan`; its `parent_session_id` says where it belongs. A cycle is
+        marked only if it lies within one page. Only the first page has `agent_count`, `conversation_id` and `usage`.
       parameters:
         - $ref: "#/components/parameters/traceId"
+        - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"
@@ -132,12 +138,13 @@ components:
         updated_at: { $ref: "#/components/schemas/EventTime" }
     WorkflowTree:
       type: object
-      required: [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at, tree]
+      required: [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at, next_cursor, tree]
       properties:
         <<: *workflow
         agent_count: { $ref: "#/components/schemas/Count" }
         conversation_id: { type: [string, "null"] }
         usage: { $ref: "#/components/schemas/Usage" }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }
         tree: { type: array, items: { $ref: "#/components/schemas/Node" } }
     Graph:
       type: object
