@@ -1,6 +1,6 @@
 //go:build overload && linux
 
-// Package overload sends oversized requests and plays slow clients against an `aep dev` whose
+// Package overload sends oversized requests, plays slow clients and makes large reads against an `aep dev` whose
 // memory the kernel caps. A server that passes the cap dies, which fails the test.
 package overload
 
@@ -36,7 +36,9 @@ type pod struct {
 	key    apitest.Key
 }
 
-func start(t *testing.T, env ...string) pod {
+func start(t *testing.T, env ...string) pod { return startCapped(t, memoryCap, env...) }
+
+func startCapped(t *testing.T, bytes uint64, env ...string) pod {
 	dev, err := rig.StartDev(t.Context(), "", append(env, "RATE_LIMIT_RPM=0")...)
 	require.NoError(t, err)
 	process := dev.Processes[0]
@@ -45,7 +47,7 @@ func start(t *testing.T, env ...string) pod {
 		t.Logf("%s", regexp.MustCompile(`Vm(HWM|Data):.*`).FindAll(status, -1))
 		assert.NoError(t, dev.Stop())
 	})
-	require.NoError(t, unix.Prlimit(process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	require.NoError(t, unix.Prlimit(process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: bytes, Max: bytes}, nil))
 	server, err := apitest.Connect(dev.Target)
 	require.NoError(t, err)
 	return pod{t, process, server, server.NewTenant(t)}

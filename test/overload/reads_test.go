@@ -32,7 +32,8 @@ const (
 
 // startReader tells Go the limit, as the chart does, and requires that the process stays below it.
 func startReader(t *testing.T) pod {
-	p := start(t, "GOMEMLIMIT="+strconv.Itoa(podLimit))
+	// The cap also counts addresses whose pages Go has given back, so here it only stops a runaway.
+	p := startCapped(t, 2*podLimit, "GOMEMLIMIT="+strconv.Itoa(podLimit))
 	t.Cleanup(func() {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 		require.NoError(t, err)
