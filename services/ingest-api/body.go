@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/andybalholm/brotli"
@@ -39,13 +40,25 @@ var decoders = map[string]newDecoder{
 	"gzip":    func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
 	"deflate": zlib.NewReader,
 	"br":      func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(brotli.NewReader(r)), nil },
-	"zstd": func(r io.Reader) (io.ReadCloser, error) {
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(decoderBytes))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	},
+	"zstd":    newZstdReader,
+}
+
+// zstdDecoders saves allocating a window, which may be far larger than the body, for each request.
+var zstdDecoders = sync.Pool{New: func() any {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(decoderBytes)) // the options are valid
+	return decoder
+}}
+
+type zstdReader struct{ *zstd.Decoder }
+
+func newZstdReader(r io.Reader) (io.ReadCloser, error) {
+	decoder, _ := zstdDecoders.Get().(*zstd.Decoder)
+	return zstdReader{decoder}, decoder.Reset(r)
+}
+
+func (r zstdReader) Close() error {
+	defer zstdDecoders.Put(r.Decoder)
+	return r.Reset(nil)
 }
 
 // readBody returns a request's body, decompressed, whatever its content type
