@@ -81,7 +81,7 @@ test-api: ## Run Schemathesis against the server's OpenAPI document; ARGS go to 
 
 # Never with the race detector, whose own memory would pass the cap.
 test-overload: ## Send oversized requests and play slow clients, under a memory cap (needs Linux)
-	go test -count=1 -tags overload ./test/overload $(ARGS)
+	go test -count=1 -timeout 30m -tags overload ./test/overload $(ARGS)
 
 fuzz: ## Run every fuzz target for FUZZTIME
 	@set -e; grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' cmd pkg services | sed 's|/[^/]*:func | |' | while read -r package target; do \

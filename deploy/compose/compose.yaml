@@ -51,6 +51,8 @@ services:
   ingest-api:
     <<: *role
     command: [ingest-api]
+    # For bodies that do not fit in memory.
+    volumes: [/tmp]
     environment: *settings
 
   consumer:

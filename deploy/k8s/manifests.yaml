@@ -422,6 +422,10 @@ spec:
               app.kubernetes.io/name: aep-pipeline
               app.kubernetes.io/instance: "aep"
               app.kubernetes.io/component: ingest-api
+      volumes:
+        - emptyDir:
+            sizeLimit: 3Gi
+          name: bodies
       containers:
         - name: ingest-api
           image: localhost/aep-pipeline:0.1.0
@@ -484,6 +488,11 @@ spec:
                   key: SECRETS_KEY_PREVIOUS
                   name: aep-secrets
                   optional: true
+            - name: TMPDIR
+              value: /bodies
+          volumeMounts:
+            - mountPath: /bodies
+              name: bodies
           resources:
             limits:
               memory: 1Gi

@@ -57,8 +57,8 @@ func (l *Log) DeadLetters(ctx context.Context, limit int) (letters []DeadLetter,
 		return nil, 0, err
 	}
 	for p := range from {
-		total += to[p] - from[p]
-		from[p] = max(from[p], to[p]-int64(limit))
+		total += to[p].Offset - from[p].Offset
+		from[p] = record.Position{Offset: max(from[p].Offset, to[p].Offset-int64(limit))}
 	}
 	err = l.scan(ctx, l.deadLetterTopic(), from, to, func(entry *Entry) error {
 		letters = append(letters, newDeadLetter(entry))

@@ -15,7 +15,7 @@ func (l *Log) AppendErasure(ctx context.Context, e record.Erasure) error {
 	if err != nil {
 		return err
 	}
-	_, partitions, err := l.Bounds(ctx)
+	_, partitions, err := l.bounds(ctx, l.cfg.Topic)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package eventlog
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,15 +21,9 @@ const (
 // Entry is a record as the log holds it.
 type Entry = kgo.Record
 
-// TruncatedError means that Kafka has lost records that were read already, and
-// that their offsets, from To on, are being used again.
-type TruncatedError struct {
-	Partition record.Partition
-	To        int64
-}
-
-func (e *TruncatedError) Error() string {
-	return fmt.Sprintf("partition %d was cut back to offset %d", e.Partition.Number, e.To)
+// After returns the position just after an entry.
+func After(entry *Entry) record.Position {
+	return record.Position{Offset: entry.Offset + 1, Epoch: entry.LeaderEpoch}
 }
 
 // Reader is one member of the consumer group.
@@ -42,7 +35,7 @@ type Reader struct {
 }
 
 // Resume says where to start in partitions that a reader has just been given.
-type Resume func(context.Context, []record.Partition) (record.Offsets, error)
+type Resume func(context.Context, []record.Partition) (record.Positions, error)
 
 // Join adds a member to the group. The group only shares out the partitions:
 // resume decides the offsets, and those committed to it are for lag tools.
@@ -83,9 +76,10 @@ func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (ass
 		for number := range assigned[r.log.cfg.Topic] {
 			partitions = append(partitions, record.Partition{Topic: r.topic, Number: number})
 		}
-		offsets, err := resume(ctx, partitions)
-		for p, offset := range offsets {
-			assigned[r.log.cfg.Topic][p.Number] = kgo.NewOffset().At(offset).WithEpoch(-1)
+		positions, err := resume(ctx, partitions)
+		for p, position := range positions {
+			// With the epoch, the client fails the poll if a later leader has cut the log before here.
+			assigned[r.log.cfg.Topic][p.Number] = kgo.NewOffset().At(position.Offset).WithEpoch(position.Epoch)
 		}
 		return assigned, err
 	}
@@ -115,11 +109,7 @@ func (r *Reader) Poll(ctx, enough context.Context) (map[record.Partition][]*Entr
 func (r *Reader) gather(fetches kgo.Fetches, runs map[record.Partition][]*Entry) (size int, err error) {
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 		p := record.Partition{Topic: r.topic, Number: fetched.Partition}
-		if loss, ok := errors.AsType[*kgo.ErrDataLoss](fetched.Err); ok {
-			err = errors.Join(err, &TruncatedError{Partition: p, To: loss.ResetTo})
-		} else if fetched.Err != nil {
-			err = errors.Join(err, fetched.Err)
-		}
+		err = errors.Join(err, fetched.Err)
 		for _, entry := range fetched.Records {
 			// A partition that left and came back starts from the stored
 			// position, so what was gathered before is stored or comes again.

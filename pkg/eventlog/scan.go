@@ -9,12 +9,12 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
-// Oldest returns the earliest arrival among the records at the given offsets,
+// Oldest returns the earliest arrival among the records at the given positions,
 // each of which must be in the log.
-func (l *Log) Oldest(ctx context.Context, at record.Offsets) (time.Time, error) {
-	after := record.Offsets{}
-	for p, offset := range at {
-		after[p] = offset + 1
+func (l *Log) Oldest(ctx context.Context, at record.Positions) (time.Time, error) {
+	after := record.Positions{}
+	for p, position := range at {
+		after[p] = record.Position{Offset: position.Offset + 1}
 	}
 	oldest := time.Now()
 	err := l.scan(ctx, l.cfg.Topic, at, after, func(entry *Entry) error {
@@ -27,11 +27,11 @@ func (l *Log) Oldest(ctx context.Context, at record.Offsets) (time.Time, error) 
 }
 
 // scan visits a range of each partition, outside the consumer group.
-func (l *Log) scan(ctx context.Context, topic string, from, to record.Offsets, visit func(*Entry) error) error {
+func (l *Log) scan(ctx context.Context, topic string, from, to record.Positions, visit func(*Entry) error) error {
 	starts, ends := map[int32]kgo.Offset{}, map[int32]int64{}
-	for p, offset := range from {
-		if offset < to[p] {
-			starts[p.Number], ends[p.Number] = kgo.NewOffset().At(offset), to[p]
+	for p, start := range from {
+		if start.Offset < to[p].Offset {
+			starts[p.Number], ends[p.Number] = kgo.NewOffset().At(start.Offset), to[p].Offset
 		}
 	}
 	if len(ends) == 0 {

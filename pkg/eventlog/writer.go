@@ -37,7 +37,7 @@ func producerOptions(cfg config.Kafka) []kgo.Opt {
 // Append writes records, each session's in order. It returns nil only when
 // every in-sync replica has them all, with how far each tenant's records reach.
 // After an error, which comes no later than the end of ctx, any may yet be written.
-func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]record.Offsets, error) {
+func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]record.Positions, error) {
 	topic, err := l.TopicID()
 	if err != nil {
 		return nil, err
@@ -60,12 +60,19 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 		return nil, err
 	}
 
-	reach := map[string]record.Offsets{}
+	reach := map[string]record.Positions{}
 	for i, r := range records {
 		if reach[r.Tenant] == nil {
-			reach[r.Tenant] = record.Offsets{}
+			reach[r.Tenant] = record.Positions{}
 		}
-		reach[r.Tenant][record.Partition{Topic: topic, Number: messages[i].Partition}] = messages[i].Offset + 1
+		reach[r.Tenant][record.Partition{Topic: topic, Number: messages[i].Partition}] = record.Position{Offset: messages[i].Offset + 1}
+	}
+	// Kafka's reply has no epoch. The one that the client last heard of is nearly always the same.
+	for _, positions := range reach {
+		for p, position := range positions {
+			_, position.Epoch, _ = l.client.PartitionLeader(l.cfg.Topic, p.Number)
+			positions[p] = position
+		}
 	}
 	return reach, nil
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -11,17 +12,18 @@ import (
 	"github.com/gin-gonic/gin"
 )
 
-// QueryRules has the query parameters that a route takes, by name.
-type QueryRules map[string]QueryRule
+// KnownQuery is what a route takes in its query.
+type KnownQuery struct {
+	// Names are sorted.
+	Names []string
+	// Guard speaks first, so that a caller without credentials is told that instead.
+	Guard Handler
+}
 
-// QueryRule says how a parameter may be given besides once and with a value.
-type QueryRule struct{ Repeated, Empty bool }
-
-// RestrictQuery makes a route refuse any query that breaks the rules, both with
-// and without /v1. The path may write its parameters as :name or as {name}.
-// It must be called before the router serves.
-func (r *Router) RestrictQuery(method, path string, rules QueryRules) {
-	r.queryRules[routeName(method, path)] = rules
+// RestrictQuery makes a route refuse any other parameter, both with and without /v1.
+// The path may write its parameters as :name or as {name}. It must be called before the router serves.
+func (r *Router) RestrictQuery(method, path string, known KnownQuery) {
+	r.knownQueries[routeName(method, path)] = known
 }
 
 var pathParameter = regexp.MustCompile(`:\w+|\{\w+\}`)
@@ -30,13 +32,13 @@ func routeName(method, path string) string {
 	return method + " " + pathParameter.ReplaceAllString(strings.TrimPrefix(path, "/v1"), "*")
 }
 
-// restricted puts a handler behind its route's rules, if it has any.
+// restricted puts a handler behind the check of its route's query, if it has one.
 func (r *Router) restricted(method, path string, h Handler) Handler {
 	name := routeName(method, path)
 	return func(c *gin.Context) error {
-		if rules, ok := r.queryRules[name]; ok && c.Request.URL.RawQuery != "" {
-			if err := rules.check(c.Request.URL.RawQuery); err != nil {
-				return err
+		if known, ok := r.knownQueries[name]; ok && c.Request.URL.RawQuery != "" {
+			if err := known.check(c.Request.URL.RawQuery); err != nil {
+				return cmp.Or(known.Guard(c), err)
 			}
 		}
 		return h(c)
@@ -44,32 +46,19 @@ func (r *Router) restricted(method, path string, h Handler) Handler {
 }
 
 // check refuses what a handler would overlook, and so answer for more than was asked.
-func (rules QueryRules) check(rawQuery string) error {
+func (known KnownQuery) check(rawQuery string) error {
 	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
 		return BadRequest("The query string is not URL-encoded. Write % as %25 and ; as %3B.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		rule, known := rules[name]
-		switch values := query[name]; {
-		case strings.HasPrefix(name, "_"): // the client's own, such as one that defeats a cache
-		case !known:
-			return rules.unknown(name)
-		case len(values) > 1 && !rule.Repeated:
-			return BadRequest(name + " is given more than once. It takes one value.")
-		case slices.Contains(values, "") && !rule.Empty:
-			return BadRequest(name + " is empty. Give it a value, or leave it out.")
+		// A name with an underscore in front is the client's own, such as one that defeats a cache.
+		if !strings.HasPrefix(name, "_") && !slices.Contains(known.Names, name) {
+			takes := cmp.Or(strings.Join(known.Names, ", "), "none")
+			return BadRequest(fmt.Sprintf("Unknown parameter %.64q. This route takes %s.", name, takes)).With("known_parameters", known.Names)
 		}
 	}
 	return nil
-}
-
-func (rules QueryRules) unknown(name string) error {
-	known, takes := slices.Sorted(maps.Keys(rules)), "none"
-	if len(known) > 0 {
-		takes = strings.Join(known, ", ")
-	}
-	return BadRequest(fmt.Sprintf("Unknown parameter %.64q. This route takes %s.", name, takes)).With("known_parameters", known)
 }
 
 // Query returns the last value of a query parameter, or "".

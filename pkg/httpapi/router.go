@@ -39,8 +39,8 @@ type Router struct {
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 
-	// queryRules is by routeName.
-	queryRules map[string]QueryRules
+	// knownQueries is by routeName.
+	knownQueries map[string]KnownQuery
 }
 
 const unmatched = "<unmatched>"
@@ -63,7 +63,7 @@ func NewRouter(log *slog.Logger, reg prometheus.Registerer) *Router {
 
 // Sibling returns a router for another port. It has no routes yet, and shares r's log and metrics.
 func (r Router) Sibling() *Router {
-	r.engine, r.queryRules = gin.New(), map[string]QueryRules{}
+	r.engine, r.knownQueries = gin.New(), map[string]KnownQuery{}
 	// An id may hold a slash, so routes match the escaped path. Param unescapes;
 	// gin's own unescaping would turn + into a space.
 	r.engine.UseEscapedPath = true

@@ -28,25 +28,33 @@ type Meter struct {
 	Store    *store.Store
 }
 
+// Backlogs returns what is still to be stored of each partition.
+func (m Meter) Backlogs(ctx context.Context) (map[record.Partition]eventlog.Backlog, error) {
+	topic, err := m.EventLog.TopicID()
+	if err != nil {
+		return nil, err
+	}
+	stored, err := m.Store.TopicPositions(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	return m.EventLog.Backlogs(ctx, stored)
+}
+
 // Measure returns the lag over all partitions.
 func (m Meter) Measure(ctx context.Context) (Lag, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	start, end, err := m.EventLog.Bounds(ctx)
-	if err != nil {
-		return Lag{}, err
-	}
-	topic, _ := m.EventLog.TopicID() // Bounds has checked it
-	stored, err := m.Store.TopicPositions(ctx, topic)
+	backlogs, err := m.Backlogs(ctx)
 	if err != nil {
 		return Lag{}, err
 	}
 	var lag Lag
-	waiting := record.Offsets{}
-	for p := range end {
-		if next := max(stored[p], start[p]); next < end[p] {
-			lag.Events += end[p] - next
-			waiting[p] = next
+	waiting := record.Positions{}
+	for p, backlog := range backlogs {
+		if backlog.From.Offset < backlog.End {
+			lag.Events += backlog.End - backlog.From.Offset
+			waiting[p] = backlog.From
 		}
 	}
 	if lag.Events == 0 {

@@ -60,7 +60,7 @@ func (m *Meter) Take(p *store.Project, events int) Grant {
 
 // Land queues commands that say where in the log the grant's events are. Call
 // it once Kafka has acknowledged them.
-func (g Grant) Land(ctx context.Context, pipe redis.Pipeliner, reach record.Offsets) {
+func (g Grant) Land(ctx context.Context, pipe redis.Pipeliner, reach record.Positions) {
 	if g.Events == 0 {
 		return
 	}

@@ -27,7 +27,7 @@ var errStoreResting = errors.New("postgres failed a moment ago")
 type checkpoint struct {
 	// epoch tells a count that was made anew from the one before it.
 	epoch, landed int64
-	reach         record.Offsets
+	reach         record.Positions
 }
 
 // Of the events ever granted, some have landed in the log, and some of those
@@ -91,7 +91,7 @@ func (a *account) recount(projects []*store.Project) {
 
 // settled returns how many granted events the store is known to have passed. A
 // busy project never reaches a fresh checkpoint, so one is kept for next time.
-func (a *account) settled(fresh checkpoint, positions record.Offsets) int64 {
+func (a *account) settled(fresh checkpoint, positions record.Positions) int64 {
 	old := a.awaited
 	if old.epoch == fresh.epoch && watermark.Distance(old.reach, positions) > 0 {
 		return 0
@@ -106,7 +106,7 @@ func (a *account) settled(fresh checkpoint, positions record.Offsets) int64 {
 	return 0
 }
 
-func (a *account) readStore(p *store.Project) (positions record.Offsets, stored int, err error) {
+func (a *account) readStore(p *store.Project) (positions record.Positions, stored int, err error) {
 	if time.Since(a.storeFailed) < recountInterval {
 		return nil, 0, errStoreResting
 	}

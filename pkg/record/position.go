@@ -9,5 +9,22 @@ type Partition struct {
 	Number int32
 }
 
-// Offsets holds, for each partition, the offset after the last record meant.
-type Offsets map[Partition]int64
+// NoEpoch stands for a leader epoch that is not known.
+const NoEpoch = -1
+
+// Position is the place just after a record. An offset alone does not name one:
+// a broker that loses the end of its log gives the same offsets to other records,
+// under a later leader epoch.
+type Position struct {
+	Offset int64
+	Epoch  int32
+}
+
+// Positions holds a position for each partition.
+type Positions map[Partition]Position
+
+// Predates reports whether p is known to be of an earlier epoch than q.
+func (p Position) Predates(q Position) bool { return p.Epoch != NoEpoch && p.Epoch < q.Epoch }
+
+// Reaches reports whether a reader that has come to p has read the record before q.
+func (p Position) Reaches(q Position) bool { return p.Offset >= q.Offset && !p.Predates(q) }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
+	"github.com/aep-pipeline/aep-pipeline/pkg/lag"
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -105,8 +106,8 @@ type job struct {
 	// removal is nil between the two sweeps, and after them.
 	removal *store.Removal
 	pace    pace
-	// backlog is where the log ended once the erasure was recorded.
-	backlog   record.Offsets
+	// backlog is as it was once the erasure was recorded.
+	backlog   map[record.Partition]eventlog.Backlog
 	lastSweep bool
 	// swept is when the last sweep ended, by Postgres's clock.
 	swept time.Time
@@ -188,20 +189,20 @@ func (e *Eraser) redigest(ctx context.Context, j *job) (busy bool, err error) {
 }
 
 func (e *Eraser) backlogStored(ctx context.Context, j *job) (bool, error) {
-	topic, err := e.eventLog.TopicID()
-	if err == nil && j.backlog == nil {
-		_, j.backlog, err = e.eventLog.Bounds(ctx)
-	}
+	now, err := lag.Meter{EventLog: e.eventLog, Store: e.Store}.Backlogs(ctx)
 	if err != nil {
 		return false, fmt.Errorf("find the end of the log: %w", err)
 	}
-	stored, err := e.Store.TopicPositions(ctx, topic)
-	for p, end := range j.backlog {
-		if stored[p] < end {
-			return false, err
+	if j.backlog == nil {
+		j.backlog = now
+	}
+	for p, then := range j.backlog {
+		// The log may have lost its end since.
+		if now[p].Lost > 0 || now[p].From.Offset < min(then.End, now[p].End) {
+			return false, nil
 		}
 	}
-	return err == nil, err
+	return true, nil
 }
 
 func (e *Eraser) finish(ctx context.Context, j *job) error {

@@ -36,8 +36,8 @@ func (p *pace) sample(ctx context.Context, s *store.Store) {
 		return // the next step will meet the fault too
 	}
 	var offsets int64
-	for _, next := range positions {
-		offsets += next
+	for _, position := range positions {
+		offsets += position.Offset
 	}
 	if p.perSecond = float64(offsets-p.offsets) / elapsed.Seconds(); p.sampled.IsZero() {
 		p.perSecond = -1

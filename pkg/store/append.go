@@ -19,6 +19,8 @@ type Batch struct {
 	Partition record.Partition
 	// From is the first offset and To the one after the last.
 	From, To int64
+	// Epoch is the leader epoch of the last record.
+	Epoch    int32
 	Records  []*record.Record
 	Erasures []record.Erasure
 	// ExpectDuplicates saves a wasted attempt when duplicates are likely. The
@@ -45,9 +47,11 @@ type Appended struct {
 }
 
 // MovedError means that the partition's position is not where the batch begins.
-type MovedError struct{ Next int64 }
+type MovedError struct{ record.Position }
 
-func (e *MovedError) Error() string { return fmt.Sprintf("the stored position is %d", e.Next) }
+func (e *MovedError) Error() string {
+	return fmt.Sprintf("the stored position is %d, of epoch %d", e.Offset, e.Epoch)
+}
 
 // UnstorableError means that Postgres refuses a record of the batch for what
 // it holds, so that trying again cannot help.

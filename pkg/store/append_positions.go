@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
 // positions is what an Append learns as it takes its first locks.
@@ -25,21 +26,23 @@ func partitionOf(b Batch) int32 { return b.Partition.Number }
 func (a *appending) lockPositions(ctx context.Context, tx pgx.Tx) (*positions, error) {
 	at := &positions{seqs: map[int32]int64{}}
 	var offsets, seqs []int64
+	var epochs []int32
 	err := tx.QueryRow(ctx, `
-		SELECT array_agg(next_offset ORDER BY partition), array_agg(seq ORDER BY partition),
+		SELECT array_agg(next_offset ORDER BY partition), array_agg(leader_epoch ORDER BY partition), array_agg(seq ORDER BY partition),
 			set_config('application_name', '`+writerName+`', true), `+erasuresInForce+`, `+wantedTypes+`
 		FROM (SELECT * FROM positions WHERE topic_id = $1 AND partition = ANY($2) ORDER BY partition FOR UPDATE) p`,
 		a.batches[0].Partition.Topic, mapped(a.batches, partitionOf), firstArrival(a.rows), tenantsOf(a.rows),
-	).Scan(&offsets, &seqs, nil, &at.mayBeErased, &at.erasing, &at.wanted)
+	).Scan(&offsets, &epochs, &seqs, nil, &at.mayBeErased, &at.erasing, &at.wanted)
 	if err != nil {
 		return nil, err
 	}
 	if len(offsets) < len(a.batches) { // restored to before a partition was known
-		return nil, &MovedError{Next: -1}
+		return nil, &MovedError{record.Position{Offset: -1, Epoch: record.NoEpoch}}
 	}
 	for i, b := range a.batches {
-		if offsets[i] != b.From {
-			return nil, &MovedError{Next: offsets[i]}
+		stored := record.Position{Offset: offsets[i], Epoch: epochs[i]}
+		if stored.Offset != b.From || (record.Position{Offset: b.To, Epoch: b.Epoch}).Predates(stored) {
+			return nil, &MovedError{stored}
 		}
 		at.seqs[b.Partition.Number] = seqs[i]
 	}
@@ -65,10 +68,15 @@ func nextSeq(last int64, received time.Time, partition int32) int64 {
 // queuePositions is the set of compare-and-set.
 func (a *appending) queuePositions(batch *pgx.Batch, at *positions) {
 	batch.Queue(`
-		UPDATE positions SET next_offset = ($3::bigint[])[array_position($2, partition)], seq = ($4::bigint[])[array_position($2, partition)]
+		UPDATE positions SET
+			next_offset = ($3::bigint[])[array_position($2, partition)],
+			leader_epoch = ($4::integer[])[array_position($2, partition)],
+			seq = ($5::bigint[])[array_position($2, partition)]
 		WHERE topic_id = $1 AND partition = ANY($2::integer[])`,
 		a.batches[0].Partition.Topic, mapped(a.batches, partitionOf),
-		mapped(a.batches, func(b Batch) int64 { return b.To }), mapped(a.batches, func(b Batch) int64 { return at.seqs[b.Partition.Number] }))
+		mapped(a.batches, func(b Batch) int64 { return b.To }),
+		mapped(a.batches, func(b Batch) int32 { return b.Epoch }),
+		mapped(a.batches, func(b Batch) int64 { return at.seqs[b.Partition.Number] }))
 }
 
 // queueBatchNumbers groups the rows by series. The numbers in the result are

@@ -41,7 +41,7 @@ func (r appendRig) batch(partition int32, records ...*record.Record) store.Batch
 	p := record.Partition{Topic: r.topic, Number: partition}
 	next, err := r.store.OpenPosition(r.Context(), p)
 	assert.NoError(r, err)
-	return store.Batch{Partition: p, From: next, To: next + int64(len(records)), Records: records}
+	return store.Batch{Partition: p, From: next.Offset, To: next.Offset + int64(len(records)), Records: records}
 }
 
 func (r appendRig) append(partition int32, records ...*record.Record) ([]store.Appended, error) {
@@ -67,7 +67,7 @@ func TestAppendMovesThePositionOnlyFromWhereItIs(t *testing.T) {
 
 	stale := store.Batch{Partition: record.Partition{Topic: r.topic}, From: 0, To: 1, Records: []*record.Record{plainRecord("b", "s")}}
 	_, err = r.store.Append(t.Context(), stale)
-	require.Equal(t, &store.MovedError{Next: 1}, err)
+	require.Equal(t, &store.MovedError{Position: record.Position{Offset: 1}}, err)
 	require.Equal(t, 1, r.count(`SELECT count(*) FROM events`))
 }
 
@@ -77,7 +77,7 @@ func TestSeveralPartitionsMoveTogetherOrNotAtAll(t *testing.T) {
 	_, err := r.append(2, plainRecord("ahead", "z"))
 	require.NoError(t, err)
 	_, err = r.store.Append(t.Context(), first, second)
-	require.Equal(t, &store.MovedError{Next: 1}, err)
+	require.Equal(t, &store.MovedError{Position: record.Position{Offset: 1}}, err)
 	require.Equal(t, 1, r.count(`SELECT count(*) FROM events`))
 
 	appended, err := r.store.Append(t.Context(), first, r.batch(2, second.Records...))

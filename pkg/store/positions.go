@@ -9,48 +9,48 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
-// Positions returns the next offset to store for each known partition of the
+// Positions returns how far each known partition is stored, for the
 // topic that was seen last. An earlier topic was deleted or left behind, so
 // nothing more will come from it.
-func (s *Store) Positions(ctx context.Context) (record.Offsets, error) {
+func (s *Store) Positions(ctx context.Context) (record.Positions, error) {
 	return s.positions(ctx, `(SELECT topic_id FROM positions GROUP BY 1 ORDER BY min(created_at) DESC LIMIT 1)`)
 }
 
 // TopicPositions is Positions for one given topic.
-func (s *Store) TopicPositions(ctx context.Context, topic uuid.UUID) (record.Offsets, error) {
+func (s *Store) TopicPositions(ctx context.Context, topic uuid.UUID) (record.Positions, error) {
 	return s.positions(ctx, `$1`, topic)
 }
 
-func (s *Store) positions(ctx context.Context, topic string, args ...any) (record.Offsets, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT topic_id, partition, next_offset FROM positions WHERE topic_id = `+topic, args...)
-	offsets := record.Offsets{}
+func (s *Store) positions(ctx context.Context, topic string, args ...any) (record.Positions, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT topic_id, partition, next_offset, leader_epoch FROM positions WHERE topic_id = `+topic, args...)
+	positions := record.Positions{}
 	var p record.Partition
-	var next int64
-	_, err := pgx.ForEachRow(rows, []any{&p.Topic, &p.Number, &next}, func() error {
-		offsets[p] = next
+	var at record.Position
+	_, err := pgx.ForEachRow(rows, []any{&p.Topic, &p.Number, &at.Offset, &at.Epoch}, func() error {
+		positions[p] = at
 		return nil
 	})
-	return offsets, err
+	return positions, err
 }
 
-// OpenPosition returns the next offset to store for a partition, which is 0
-// for one that is new.
-func (s *Store) OpenPosition(ctx context.Context, p record.Partition) (int64, error) {
+// OpenPosition returns how far a partition is stored, and makes a position for one that is new.
+func (s *Store) OpenPosition(ctx context.Context, p record.Partition) (record.Position, error) {
 	// Reading first keeps this from waiting on a writer that holds the row.
 	known, err := s.TopicPositions(ctx, p.Topic)
-	if next, ok := known[p]; ok || err != nil {
-		return next, err
+	if at, ok := known[p]; ok || err != nil {
+		return at, err
 	}
 	_, err = s.pool.Exec(ctx, `INSERT INTO positions (topic_id, partition) VALUES ($1, $2) ON CONFLICT DO NOTHING`, p.Topic, p.Number)
-	return 0, err
+	return record.Position{Epoch: record.NoEpoch}, err
 }
 
 // MovePosition sets a partition's position without storing anything, and
 // reports false if it was no longer at from.
-func (s *Store) MovePosition(ctx context.Context, p record.Partition, from, to int64) (bool, error) {
+func (s *Store) MovePosition(ctx context.Context, p record.Partition, from, to record.Position) (bool, error) {
 	tag, err := s.pool.Exec(ctx, `
-		UPDATE positions SET next_offset = $4 WHERE topic_id = $1 AND partition = $2 AND next_offset = $3`,
-		p.Topic, p.Number, from, to)
+		UPDATE positions SET next_offset = $5, leader_epoch = $6
+		WHERE topic_id = $1 AND partition = $2 AND next_offset = $3 AND leader_epoch = $4`,
+		p.Topic, p.Number, from.Offset, from.Epoch, to.Offset, to.Epoch)
 	return tag.RowsAffected() == 1, err
 }
 

@@ -8,7 +8,6 @@ package consumer
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -101,9 +100,7 @@ func (m *membership) consume(ctx context.Context) error {
 		if err := round.Wait(); err != nil {
 			return err
 		}
-		if truncated, ok := errors.AsType[*eventlog.TruncatedError](err); ok {
-			return errors.Join(err, m.rewind(ctx, truncated))
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 

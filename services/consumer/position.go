@@ -24,7 +24,7 @@ var errPositionMoved = errors.New("another consumer moved the position")
 // progress is where a membership last knew each partition to be.
 type progress struct {
 	mu         sync.Mutex
-	next       record.Offsets
+	next       map[record.Partition]int64
 	duplicates map[record.Partition]bool
 }
 
@@ -32,7 +32,7 @@ func (p *progress) set(partition record.Partition, next int64, duplicates bool) 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.next == nil {
-		p.next, p.duplicates = record.Offsets{}, map[record.Partition]bool{}
+		p.next, p.duplicates = map[record.Partition]int64{}, map[record.Partition]bool{}
 	}
 	p.next[partition], p.duplicates[partition] = next, duplicates
 }
@@ -45,70 +45,60 @@ func (p *progress) hadDuplicates(partition record.Partition) bool {
 	return p.duplicates[partition]
 }
 
-func (p *progress) offsets() record.Offsets {
+func (p *progress) offsets() map[record.Partition]int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return maps.Clone(p.next)
 }
 
 // resume finds where to start in partitions that the group has just handed over.
-func (m *membership) resume(ctx context.Context, partitions []record.Partition) (record.Offsets, error) {
-	return retry.Forever(ctx, m.Log, "find where to resume", func() (record.Offsets, error) {
+func (m *membership) resume(ctx context.Context, partitions []record.Partition) (record.Positions, error) {
+	return retry.Forever(ctx, m.Log, "find where to resume", func() (record.Positions, error) {
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
-		offsets := record.Offsets{}
+
+		positions := record.Positions{}
 		for _, p := range partitions {
-			next, err := m.Store.OpenPosition(ctx, p)
+			stored, err := m.Store.OpenPosition(ctx, p)
 			if err != nil {
 				return nil, err
 			}
-			offsets[p] = next
+			positions[p] = stored
 		}
-		// Read after the positions, the end of the log cannot honestly be behind them.
-		start, end, err := m.EventLog.Bounds(ctx)
+		backlogs, err := m.EventLog.Backlogs(ctx, positions)
 		if err != nil {
 			return nil, err
 		}
-		for p, next := range offsets {
-			if _, listed := end[p]; !listed {
+		for p, stored := range positions {
+			backlog, listed := backlogs[p]
+			if !listed {
 				return nil, fmt.Errorf("partition %d is not listed yet", p.Number)
 			}
-			if next < start[p] || next > end[p] {
-				if err := m.acceptLoss(ctx, p, next, start[p], max(start[p]-next, next-end[p])); err != nil {
+			if backlog.From != stored {
+				if err := m.acceptLoss(ctx, p, stored, backlog); err != nil {
 					return nil, err
 				}
-				offsets[p] = start[p]
 			}
-			m.progress.set(p, offsets[p], false)
+			positions[p] = backlog.From
+			m.progress.set(p, backlog.From.Offset, false)
 		}
-		return offsets, nil
+		return positions, nil
 	})
 }
 
-// rewind moves the position back to where Kafka cut a partition, so that the
-// records which now take those offsets are not mistaken for stored ones.
-func (m *membership) rewind(ctx context.Context, cut *eventlog.TruncatedError) error {
-	_, err := retry.Forever(ctx, m.Log, "rewind a position", func() (any, error) {
-		next, err := m.Store.OpenPosition(ctx, cut.Partition)
-		if err != nil || next <= cut.To {
-			return nil, err
-		}
-		return nil, m.acceptLoss(ctx, cut.Partition, next, cut.To, next-cut.To)
-	})
-	return err
-}
-
-func (m *membership) acceptLoss(ctx context.Context, p record.Partition, from, to, records int64) error {
-	moved, err := m.Store.MovePosition(ctx, p, from, to)
+// acceptLoss moves a position forward past records that Kafka has deleted, or back to where
+// it cut the log, so that the records which now have those offsets are not taken for stored ones.
+func (m *membership) acceptLoss(ctx context.Context, p record.Partition, stored record.Position, backlog eventlog.Backlog) error {
+	moved, err := m.Store.MovePosition(ctx, p, stored, backlog.From)
 	if err != nil {
 		return err
 	}
 	if !moved {
 		return errPositionMoved
 	}
-	m.metrics.lost.Add(float64(records))
+	m.metrics.lost.Add(float64(backlog.Lost))
 	m.Log.Error("data loss: Kafka no longer holds the records at the stored position",
-		"partition", p.Number, "stored_position", from, "resuming_at", to, "records", records)
+		"partition", p.Number, "stored_position", stored.Offset, "resuming_at", backlog.From.Offset, "records", backlog.Lost)
 	return nil
 }
 
@@ -131,8 +121,8 @@ func (m *membership) watch(ctx context.Context) error {
 			return nil //nolint:nilerr // the next round will look
 		}
 		for p, next := range known {
-			if stored[p] < next {
-				return fmt.Errorf("the stored position of partition %d went back from %d to %d", p.Number, next, stored[p])
+			if stored[p].Offset < next {
+				return fmt.Errorf("the stored position of partition %d went back from %d to %d", p.Number, next, stored[p].Offset)
 			}
 		}
 		return nil

@@ -26,8 +26,9 @@ type stretch struct {
 }
 
 func decode(p record.Partition, run []*eventlog.Entry) stretch {
+	end := eventlog.After(run[len(run)-1])
 	s := stretch{run: run, batch: store.Batch{
-		Partition: p, From: run[0].Offset, To: run[len(run)-1].Offset + 1, Records: make([]*record.Record, 0, len(run)),
+		Partition: p, From: run[0].Offset, To: end.Offset, Epoch: end.Epoch, Records: make([]*record.Record, 0, len(run)),
 	}}
 	records := make([]record.Record, len(run))
 	for i, entry := range run {
@@ -147,11 +148,11 @@ func (m *membership) append(ctx context.Context, batch store.Batch) ([]store.App
 // skipStored goes on from the stored position if that is ahead: the partition's
 // last owner got further, or our own commit went through and its reply did not.
 func (m *membership) skipStored(ctx context.Context, p record.Partition, run []*eventlog.Entry, moved *store.MovedError) error {
-	done := moved.Next - run[0].Offset
+	done := min(moved.Offset-run[0].Offset, int64(len(run)))
 	switch {
-	case done < 0:
-		return fmt.Errorf("partition %d is at offset %d, but %w", p.Number, run[0].Offset, moved)
-	case done >= int64(len(run)):
+	case done <= 0 || !moved.Reaches(eventlog.After(run[done-1])):
+		return fmt.Errorf("partition %d is at offset %d, of epoch %d, but %w", p.Number, run[0].Offset, run[0].LeaderEpoch, moved)
+	case done == int64(len(run)):
 		// Or a restore to the middle of the run would go unnoticed while the log is quiet.
 		m.advance(p, run[len(run)-1], false)
 		return nil
@@ -171,7 +172,7 @@ func (m *membership) bury(ctx context.Context, p record.Partition, entry *eventl
 	m.metrics.deadLetters.Inc()
 	m.Log.Error("a record cannot be stored, and is now a dead letter", "partition", p.Number, "offset", entry.Offset, "reason", reason)
 
-	if _, err := m.append(ctx, store.Batch{Partition: p, From: entry.Offset, To: entry.Offset + 1}); err != nil {
+	if _, err := m.append(ctx, store.Batch{Partition: p, From: entry.Offset, To: entry.Offset + 1, Epoch: entry.LeaderEpoch}); err != nil {
 		return err
 	}
 	m.advance(p, entry, false)

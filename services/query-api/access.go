@@ -38,11 +38,8 @@ func (s *Service) reader(c *gin.Context) (auth.Reader, error) {
 	}
 	p := params{c: c}
 	oneOf(&p, "consistency", []string{"eventual", "strong"})
-	switch named := httpapi.Query(c, "tenant"); {
-	case !isName(named):
+	if reader.Key == nil && !isName(httpapi.Query(c, "tenant")) {
 		p.refuse("tenant %s.", nameRule)
-	case named != "" && named != reader.Tenant:
-		p.refuse("An API key reads only its own tenant. Leave tenant out, or send the dashboard token.")
 	}
 	return reader, p.err
 }
@@ -75,7 +72,7 @@ func (s *Service) begin(c *gin.Context, p *params) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), max(store.ReadTimeout, 2*watermark.MaxWait))
 	defer cancel()
-	lag, err := watermark.Await(ctx, s.Redis, s.Store, p.tenant)
+	lag, err := s.writes.Await(ctx, p.tenant)
 	if lag > 0 {
 		c.Header(lagHeader, strconv.FormatInt(lag, 10))
 	}

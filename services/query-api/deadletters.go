@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 )
 
 const listDeadLettersTimeout, replayTimeout = 10 * time.Second, 10 * time.Minute
@@ -35,13 +36,25 @@ func (s *Service) listDeadLetters(c *gin.Context) error {
 	if err != nil {
 		return httpapi.Unavailable("Kafka cannot be reached.", err)
 	}
+	var records []*record.Record
+	for _, l := range letters {
+		if l.Record != nil {
+			records = append(records, l.Record)
+		}
+	}
+	erased, err := s.Store.FindErased(ctx, records)
+	if err != nil {
+		return storeFailure(err)
+	}
 	replies := make([]deadLetterReply, len(letters))
 	for i, l := range letters {
 		replies[i] = deadLetterReply{
 			Offset: l.Offset, Time: httpapi.Timestamp(l.Time), Reason: l.Reason,
 			SourcePartition: l.SourcePartition, SourceOffset: l.SourceOffset, Bytes: l.Bytes,
 		}
-		if r := l.Record; r != nil {
+		if r := l.Record; erased[r] {
+			replies[i].Reason = "The event is erased. A replay drops it." // the reason may quote it
+		} else if r != nil {
 			replies[i].Tenant, replies[i].EventID, replies[i].SessionID = &r.Tenant, &r.ID, &r.SessionID
 		}
 	}

@@ -12,17 +12,18 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/csvcell"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 func (s *Service) exportEvents(c *gin.Context, p *params) error {
-	filter, format := p.eventFilter(), p.format("json", "csv")
+	filter := p.eventFilter()
 	session, err := s.findSession(c, p)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	events := s.events(c.Request.Context(), session, filter)
-	if format == "csv" {
+	if strings.EqualFold(httpapi.Query(c, "format"), "csv") {
 		c.Header("Content-Disposition", attachment(session.ID, "-events.csv"))
 		return s.send(c, "text/csv; charset=utf-8", func(b *body) error { return writeCSV(b, events) })
 	}

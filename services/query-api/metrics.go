@@ -1,6 +1,7 @@
 package queryapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -89,10 +90,7 @@ func (s *Service) getMetrics(c *gin.Context, p *params) error {
 
 // listRejections needs only Redis, and so waits for nothing.
 func (s *Service) listRejections(c *gin.Context, p *params) error {
-	limit := min(p.anyLimit(defaultRejections), door.MaxRejections)
-	if p.err != nil {
-		return p.err
-	}
+	limit := min(cmp.Or(p.givenLimit(), defaultRejections), door.MaxRejections)
 	rejections, total, err := door.ReadRejections(s.Redis, p.tenant, limit)
 	return httpapi.JSON(c, http.StatusOK, struct {
 		Rejections []jsontext.Value `json:"rejections"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,19 +15,26 @@ import (
 )
 
 // restrictQueries makes each route take the query parameters that the OpenAPI document gives it, and no others.
-func restrictQueries(r *httpapi.Router) {
+func (s *Service) restrictQueries(r *httpapi.Router) {
 	document, err := openAPI()
 	if err != nil {
 		panic(err) // the files are part of the build
 	}
 	for _, route := range document.restricted {
-		r.RestrictQuery(route.method, route.path, route.rules)
+		guard := func(c *gin.Context) error {
+			_, err := s.Guards.Reader(c)
+			return err
+		}
+		if strings.HasPrefix(route.path, "/admin/") {
+			guard = s.Guards.Admin
+		}
+		r.RestrictQuery(route.method, route.path, httpapi.KnownQuery{Names: route.names, Guard: guard})
 	}
 }
 
 type restrictedRoute struct {
 	method, path string
-	rules        httpapi.QueryRules
+	names        []string
 }
 
 type operation struct {
@@ -46,16 +54,12 @@ func (o operation) takesAnyQuery(method string) bool {
 }
 
 type parameter struct {
-	Ref        string `json:"$ref"`
-	Name       string `json:"name"`
-	In         string `json:"in"`
-	AllowEmpty bool   `json:"allowEmptyValue"`
-	Schema     struct {
-		Type any `json:"type"`
-	} `json:"schema"`
+	Ref  string `json:"$ref"`
+	Name string `json:"name"`
+	In   string `json:"in"`
 }
 
-// completeOperations finds the query rules of each operation, and writes into
+// completeOperations finds the query parameters of each operation, and writes into
 // the document what all have in common, so that no topic's file need say it.
 func (d *openAPIDocument) completeOperations() error {
 	for route, raw := range d.Paths {
@@ -85,15 +89,15 @@ func (d *openAPIDocument) completeOperation(route string, item definitions, memb
 	if err := json.Unmarshal(item[member], &op); err != nil || op.takesAnyQuery(method) {
 		return err
 	}
-	rules, err := d.queryRules(slices.Concat(shared, op.Parameters))
+	names, err := d.queryNames(slices.Concat(shared, op.Parameters))
 	if err != nil {
 		return err
 	}
 	if op.Security == nil {
-		rules["token"] = httpapi.QueryRule{} // the document has it as a security scheme
+		names = append(names, "token") // the document has it as a security scheme
 		for _, name := range []string{"tenant", "consistency"} {
-			if _, listed := rules[name]; !listed {
-				rules[name] = httpapi.QueryRule{}
+			if !slices.Contains(names, name) {
+				names = append(names, name)
 				op.Parameters = append(op.Parameters, reference("parameters/"+name))
 			}
 		}
@@ -101,13 +105,13 @@ func (d *openAPIDocument) completeOperation(route string, item definitions, memb
 	if op.Responses["400"] == nil {
 		op.Responses["400"] = reference("responses/BadRequest")
 	}
-	d.restricted = append(d.restricted, restrictedRoute{method, route, rules})
+	slices.Sort(names)
+	d.restricted = append(d.restricted, restrictedRoute{method, route, names})
 	item[member], err = json.Marshal(op, json.Deterministic(true))
 	return err
 }
 
-func (d *openAPIDocument) queryRules(parameters []jsontext.Value) (httpapi.QueryRules, error) {
-	rules := httpapi.QueryRules{}
+func (d *openAPIDocument) queryNames(parameters []jsontext.Value) (names []string, err error) {
 	for _, raw := range parameters {
 		var p parameter
 		err := json.Unmarshal(raw, &p)
@@ -118,10 +122,10 @@ func (d *openAPIDocument) queryRules(parameters []jsontext.Value) (httpapi.Query
 			return nil, fmt.Errorf("parameter %s: %w", raw, err)
 		}
 		if p.In == "query" {
-			rules[p.Name] = httpapi.QueryRule{Repeated: p.Schema.Type == "array", Empty: p.AllowEmpty}
+			names = append(names, p.Name)
 		}
 	}
-	return rules, nil
+	return names, nil
 }
 
 func reference(component string) jsontext.Value {

@@ -76,7 +76,7 @@ func (c *cable) carry(from, to net.Conn) {
 
 func (r *reads) acknowledge(offset int64) {
 	require.NoError(r.t, r.options.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		watermark.Raise(ctx, pipe, storetest.Tenant, record.Offsets{r.Partition: offset})
+		watermark.Raise(ctx, pipe, storetest.Tenant, record.Positions{r.Partition: {Offset: offset}})
 	}))
 }
 

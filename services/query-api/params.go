@@ -145,10 +145,11 @@ var boundLayouts = []string{
 var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$`)
 
 func (p *params) instant(name string, unset time.Time) time.Time {
-	if !p.given(name) {
+	text := strings.TrimSpace(httpapi.Query(p.c, name))
+	if text == "" {
 		return unset
 	}
-	text := spacedOffset.ReplaceAllString(strings.TrimSpace(httpapi.Query(p.c, name)), "$1+$2")
+	text = spacedOffset.ReplaceAllString(text, "$1+$2")
 	t, err := aep.ParseTime(text)
 	for i := 0; err != nil && i < len(boundLayouts); i++ {
 		t, err = time.Parse(boundLayouts[i], text)

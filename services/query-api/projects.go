@@ -141,7 +141,7 @@ func (s projectRoutes) withUsage(c *gin.Context, projects ...store.Project) ([]p
 		ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout+watermark.MaxWait)
 		defer cancel()
 		if lag == 0 {
-			if lag, err = watermark.Await(ctx, s.Redis, s.Store, p.Tenant); err != nil {
+			if lag, err = s.writes.Await(ctx, p.Tenant); err != nil {
 				return 0, err
 			}
 		}

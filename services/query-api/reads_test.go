@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
 	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
@@ -50,7 +51,11 @@ func newReads(t testing.TB, changes ...func(*reads)) *reads {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	cfg := config.Config{DashboardToken: dashboardToken, AdminToken: adminToken}
-	r.options = queryapi.Options{Config: cfg, Store: r.Store, Redis: conn, Log: log, Metrics: r.registry}
+	cfg.Kafka.Brokers = []string{"127.0.0.1:1"} // never prepared, and so never dialled
+	eventLog, err := eventlog.Open(cfg.Kafka, log)
+	require.NoError(t, err)
+	t.Cleanup(eventLog.Close)
+	r.options = queryapi.Options{Config: cfg, EventLog: eventLog, Store: r.Store, Redis: conn, Log: log, Metrics: r.registry}
 	for _, change := range changes {
 		change(r)
 	}

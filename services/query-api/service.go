@@ -19,6 +19,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
 )
 
 // Options are the parts that the service works with.
@@ -43,6 +44,7 @@ type Service struct {
 	Options
 	budget    *readBudget
 	coalescer *coalescer
+	writes    watermark.Waiter
 	depths    *depths
 	lag       *lagGauge
 	draining  chan struct{}
@@ -57,6 +59,7 @@ func New(o Options) *Service {
 		Options:   o,
 		budget:    newReadBudget(cmp.Or(o.Config.MaxReadBytes, config.DefaultReadBytes)),
 		coalescer: &coalescer{next: map[workKey]*round{}},
+		writes:    watermark.Waiter{Redis: o.Redis, Store: o.Store, EventLog: o.EventLog},
 		depths:    &depths{store: o.Store, log: o.Log, tenants: map[string]*depth{}},
 		lag:       &lagGauge{meter: lag.Meter{EventLog: o.EventLog, Store: o.Store}},
 		draining:  make(chan struct{}),
@@ -65,7 +68,7 @@ func New(o Options) *Service {
 
 // Register adds the routes.
 func (s *Service) Register(r *httpapi.Router) {
-	restrictQueries(r)
+	s.restrictQueries(r)
 	r.HandleVersioned(http.MethodGet, "/sessions", s.read(s.listSessions))
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId", s.read(s.getSession))
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId/events", s.read(s.listEvents))

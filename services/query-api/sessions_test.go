@@ -70,6 +70,7 @@ func TestListFilters(t *testing.T) {
 	for query, want := range map[string][]string{
 		"source=a":                            {"late", "early"},
 		"source=a&role=subagent":              {"early"},
+		"role=&status=&source=&since=":        {"late", "noon", "early"},
 		"since=2026-06-05T12:00:00Z":          {"late", "noon"},
 		"until=2026-06-05T12:00:00Z":          {"early"},
 		"until=2026-06-05T14:00:00%2B02:00":   {"early"},
@@ -119,7 +120,7 @@ func TestBadParametersAreNamed(t *testing.T) {
 func TestAnIDOfSeveralTenantsNeedsOneChosen(t *testing.T) {
 	r := newReads(t)
 	r.Add(event{Session: "..", Trace: ".."}, event{Tenant: "zeta", Session: "..", Trace: ".."}, event{Tenant: "zeta", Session: "only"})
-	assert.Equal(t, http.StatusBadRequest, r.get("/sessions/only?tenant=zeta").status, "a key cannot choose")
+	assert.Equal(t, http.StatusNotFound, r.get("/sessions/only?tenant=zeta").status, "a key cannot choose")
 
 	r.key = dashboardToken
 	for _, route := range []string{"/sessions/-", "/sessions/-/events", "/sessions/-/tree", "/sessions/-/export", "/workflows/-", "/workflows/-/graph"} {

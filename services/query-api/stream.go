@@ -102,7 +102,7 @@ type streamFilter struct {
 
 func (p *params) streamFilter() streamFilter {
 	types := strings.Fields(strings.ReplaceAll(p.id("type"), ",", " "))
-	if p.given("type") && len(types) == 0 {
+	if p.id("type") != "" && len(types) == 0 {
 		p.refuse("type must be one or more event types, separated by commas.")
 	}
 	return streamFilter{session: p.id("session_id"), trace: p.id("trace_id"), types: types}

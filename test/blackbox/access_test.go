@@ -63,7 +63,7 @@ func TestWhereCredentialsGo(t *testing.T) {
 
 	anonymous.Get("/sessions?token=" + key.Raw).Expect(http.StatusUnauthorized)
 	anonymous.Post("/events?token="+key.Raw, event("f")).Expect(http.StatusUnauthorized)
-	anonymous.Get("/admin/keys?token=" + server.AdminToken).Expect(http.StatusBadRequest)
+	anonymous.Get("/admin/keys?token=" + server.AdminToken).Expect(http.StatusUnauthorized)
 }
 
 func TestAdminAndMetricsTakeOnlyTheirOwnTokens(t *testing.T) {

@@ -46,7 +46,7 @@ func TestWhoAmIAndTenants(t *testing.T) {
 	assert.Equal(t, "true", server.Client(t, "wrong").Get("/whoami").Expect(http.StatusUnauthorized).Raw("dashboard_token_set"))
 
 	assert.JSONEq(t, `[{"tenant_id":"`+key.Tenant+`","event_count":2,"session_count":2,"workflow_count":1}]`,
-		key.Read("/tenants").Raw("tenants"), "a key sees only its own")
+		key.Read("/tenants?tenant="+idle.Tenant).Raw("tenants"), "a key sees only its own")
 	all := server.Dashboard(t).Read("/tenants").Texts("tenants.#.tenant_id")
 	assert.Subset(t, all, []string{key.Tenant, idle.Tenant})
 	assert.IsIncreasing(t, all)

@@ -76,6 +76,8 @@ func TestSessionListOrderAndFilters(t *testing.T) {
 	for query, want := range map[string][]string{
 		"":                                     {"c", "b", "a"},
 		"?role=subagent":                       {"c", "b"},
+		"?role=":                               {"c", "b", "a"},
+		"?role=standalone&role=orchestrator":   {"a"},
 		"?source=agent://a%26b":                {"c"},
 		"?source=agent":                        nil,
 		"?status=running":                      {"c"},

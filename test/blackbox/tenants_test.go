@@ -47,8 +47,7 @@ func TestAnotherTenantsDataLooksAbsent(t *testing.T) {
 	cursor := owner.Read("/sessions/ses/events?limit=1").Text("next_cursor")
 
 	// A key cannot choose its tenant.
-	other.Get("/sessions?tenant=" + owner.Tenant).Expect(http.StatusBadRequest)
-	choice := "?tenant=" + other.Tenant
+	choice := "?tenant=" + owner.Tenant
 	for _, path := range []string{"/sessions/ses", "/sessions/ses/tree", "/workflows/trc", "/workflows/trc/graph"} {
 		other.Get(path + choice).Expect(http.StatusNotFound)
 	}
@@ -66,8 +65,7 @@ func TestAnotherTenantsDataLooksAbsent(t *testing.T) {
 func TestStreamsAreSealed(t *testing.T) {
 	t.Parallel()
 	owner, other := server.NewTenant(t), server.NewTenant(t)
-	own, others := owner.Pod(0).Stream("/stream"), other.Pod(0).Stream("/stream")
-	other.Get("/stream?tenant=" + owner.Tenant).Expect(http.StatusBadRequest)
+	own, others := owner.Pod(0).Stream("/stream"), other.Pod(0).Stream("/stream?tenant="+owner.Tenant)
 
 	owner.Send(event("secret"))
 	own.Expect("event.received")

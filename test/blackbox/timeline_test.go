@@ -152,7 +152,7 @@ func TestExportFileNames(t *testing.T) {
 		return key.Read("/sessions/" + url.PathEscape(id) + "/export?format=" + format).Header.Get("Content-Disposition")
 	}
 	assert.Equal(t, `attachment; filename="ses_1-events.csv"`, disposition("ses_1", "csv"))
-	assert.Equal(t, `attachment; filename="ses_1-events.json"`, disposition("ses_1", "JSON"))
+	assert.Equal(t, `attachment; filename="ses_1-events.json"`, disposition("ses_1", "anything"))
 
 	for _, id := range []string{`a"; filename="b.exe`, "../../etc/x", `c:\x`, "a\r\nSet-Cookie: b", "会话", strings.Repeat("é", 512)} {
 		_, parameters, err := mime.ParseMediaType(disposition(id, "json"))

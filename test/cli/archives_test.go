@@ -19,7 +19,7 @@ func TestABulkExportImportsToTheSameTimelines(t *testing.T) {
 	assert.Contains(t, s.exits(0, "export", "bulk", "--dry-run", "--since", "2026-06-06").stderr, "would export 0 events")
 	assert.NoDirExists(t, filepath.Join(s.dir, "exports"))
 	assert.Contains(t, s.exits(1, "export", "bulk", "--all-tenants").stderr, "only its own tenant")
-	assert.Contains(t, s.exits(1, "export", "bulk", "--tenant", "another").stderr, "only its own tenant")
+	assert.Contains(t, s.exits(1, "export", "bulk", "--tenant", "another").stderr, "no tenant")
 	assert.Contains(t, s.exits(1, "export", "bulk", "--bucket", "events").stderr, "--sink s3")
 	assert.Contains(t, s.with("EXPORT_FORMAT=xml").exits(1, "export", "bulk").stderr, "EXPORT_FORMAT")
 	assert.Contains(t, s.exits(1, "export", "bulk", "--dir", "events.ndjson", "--json").stdout, `"export_failures": 1`)

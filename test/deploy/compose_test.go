@@ -52,6 +52,7 @@ func TestCompose(t *testing.T) {
 	key.SendBatch([]apitest.Event{apitest.NewEvent("batched")})
 	key.With("X-Codon-Api-Key", key.Raw).Read("/api/v1/auth/validate")
 	key.Post("/v1/traces", "{}").Expect(http.StatusOK)
+	key.Post("/v1/traces", "{"+strings.Repeat(" ", 100<<20)+"}").Expect(http.StatusOK) // too large for memory
 	exportNoSpans(t, "http://"+compose.run(t, "port", "balancer", "4317"), key)
 
 	t.Run("writes go on when an ingest pod has stopped", func(t *testing.T) {

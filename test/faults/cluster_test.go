@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -24,8 +25,9 @@ import (
 )
 
 const (
-	topic          = "aep.events"
-	sessionTimeout = 6 * time.Second
+	topic           = "aep.events"
+	firstPartitions = 6
+	sessionTimeout  = 6 * time.Second
 	// patience is reached only when the run fails, so it allows for a busy machine.
 	patience = 3 * time.Minute
 )
@@ -39,10 +41,13 @@ type cluster struct {
 	api    *apitest.Server
 	kafka  *kadm.Client
 
-	tenants  []*tenant
-	ledger   *ledger
-	traffic  *traffic
-	watchers []*watcher
+	tenants    []*tenant
+	ledger     *ledger
+	traffic    *traffic
+	watchers   []*watcher
+	partitions int
+	// expectedLosses counts the times that a fault has cut a partition.
+	expectedLosses int
 	// limitedKey may make one request a minute.
 	limitedKey string
 	// slowest has the longest wait for each answer that the outage table promises.
@@ -54,11 +59,11 @@ type tenant struct {
 	events    *workload.Stream
 }
 
-func startCluster(t *testing.T) *cluster {
+func startCluster(t *testing.T, parts ...rig.Part) *cluster {
 	t.Helper()
 	deployment, err := rig.StartCluster(t.Context(), rig.ClusterOptions{
-		Parts: []rig.Part{rig.KafkaReplicated},
-		Env:   []string{"KAFKA_PARTITIONS=6", "KAFKA_SESSION_TIMEOUT=" + sessionTimeout.String(), "RATE_LIMIT_RPM=100000000"},
+		Parts: parts,
+		Env:   []string{fmt.Sprint("KAFKA_PARTITIONS=", firstPartitions), "KAFKA_SESSION_TIMEOUT=" + sessionTimeout.String(), "RATE_LIMIT_RPM=100000000"},
 	})
 	require.NoError(t, err)
 	t.Cleanup(func() {
@@ -69,7 +74,7 @@ func startCluster(t *testing.T) *cluster {
 	})
 	c := &cluster{
 		Deployment: deployment, t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(*seed, 0)),
-		ledger: newLedger(), slowest: map[string]time.Duration{},
+		ledger: newLedger(), partitions: firstPartitions, slowest: map[string]time.Duration{},
 	}
 	c.api, err = apitest.Connect(c.Target)
 	require.NoError(t, err)

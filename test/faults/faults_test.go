@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
 var (
@@ -23,7 +25,7 @@ var (
 )
 
 func TestFaults(t *testing.T) {
-	c := startCluster(t)
+	c := startCluster(t, rig.KafkaReplicated)
 	plan := drawPlan(c.random)
 	require.NotEmpty(t, plan, "no fault is named %q", *only)
 
@@ -36,16 +38,19 @@ func TestFaults(t *testing.T) {
 
 	found := c.audit()
 	t.Logf("seed %d, %d faults\n%s\n%s\n%s\n%s", *seed, len(plan), c.ledger, found, c.streamReport(), c.outageReport())
-	assert.Empty(t, found.lost, "acknowledged events that are not stored")
-	assert.Empty(t, found.twice, "events that are stored twice")
-	assert.Empty(t, found.foreign, "stored events that no client sent in that form")
-	assert.Empty(t, found.miscounted, "summaries and totals that differ from the recount")
-	assert.NotContains(t, c.logs(), "data loss", "a false alarm")
-	assert.NotContains(t, c.logs(), "dead letter", "a passing fault was taken for a bad record")
-
+	c.assertWhole(found)
 	if !t.Failed() {
 		c.sabotage()
 	}
+}
+
+func (c *cluster) assertWhole(found findings) {
+	assert.Empty(c.t, found.lost, "acknowledged events that are not stored")
+	assert.Empty(c.t, found.twice, "events that are stored twice")
+	assert.Empty(c.t, found.foreign, "stored events that no client sent in that form")
+	assert.Empty(c.t, found.miscounted, "summaries and totals that differ from the recount")
+	c.assertNoNewLoss()
+	assert.NotContains(c.t, c.logs(), "dead letter", "a passing fault was taken for a bad record")
 }
 
 // drawPlan goes through all kinds in a new order each time round.

@@ -25,6 +25,7 @@ var faults = []fault{
 	{"kill-leader", (*cluster).killLeader},
 	{"freeze-kafka", func(c *cluster) { c.freeze(c.seeKafkaOutage, c.Backends.Brokers...) }},
 	{"stop-kafka", func(c *cluster) { c.kill(c.seeKafkaOutage, c.Backends.Brokers...) }},
+	{"crash-kafka-hosts", (*cluster).crashKafkaHosts},
 	{"add-partitions", (*cluster).addPartitions},
 	{"restart-redis", func(c *cluster) { c.kill(c.redisOutage(), &c.Backends.Redis) }},
 	{"freeze-redis", func(c *cluster) { c.freeze(c.redisOutage(), &c.Backends.Redis) }},
@@ -75,7 +76,8 @@ func (c *cluster) killLeader() {
 
 // addPartitions moves live sessions to other partitions, and waits until the new ones are in use.
 func (c *cluster) addPartitions() {
-	before := int32(len(c.logEnds()[topic]))
+	before := int32(c.partitions)
+	c.partitions += 2
 	created, err := c.kafka.CreatePartitions(c.ctx, 2, topic)
 	c.must(err)
 	c.must(created.Error())

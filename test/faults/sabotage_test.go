@@ -4,7 +4,6 @@ package faults
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -48,7 +47,7 @@ func (c *cluster) sabotage() {
 	c.must(deleted.Error())
 	c.must(c.Pods(rig.RoleConsumer)[0].Start(c.ctx))
 	c.awaitStored()
-	c.await("the consumer to report the loss", func() bool { return strings.Contains(c.logs(), "data loss") })
+	c.await("the consumer to report the loss", func() bool { return c.reportedLosses() > c.expectedLosses })
 
 	c.execute("aep",
 		`UPDATE sessions SET error_count = error_count + 1 WHERE ctid = (SELECT min(ctid) FROM sessions)`,

@@ -5,6 +5,7 @@ import os
 import schemathesis
 
 MAX_ID_LENGTH = 1024
+CHOICES = ("consistency", "format", "role", "status", "type", "blocked")
 
 
 @schemathesis.hook
@@ -25,7 +26,10 @@ def before_call(
     if case.query and any(len(str(value)) > MAX_ID_LENGTH for value in path.values()):
         case.query.pop("id", None)
         case.query.pop("event_id", None)
+    # To the server an empty or repeated choice is no mistake, so it is given one.
     for name, value in (case.query or {}).items():
+        if name in CHOICES and (value == "" or isinstance(value, list)):
+            case.query[name] = "none of them"
         # A limit is read as the reference server reads it, where 10abc is 10.
         if name == "limit" and not str(value).isdigit():
             case.query[name] = "none"

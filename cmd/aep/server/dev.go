@@ -112,7 +112,7 @@ func (p *process) trimLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var trimmed record.Offsets
+	var trimmed record.Positions
 	return retry.Every(ctx, trimInterval, func() error {
 		stored, err := p.store.TopicPositions(ctx, topic)
 		if err == nil && !maps.Equal(stored, trimmed) {

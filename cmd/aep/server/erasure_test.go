@@ -117,3 +117,16 @@ func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
 		})
 	}
 }
+
+func TestAnErasedDeadLetterIsListedWithoutItsText(t *testing.T) {
+	r := newRig(t)
+	p := r.start(all)
+	r.exec(`ALTER TABLE sessions ADD CONSTRAINT picky CHECK (id NOT IN ('zebra', 'yak'))`)
+	p.deliver(p.newKey(""), event("zebra", "zebra", ""), event("yak", "yak", ""))
+	list := func() string { return p.get("/admin/dead-letters", "admin-token").text }
+	eventually(t, "both are dead letters", func() bool { return strings.Contains(list(), "zebra") && strings.Contains(list(), "yak") })
+
+	p.awaitErased(p.erase(`"sessionId":"zebra"`))
+	assert.NotContains(t, list(), "zebra")
+	assert.Contains(t, list(), "yak")
+}

@@ -145,6 +145,11 @@ caller to add ports and probes.
   {{- $mounts = append $mounts (dict "name" .volume.name "mountPath" .directory "readOnly" true) | uniq }}
 {{- end }}
 {{- $env := include "aep.settings" . | fromYaml }}
+{{- if eq $command "ingest-api" }}
+  {{- $volumes = append $volumes (dict "name" "bodies" "emptyDir" (dict "sizeLimit" "3Gi")) }}
+  {{- $mounts = append $mounts (dict "name" "bodies" "mountPath" "/bodies") }}
+  {{- $_ := set $env "TMPDIR" (dict "value" "/bodies") }}
+{{- end }}
 {{- /* Go then collects harder near the limit, where it would otherwise be killed with garbage to spare. */}}
 {{- if dig "limits" "memory" "" ($role.resources | default dict) }}
   {{- $_ := set $env "GOMEMLIMIT" (dict "valueFrom" (dict "resourceFieldRef" (dict "resource" "limits.memory" "divisor" "1"))) }}

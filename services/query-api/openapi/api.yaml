@@ -14,9 +14,8 @@ info:
 
     Every error is JSON that names its cause. Replies may gain fields.
 
-    A query parameter that a route does not list is a 400, and so is one that is empty or repeated, unless the route says
-    that it may be. Names that start with `_` are ignored. So is the whole query of the routes that take events or spans, and of
-    those under Dashboard and Operations.
+    Of a repeated query parameter, the last value counts, and an empty choice is no choice. One that a route does not list is a
+    400, unless its name starts with `_`. The routes that take events or spans, and those under Dashboard and Operations, take any query.
 servers:
   # Relative to this document, so that it holds behind a proxy's path prefix.
   - url: .
@@ -80,7 +79,7 @@ components:
     tenant:
       name: tenant
       in: query
-      description: The one tenant to read, for a caller who sees all. An API key may name only its own.
+      description: The one tenant to read, for a caller who sees all. It has no effect with an API key.
       schema: { type: string }
     consistency:
       name: consistency

@@ -130,7 +130,7 @@ paths:
         - $ref: "#/components/parameters/sessionId"
         - name: format
           in: query
-          description: "`json` or `csv`, in any case."
+          description: "`csv`, in any case, gives CSV. Anything else gives JSON."
           schema: { type: string, default: json, examples: [json, csv] }
         - $ref: "#/components/parameters/type"
         - $ref: "#/components/parameters/role"
@@ -191,7 +191,6 @@ components:
       name: q
       in: query
       description: Text to find in `id`, `type`, `causation_id` or `payload`, literally and ignoring case.
-      allowEmptyValue: true
       schema: { type: string, maxLength: 200 }
 
   responses:

@@ -98,6 +98,8 @@ export interface WorkflowTree extends Workflow {
   tree: TreeNode[];
   agent_count?: number;
   conversation_id?: string | null;
+  /** Set if the tree has only the first of the workflow's sessions. */
+  next_cursor?: string | null;
 }
 
 export interface Identity {

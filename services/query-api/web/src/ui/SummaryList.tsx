@@ -40,7 +40,7 @@ export function SummaryList<T extends Summary>({ kind, compact, children }: Prop
     ...(linked.length > 0 && caughtUp),
     ...Object.fromEntries(linked.map(([name]) => [name, params[name]])),
     status,
-    role,
+    ...(kind.path === "sessions" && { role }),
     source: sourceOf(source),
   };
   return (

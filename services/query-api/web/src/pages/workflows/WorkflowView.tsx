@@ -60,6 +60,7 @@ function Loaded({ workflow }: { workflow: WorkflowTree }) {
     <>
       <SummaryHeader summary={workflow} id={workflow.trace_id} noun="workflow">
         <Fact name="Agents">{formatCount(workflow.agent_count || workflow.session_count)}</Fact>
+        {workflow.next_cursor && <Fact name="Tree">Only the first 10,000 sessions</Fact>}
         {workflow.conversation_id && (
           <Fact name="Conversation">
             <a className="mono" href={linkTo("workflows", { conversation_id: workflow.conversation_id })} title="List its traces">

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
+)
+
+// loseTail leaves the log as a crash of its host does: Postgres and the tenant's
+// watermark are at offset 10, the log ends at 2, and its leader has a new epoch.
+func (r *rig) loseTail() (front *pod, key string) {
+	front, consumer := r.start(Ingest|Query), r.start(Consumer)
+	key = front.newKey("")
+	front.deliver(key, events(0, 2)...)
+	r.awaitStored(2)
+	require.NoError(r.t, consumer.stop())
+	require.NoError(r.t, front.stop())
+
+	r.exec(`UPDATE positions SET next_offset = 10`)
+	require.NoError(r.t, r.kafkaServer.Cluster.MoveTopicPartition("aep.events", 0, 0))
+	front = r.start(Ingest | Query)
+	topic, err := front.process.eventLog.TopicID()
+	require.NoError(r.t, err)
+	require.NoError(r.t, front.process.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+		watermark.Raise(ctx, pipe, "acme", record.Positions{{Topic: topic}: {Offset: 10}})
+	}))
+	return front, key
+}
+
+func TestRecordsAtReusedOffsetsAreStored(t *testing.T) {
+	r := newRig(t)
+	front, key := r.loseTail()
+	front.deliver(key, events(2, 15)...)
+	require.InDelta(t, 13, front.metric("aep_consumer_lag_events"), 0)
+
+	consumer := r.start(Consumer)
+	r.awaitStored(15)
+	require.InDelta(t, 8, consumer.metric("aep_consumer_lost_records_total"), 0)
+	require.Contains(t, r.logs.String(), "data loss")
+}
+
+func TestReadsAndErasuresWaitForRecordsAtReusedOffsetsAndNotForLostOnes(t *testing.T) {
+	r := newRig(t)
+	front, key := r.loseTail()
+	front.deliver(key, events(2, 5)...)
+	erasure := front.post("/admin/erasures", "admin-token", `{"tenantId":"acme","sessionId":"s4"}`)
+	require.Equal(t, 202, erasure.status, erasure.text)
+	status := func() any {
+		return front.get(fmt.Sprint("/admin/erasures/", erasure.body["id"]), "admin-token").body["status"]
+	}
+	require.NotEmpty(t, front.get("/sessions", key).header.Get("X-AEP-Lag-Events"))
+	require.NotEqual(t, "done", status())
+
+	r.start(Consumer)
+	eventually(t, "the erasure is done", func() bool { return status() == "done" })
+	r.awaitStored(4)
+	eventually(t, "reads no longer wait", func() bool { return front.get("/sessions", key).header.Get("X-AEP-Lag-Events") == "" })
+}
