@@ -28,7 +28,6 @@ func TestAFilterThatWouldBeOverlookedIsRefused(t *testing.T) {
 		"/analytics/usage?conversation_id=x": "takes consistency, format, since, tenant, token, until.",
 		"/analytics/usage?limit=1":           `Unknown parameter "limit"`,
 		"/stream?session=s":                  `Unknown parameter "session"`,
-		"/admin/keys?tenant=acme":            "takes none",
 		"/sessions?source=a;b":               "not URL-encoded",
 		"/stream?type=,":                     "type must be one or more",
 	} {

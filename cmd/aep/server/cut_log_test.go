@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -49,16 +48,12 @@ func TestReadsAndErasuresWaitForRecordsAtReusedOffsetsAndNotForLostOnes(t *testi
 	r := newRig(t)
 	front, key := r.loseTail()
 	front.deliver(key, events(2, 5)...)
-	erasure := front.post("/admin/erasures", "admin-token", `{"tenantId":"acme","sessionId":"s4"}`)
-	require.Equal(t, 202, erasure.status, erasure.text)
-	status := func() any {
-		return front.get(fmt.Sprint("/admin/erasures/", erasure.body["id"]), "admin-token").body["status"]
-	}
+	erasure := front.erase(`"sessionId":"s4"`)
 	require.NotEmpty(t, front.get("/sessions", key).header.Get("X-AEP-Lag-Events"))
-	require.NotEqual(t, "done", status())
+	require.NotContains(t, front.get(erasure, "admin-token").text, `"done"`)
 
 	r.start(Consumer)
-	eventually(t, "the erasure is done", func() bool { return status() == "done" })
+	front.awaitErased(erasure)
 	r.awaitStored(4)
 	eventually(t, "reads no longer wait", func() bool { return front.get("/sessions", key).header.Get("X-AEP-Lag-Events") == "" })
 }

@@ -11,11 +11,13 @@ import (
 )
 
 func TestOnlyIngestPagesAndProbesTakeUnknownParameters(t *testing.T) {
-	router := newRig(t).start(all).process.router
+	router := newRig(t, "ADMIN_TOKEN=token", "DASHBOARD_TOKEN=token").start(all).process.router
 	takesAny := regexp.MustCompile(`^(/v1)?/(events|traces|logs|api/|dashboard|docs|openapi.json|health|livez|ready|metrics/prometheus)`)
 	for _, route := range router.Routes() {
 		reply := httptest.NewRecorder()
-		router.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), route.Method, route.Path+"?no_such=1", nil))
+		request := httptest.NewRequestWithContext(t.Context(), route.Method, route.Path+"?no_such=1", nil)
+		request.Header.Set("Authorization", "Bearer token")
+		router.ServeHTTP(reply, request)
 		refused := reply.Code == http.StatusBadRequest && strings.Contains(reply.Body.String(), "no_such")
 		assert.Equal(t, !takesAny.MatchString(route.Path), refused, "%s %s", route.Method, route.Path)
 	}
