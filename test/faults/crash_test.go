@@ -55,13 +55,15 @@ func (c *cluster) crashKafkaHosts() {
 		c.must(pod.Stop())
 	}
 	c.kill(c.cutLogs, c.Backends.Brokers...)
+	first := c.traffic.newSingle()
+	c.traffic.deliver(first)
+	assert.NotEmpty(c.t, c.get("/sessions", first.tenant.key)(c.Query[0]).header.Get("X-AEP-Lag-Events"), "a read took a reused offset for a stored one")
 	c.await("the log to outgrow what it lost", func() bool {
 		c.traffic.deliver(c.traffic.newRequest(100))
 		outgrown := true
 		c.logEnds().Each(func(end kadm.ListedOffset) { outgrown = outgrown && end.Offset > before[topic][end.Partition].Offset })
 		return outgrown
 	})
-	assert.NotEmpty(c.t, c.get("/sessions", c.tenants[0].key)(c.Query[0]).header.Get("X-AEP-Lag-Events"))
 	for _, pod := range c.Pods(rig.RoleConsumer) {
 		c.must(pod.Start(c.ctx))
 	}
