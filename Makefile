@@ -90,7 +90,7 @@ fuzz: ## Run every fuzz target for FUZZTIME
 	done
 
 test-s3: ## Export archives to an S3 server (needs rclone)
-	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/archive $(ARGS)
+	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/export $(ARGS)
 
 test-install: ## Install the last commit by go install and from a make dist archive, and run each
 	$(GO_TEST_SERVER) -tags install -timeout 30m -run Installed ./test/cli $(ARGS)

@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/groupcommit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/groupcommit"
 )
 
 const (

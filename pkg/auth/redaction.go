@@ -3,7 +3,7 @@ package auth
 import (
 	"github.com/go-json-experiment/json"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/redact"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 

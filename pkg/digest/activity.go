@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
 // The series of analytics. Each event adds to the hour of its own time.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // maxAgents bounds a digest. What later agents use is put down to their session.

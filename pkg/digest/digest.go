@@ -6,7 +6,7 @@
 // arrival, resends or deletion.
 package digest
 
-import "github.com/aep-pipeline/aep-pipeline/pkg/usage"
+import "github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 
 // SliceEvents bounds memory. A larger workflow is digested in slices of time, and
 // events in different slices are not related to each other.

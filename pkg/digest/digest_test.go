@@ -12,8 +12,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 const agent, model, tool, chain = facts.KindAgent, facts.KindModel, facts.KindTool, "chain"

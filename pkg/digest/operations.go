@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
 
 // maxOperation is as long as a duration_ms may be. Past it, a clock was wrong.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // Rollup is a set of sums. The store keeps, for each tenant, the total of its workflows' rollups.

@@ -3,7 +3,7 @@ package digest
 import (
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
 // Terms is a Bloom filter of the types, sources, tools and labels of events.

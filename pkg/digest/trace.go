@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
 
 // Trace is the events of a workflow, and how they stand to each other. Each

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
 
 // The series of workloads. Their first two labels are the Logic ID and the

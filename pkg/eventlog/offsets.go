@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 // Backlog is the part of a partition that is still to be stored.

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (

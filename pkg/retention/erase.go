@@ -8,12 +8,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
-	"github.com/aep-pipeline/aep-pipeline/pkg/lag"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (
@@ -208,7 +208,7 @@ func (e *Eraser) backlogStored(ctx context.Context, j *job) (bool, error) {
 func (e *Eraser) finish(ctx context.Context, j *job) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	if err := errors.Join(e.forgetMarks(ctx), door.Erase(e.Redis, j.Erasure)); err != nil {
+	if err := errors.Join(e.forgetMarks(ctx), ingeststats.Erase(e.Redis, j.Erasure)); err != nil {
 		return err
 	}
 	if err := e.Store.FinishErasure(ctx, j.ID); err != nil {

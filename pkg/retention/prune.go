@@ -8,7 +8,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/archive"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -21,7 +21,7 @@ type PruneOptions struct {
 	// BuiltInDays, if not 0, is a retention for the built-in project's own tenant.
 	BuiltInDays int
 	// Archive, if set, gets every event before it is deleted.
-	Archive *archive.Archive
+	Archive *export.Archive
 }
 
 // Summary is what a run did or, if dry, would do. A dry run counts no sessions.

@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 // queryTimeout ends a wait on a connection that will never answer.
@@ -20,7 +20,7 @@ const queryTimeout = 30 * time.Second
 // Remover holds the parts that deleting events involves.
 type Remover struct {
 	Store *store.Store
-	Redis *redisconn.Conn
+	Redis *redis.Conn
 	Log   *slog.Logger
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 // sessionSpan is what an export needs to know of a session.

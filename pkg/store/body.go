@@ -2,7 +2,7 @@ package store
 
 import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
 )
 
 // eventJSON is what to scan events.body into. It is empty for NULL, and its

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // EachTrace calls visit with the events of a workflow as they are now: once, or

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // Digest returns the digest of a workflow as it is now, which is empty if there

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 // Lock is an advisory lock: "aep" in ASCII, and then its number. Each belongs

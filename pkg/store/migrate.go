@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
 )
 
 // A migration is a directory named for its version, with a file for each topic.

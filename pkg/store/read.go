@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // ReadTimeout bounds a read whose work is bounded, and so how long a frozen

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
 
 // Descendants returns the sessions below one, in any trace, earliest first.

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
-	"github.com/aep-pipeline/aep-pipeline/pkg/packing/packingtest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing/packingtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 

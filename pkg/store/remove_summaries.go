@@ -12,7 +12,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 // rowColumns are what a summary needs of an event, short of reading its JSON.

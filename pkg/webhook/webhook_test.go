@@ -19,9 +19,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"

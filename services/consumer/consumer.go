@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -31,7 +31,7 @@ const (
 type Options struct {
 	EventLog *eventlog.Log
 	Store    *store.Store
-	Redis    *redisconn.Conn
+	Redis    *redis.Conn
 	Log      *slog.Logger
 	Metrics  prometheus.Registerer
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
-	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/payloadschema"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/payloadschema"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 )
 
 // eventOverhead is about what an event takes in memory beyond its own bytes.
@@ -25,7 +25,7 @@ type outcome struct {
 	problems []string
 	detail   string
 	// signature is the counter that checking the signature adds to, if it was checked.
-	signature door.Counter
+	signature ingeststats.Counter
 
 	// excess is set for a sound event that its project has no room for.
 	excess *excess
@@ -83,7 +83,7 @@ func (s *Service) deliver(key *auth.Key, outcomes []outcome, charge chargeRate) 
 // admit refuses all that the store could not take, so that nothing later has to.
 func (s *Service) admit(o *outcome, key *auth.Key, event []byte) {
 	if len(event) > aep.MaxEventBytes {
-		o.reason, o.detail = door.TooLarge, fmt.Sprintf("The event has %d bytes, and the limit is %d.", len(event), aep.MaxEventBytes)
+		o.reason, o.detail = ingeststats.TooLarge, fmt.Sprintf("The event has %d bytes, and the limit is %d.", len(event), aep.MaxEventBytes)
 		return
 	}
 	parsed, err := aep.Parse(event)
@@ -94,13 +94,13 @@ func (s *Service) admit(o *outcome, key *auth.Key, event []byte) {
 	}
 
 	if key.Signs() && (invalid == nil || !invalid.Syntax) {
-		o.signature = door.SignaturesVerified
+		o.signature = ingeststats.SignaturesVerified
 		if err := aep.Verify(parsed.JSON, key.Secret); err != nil {
-			o.reason, o.problems, o.detail, o.signature = door.SignatureInvalid, nil, err.Error(), door.SignaturesRefusedUnmarked
+			o.reason, o.problems, o.detail, o.signature = ingeststats.SignatureInvalid, nil, err.Error(), ingeststats.SignaturesRefusedUnmarked
 			if refusal, ok := errors.AsType[*aep.SignatureError](err); ok {
 				o.detail = refusal.Detail
 				if refusal.Marked {
-					o.signature = door.SignaturesRefusedMarked
+					o.signature = ingeststats.SignaturesRefusedMarked
 				}
 			}
 			return
@@ -114,6 +114,6 @@ func (s *Service) admit(o *outcome, key *auth.Key, event []byte) {
 		}
 	}
 	if len(o.problems) > 0 {
-		o.reason = door.SchemaInvalid
+		o.reason = ingeststats.SchemaInvalid
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 )
 
 func (s *Service) postEvent(c *gin.Context) error {

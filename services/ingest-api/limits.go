@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/quota"
-	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 

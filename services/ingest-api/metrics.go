@@ -5,8 +5,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 )
 
 type metrics struct {
@@ -55,11 +55,11 @@ func (m *metrics) count(outcomes []outcome) {
 			accepted[o.record.Type]++
 		}
 		switch o.signature {
-		case door.SignaturesVerified:
+		case ingeststats.SignaturesVerified:
 			m.verified.WithLabelValues("v2", "true").Inc()
-		case door.SignaturesRefusedMarked:
+		case ingeststats.SignaturesRefusedMarked:
 			m.unverified.WithLabelValues("true").Inc()
-		case door.SignaturesRefusedUnmarked:
+		case ingeststats.SignaturesRefusedUnmarked:
 			m.unverified.WithLabelValues("false").Inc()
 		}
 	}

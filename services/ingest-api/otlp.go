@@ -13,11 +13,11 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
-	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 )
 
 // Python's and JavaScript's exporters drop a whole batch after six tries or 10 s, and at
@@ -139,7 +139,7 @@ func (e *export) add(event otlp.Event) error {
 	o := outcome{record: record.Record{Header: event.Header, JSON: event.JSON, Tenant: e.key.Tenant, Project: e.key.Project, Received: e.received}}
 	e.received = e.received.Add(time.Microsecond)
 	if event.Problem != "" {
-		o.reason, o.problems = door.SchemaInvalid, []string{event.Problem}
+		o.reason, o.problems = ingeststats.SchemaInvalid, []string{event.Problem}
 	}
 	if err := o.redact(e.key); err != nil {
 		return err

@@ -8,13 +8,13 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/quota"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 )
 
 const (
@@ -108,7 +108,7 @@ func (s *Service) fly(submissions []*submission) {
 	// The events are safe whether or not Redis hears of it.
 	_ = s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
 		for tenant, offsets := range reach {
-			watermark.Raise(ctx, pipe, tenant, offsets)
+			readwait.Raise(ctx, pipe, tenant, offsets)
 		}
 		for _, claim := range claims {
 			claim.Confirm(ctx, pipe)
@@ -117,28 +117,28 @@ func (s *Service) fly(submissions []*submission) {
 			sub.grant.Land(ctx, pipe, reach[sub.outcomes[0].record.Tenant])
 		}
 		for tenant, counts := range tally(outcomes) {
-			door.Count(ctx, pipe, tenant, counts)
+			ingeststats.Count(ctx, pipe, tenant, counts)
 		}
 	})
 }
 
 // tally counts outcomes by tenant.
-func tally(outcomes []*outcome) map[string]door.Counts {
-	byTenant := map[string]door.Counts{}
+func tally(outcomes []*outcome) map[string]ingeststats.Counts {
+	byTenant := map[string]ingeststats.Counts{}
 	for _, o := range outcomes {
 		counts := byTenant[o.record.Tenant]
 		if counts == nil {
-			counts = door.Counts{}
+			counts = ingeststats.Counts{}
 			byTenant[o.record.Tenant] = counts
 		}
-		counts[door.Received]++
+		counts[ingeststats.Received]++
 		if o.signature != "" {
 			counts[o.signature]++
 		}
 		if o.reason != "" {
-			counts[door.Rejected]++
+			counts[ingeststats.Rejected]++
 		} else if o.verdict.Duplicate {
-			counts[door.Duplicates]++
+			counts[ingeststats.Duplicates]++
 		}
 	}
 	return byTenant

@@ -7,8 +7,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 )
 
 // redact applies the rules of the key's project to an event that has been admitted.
@@ -23,7 +23,7 @@ func (o *outcome) redact(key *auth.Key) error {
 	}
 	redacted, err := key.Redaction.Event(o.record.JSON)
 	if err != nil {
-		o.reason, o.detail = door.TooLarge, fmt.Sprintf("With the note of what was redacted, the event is over the limit of %d bytes.", aep.MaxEventBytes)
+		o.reason, o.detail = ingeststats.TooLarge, fmt.Sprintf("With the note of what was redacted, the event is over the limit of %d bytes.", aep.MaxEventBytes)
 	} else if redacted != nil {
 		o.record.JSON = redacted
 	}
@@ -46,7 +46,7 @@ func withoutQuotes(refused []*outcome, rules *auth.Redaction) []*outcome {
 		o.problems = slices.DeleteFunc(slices.Clone(o.problems), func(problem string) bool {
 			return !strings.HasPrefix(problem, "/ must have required property")
 		})
-		if len(o.problems) < problems || o.reason == door.SignatureInvalid {
+		if len(o.problems) < problems || o.reason == ingeststats.SignatureInvalid {
 			o.detail = withheld
 		}
 		shown[i] = o

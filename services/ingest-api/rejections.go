@@ -11,10 +11,10 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/live"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/live"
 )
 
 // logRejections counts, logs and announces refused events. It is best effort:
@@ -26,11 +26,11 @@ func (s *Service) logRejections(key *auth.Key, refused []*outcome) {
 	s.log(key.Tenant, refused, tally(refused)[key.Tenant])
 }
 
-func (s *Service) log(tenant string, refused []*outcome, counts door.Counts) {
-	refused = refused[max(0, len(refused)-door.MaxRejections):]
-	rejections := make([]door.Rejection, len(refused))
+func (s *Service) log(tenant string, refused []*outcome, counts ingeststats.Counts) {
+	refused = refused[max(0, len(refused)-ingeststats.MaxRejections):]
+	rejections := make([]ingeststats.Rejection, len(refused))
 	for i, o := range refused {
-		rejections[i] = door.Rejection{
+		rejections[i] = ingeststats.Rejection{
 			ID: uuid.NewString(), Time: httpapi.Timestamp(o.record.Received), Tenant: tenant, Reason: o.reason,
 			EventID: known(o.record.ID), EventType: known(string(o.record.Type)), SessionID: known(o.record.SessionID),
 			Detail:  known(o.detail),
@@ -43,15 +43,15 @@ func (s *Service) log(tenant string, refused []*outcome, counts door.Counts) {
 
 	var length *redis.IntCmd
 	if s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		door.Count(ctx, pipe, tenant, counts)
-		length = door.Reject(ctx, pipe, tenant, rejections)
+		ingeststats.Count(ctx, pipe, tenant, counts)
+		length = ingeststats.Reject(ctx, pipe, tenant, rejections)
 	}) != nil {
 		return
 	}
 	before := int(length.Val()) - len(refused)
 	news := make([]live.Rejection, len(refused))
 	for i, o := range refused {
-		news[i] = live.Rejection{Reason: o.reason, Total: min(before+i+1, door.MaxRejections)}
+		news[i] = live.Rejection{Reason: o.reason, Total: min(before+i+1, ingeststats.MaxRejections)}
 	}
 	_ = live.PublishRejections(s.Redis, tenant, news)
 }
@@ -67,9 +67,9 @@ func (s *Service) logUnreadable(key *auth.Key, err error) error {
 	o := &outcomes[0]
 	switch refusal.Status {
 	case http.StatusRequestEntityTooLarge:
-		o.reason, o.detail = door.TooLarge, refusal.Error()
+		o.reason, o.detail = ingeststats.TooLarge, refusal.Error()
 	case http.StatusBadRequest, http.StatusUnsupportedMediaType:
-		o.reason, o.problems = door.SchemaInvalid, []string{refusal.Error()}
+		o.reason, o.problems = ingeststats.SchemaInvalid, []string{refusal.Error()}
 	default:
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *Service) logUnreadable(key *auth.Key, err error) error {
 // logOverLimit logs an export that its project had no room for. The exporter is
 // likely to drop it, and Python's does not say why.
 func (s *Service) logOverLimit(tenant string, refusal *httpapi.Error) {
-	s.log(tenant, []*outcome{{record: record.Record{Received: time.Now()}, reason: door.OverLimit, detail: refusal.Error()}}, nil)
+	s.log(tenant, []*outcome{{record: record.Record{Received: time.Now()}, reason: ingeststats.OverLimit, detail: refusal.Error()}}, nil)
 }
 
 // known is nil for what a refused event did not say. Its texts have passed no

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 )
 
 // Replies are appended by hand: with one per event, reflection would cost more
@@ -16,11 +16,11 @@ import (
 
 func (o *outcome) status() int {
 	switch {
-	case o.reason == door.TooLarge:
+	case o.reason == ingeststats.TooLarge:
 		return http.StatusRequestEntityTooLarge
-	case o.reason == door.SignatureInvalid:
+	case o.reason == ingeststats.SignatureInvalid:
 		return http.StatusUnauthorized
-	case o.reason == door.SchemaInvalid:
+	case o.reason == ingeststats.SchemaInvalid:
 		return http.StatusBadRequest
 	case o.excess != nil:
 		return http.StatusTooManyRequests
@@ -67,12 +67,12 @@ func (o *outcome) appendFields(reply []byte) []byte {
 		return o.excess.appendFields(reply)
 	}
 	switch o.reason {
-	case door.TooLarge:
+	case ingeststats.TooLarge:
 		reply = appendString(append(reply, `"accepted":false,"error":`...), http.StatusText(o.status()))
 		return appendString(append(reply, `,"message":`...), o.detail)
-	case door.SignatureInvalid:
+	case ingeststats.SignatureInvalid:
 		return appendString(append(reply, `"accepted":false,"error":"Signature verification failed","detail":`...), o.detail)
-	case door.SchemaInvalid:
+	case ingeststats.SchemaInvalid:
 		reply = append(reply, `"accepted":false,"errors":[`...)
 		for i, problem := range o.problems {
 			if i > 0 {

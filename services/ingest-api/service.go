@@ -14,22 +14,22 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/dedupe"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/payloadschema"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
-	"github.com/aep-pipeline/aep-pipeline/pkg/groupcommit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/payloadschema"
-	"github.com/aep-pipeline/aep-pipeline/pkg/quota"
-	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/groupcommit"
 )
 
 // Options are what the service is made of.
 type Options struct {
 	Config   config.Config
 	Guards   *auth.Guards
-	Redis    *redisconn.Conn
+	Redis    *redis.Conn
 	EventLog *eventlog.Log
 	// Store is asked only about projects that have a quota, and may be down.
 	Store   *store.Store

@@ -11,9 +11,9 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // lagHeader is set when a reply may lack events that were acknowledged before it.
@@ -70,7 +70,7 @@ func (s *Service) begin(c *gin.Context, p *params) error {
 	if p.err != nil || p.eventual() || p.tenant == store.AllTenants {
 		return p.err
 	}
-	ctx, cancel := context.WithTimeout(c.Request.Context(), max(store.ReadTimeout, 2*watermark.MaxWait))
+	ctx, cancel := context.WithTimeout(c.Request.Context(), max(store.ReadTimeout, 2*readwait.MaxWait))
 	defer cancel()
 	lag, err := s.writes.Await(ctx, p.tenant)
 	if lag > 0 {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
 
 type agentJSON struct {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/analytics"
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
 
 const maxThreshold = 1e6

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/analytics"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
 
 func writePerformanceCSV(b *body, p *analytics.Performance) {

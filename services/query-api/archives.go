@@ -9,9 +9,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/archive"
-	"github.com/aep-pipeline/aep-pipeline/pkg/audit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export/audit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -31,7 +31,7 @@ var archiveContentTypes = map[string]string{
 
 func (s *Service) exportTenant(c *gin.Context, p *params) error {
 	window := p.window()
-	encoding := archive.Encoding{Format: cmp.Or(oneOf(p, "format", config.ExportFormats), "jsonl"), Compression: "none"}
+	encoding := export.Encoding{Format: cmp.Or(oneOf(p, "format", config.ExportFormats), "jsonl"), Compression: "none"}
 	if encoding.Format == "parquet" {
 		encoding.Compression = "gzip"
 	}
@@ -46,7 +46,7 @@ func (s *Service) exportTenant(c *gin.Context, p *params) error {
 			return err
 		}
 	}
-	c.Header("Content-Disposition", attachment(archive.Stem(p.tenant, time.Now()), encoding.Extension()))
+	c.Header("Content-Disposition", attachment(export.Stem(p.tenant, time.Now()), encoding.Extension()))
 	return s.send(c, archiveContentTypes[encoding.Format], func(b *body) error {
 		_, err := encoding.Write(b, func(visit func([]byte) error) error {
 			return s.Store.EachTenantEvent(c.Request.Context(), p.tenant, window, visit)
@@ -106,7 +106,7 @@ func (s *Service) canSign(c *gin.Context, p *params) error {
 	return nil
 }
 
-func (s *Service) sendBundle(c *gin.Context, of store.Summary, scope audit.Scope, events archive.Events) error {
+func (s *Service) sendBundle(c *gin.Context, of store.Summary, scope audit.Scope, events export.Events) error {
 	c.Header("Content-Disposition", attachment(of.ID, "-audit-bundle.json"))
 	return s.send(c, jsonContentType, func(b *body) error {
 		return audit.Bundle{Tenant: of.Tenant, Scope: scope, At: time.Now(), Events: events}.Write(b, s.Config.AuditSecret)

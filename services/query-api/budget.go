@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 const mib = 1 << 20

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/explain"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 

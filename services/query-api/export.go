@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/csvcell"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -48,14 +48,14 @@ func (s *Service) exportEvents(c *gin.Context, p *params) error {
 
 func writeCSV(b *body, events iter.Seq2[store.Event, error]) error {
 	b.text("session_id,trace_id,time,type,id,causation_id,source,payload\r\n")
-	var f eventfields.Fields
+	var f eventjson.Fields
 	for event, err := range events {
 		if err != nil || b.err != nil {
 			return err
 		}
 		b.err = f.Read(event.JSON)
 		for _, field := range []jsontext.Value{f.SessionID, f.TraceID, f.Time, f.Type, f.ID, f.CausationID, f.Source} {
-			b.text(csvCell(eventfields.Text(field)))
+			b.text(csvCell(eventjson.Text(field)))
 			b.text(",")
 		}
 		// This spells out \u escapes, for people. It refuses a payload with half

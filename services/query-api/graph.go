@@ -5,10 +5,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
 )
 
 // graphNode is what is kept of an event once it has been sent, for the edges.
@@ -44,12 +44,12 @@ func (s *Service) getGraph(c *gin.Context, p *params) error {
 		b.value(workflow.Tenant)
 		b.text(`,"nodes":[`)
 		nodes := make([]graphNode, 0, len(outline))
-		var fields eventfields.Fields
+		var fields eventjson.Fields
 		if err := s.Store.EachEvent(c.Request.Context(), outline, func(place int, event []byte) error {
 			b.err = fields.Read(event)
 			b.comma(len(nodes))
 			b.bytes(event)
-			nodes = append(nodes, graphNode{eventfields.Text(fields.ID), eventfields.Text(fields.CausationID), outline[place].Session})
+			nodes = append(nodes, graphNode{eventjson.Text(fields.ID), eventjson.Text(fields.CausationID), outline[place].Session})
 			return b.err
 		}); err != nil {
 			return err

@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -48,14 +48,14 @@ type signatureCountJSON struct {
 	Count  int64  `json:"count"`
 }
 
-func newSignaturesJSON(counts door.Counts) (s signaturesJSON) {
-	if n := counts[door.SignaturesVerified]; n > 0 {
+func newSignaturesJSON(counts ingeststats.Counts) (s signaturesJSON) {
+	if n := counts[ingeststats.SignaturesVerified]; n > 0 {
 		s.Verifications = append(s.Verifications, signatureCountJSON{Form: "v2", Marked: true, Count: n})
 	}
-	if n := counts[door.SignaturesRefusedMarked]; n > 0 {
+	if n := counts[ingeststats.SignaturesRefusedMarked]; n > 0 {
 		s.Rejections = append(s.Rejections, signatureCountJSON{Marked: true, Count: n})
 	}
-	if n := counts[door.SignaturesRefusedUnmarked]; n > 0 {
+	if n := counts[ingeststats.SignaturesRefusedUnmarked]; n > 0 {
 		s.Rejections = append(s.Rejections, signatureCountJSON{Count: n})
 	}
 	return s
@@ -82,16 +82,16 @@ func (s *Service) getMetrics(c *gin.Context, p *params) error {
 	reply.Accepted, reply.ByType = totals.Events, totals.ByType
 	reply.Sessions, reply.Workflows, reply.SubagentSessions = totals.Sessions, totals.Workflows, totals.SubagentSessions
 
-	counts, err := door.ReadCounts(s.Redis, p.tenant)
-	reply.Received, reply.Rejected, reply.Duplicates = counts[door.Received], counts[door.Rejected], counts[door.Duplicates]
+	counts, err := ingeststats.ReadCounts(s.Redis, p.tenant)
+	reply.Received, reply.Rejected, reply.Duplicates = counts[ingeststats.Received], counts[ingeststats.Rejected], counts[ingeststats.Duplicates]
 	reply.Signatures, reply.Partial = newSignaturesJSON(counts), reply.Partial || err != nil
 	return httpapi.JSON(c, http.StatusOK, reply)
 }
 
 // listRejections needs only Redis, and so waits for nothing.
 func (s *Service) listRejections(c *gin.Context, p *params) error {
-	limit := min(cmp.Or(p.givenLimit(), defaultRejections), door.MaxRejections)
-	rejections, total, err := door.ReadRejections(s.Redis, p.tenant, limit)
+	limit := min(cmp.Or(p.givenLimit(), defaultRejections), ingeststats.MaxRejections)
+	rejections, total, err := ingeststats.ReadRejections(s.Redis, p.tenant, limit)
 	return httpapi.JSON(c, http.StatusOK, struct {
 		Rejections []jsontext.Value `json:"rejections"`
 		Total      int64            `json:"total"`

@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/door"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
 )
 
 var storeRoutes = []string{
@@ -76,7 +76,7 @@ func (c *cable) carry(from, to net.Conn) {
 
 func (r *reads) acknowledge(offset int64) {
 	require.NoError(r.t, r.options.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		watermark.Raise(ctx, pipe, storetest.Tenant, record.Positions{r.Partition: {Offset: offset}})
+		readwait.Raise(ctx, pipe, storetest.Tenant, record.Positions{r.Partition: {Offset: offset}})
 	}))
 }
 
@@ -133,7 +133,7 @@ func TestWithoutRedisReadsWork(t *testing.T) {
 	r := newReads(t)
 	r.Add(event{}, event{Tenant: "zeta"}, event{Tenant: "zeta", Session: "s2"})
 	require.NoError(t, r.options.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		door.Count(ctx, pipe, storetest.Tenant, door.Counts{door.Received: 7, door.Duplicates: 4, door.Rejected: 2, door.SignaturesVerified: 5, door.SignaturesRefusedUnmarked: 2})
+		ingeststats.Count(ctx, pipe, storetest.Tenant, ingeststats.Counts{ingeststats.Received: 7, ingeststats.Duplicates: 4, ingeststats.Rejected: 2, ingeststats.SignaturesVerified: 5, ingeststats.SignaturesRefusedUnmarked: 2})
 	}))
 	const stored = `"accepted":1, "byType":{"task.updated":1}, "session_count":1, "workflow_count":1, "subagent_session_count":0, "max_tree_depth":1`
 	assert.JSONEq(t, `{`+stored+`, "received":7, "duplicates":4, "rejected":2,

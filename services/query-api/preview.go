@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redact"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 )
 
 const (
@@ -34,7 +34,7 @@ func (p *previewer) of(event []byte) []byte {
 	p.out = append(p.out[:0], '{')
 	for d := p.enter(event, 0); more(d); {
 		quoted, _ := d.ReadValue()
-		name := eventfields.Text(quoted)
+		name := eventjson.Text(quoted)
 		value, _ := d.ReadValue()
 		switch name {
 		case "specversion", "id", "time", "type", "source", "session_id", "trace_id", "parent_session_id", "causation_id", "agent_role":
@@ -75,7 +75,7 @@ func (p *previewer) redactions(extensions jsontext.Value) {
 	}
 	for d := p.enter(extensions, 1); more(d); {
 		quoted, _ := d.ReadValue()
-		isNote := eventfields.Text(quoted) == redact.NoteName
+		isNote := eventjson.Text(quoted) == redact.NoteName
 		if value, _ := d.ReadValue(); isNote {
 			p.name("extensions")
 			p.out = append(p.out, '{')
@@ -102,7 +102,7 @@ func (p *previewer) cut(value jsontext.Value, budget, depth int) {
 	default:
 		text := string(value) // a number with too many digits
 		if kind == '"' {
-			text = eventfields.Text(value)
+			text = eventjson.Text(value)
 		}
 		if len(text) > budget {
 			text = strings.ToValidUTF8(text[:budget], "") + "…"
@@ -140,7 +140,7 @@ func (p *previewer) enter(value []byte, depth int) *jsontext.Decoder {
 		p.decoders = append(p.decoders, new(jsontext.Decoder))
 	}
 	d := p.decoders[depth]
-	d.Reset(bytes.NewBuffer(value), eventfields.AsStored) // a Buffer is read in place
+	d.Reset(bytes.NewBuffer(value), eventjson.AsStored) // a Buffer is read in place
 	_, _ = d.ReadToken()
 	return d
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 func randomJSON(r *rand.Rand, depth int) string {
@@ -41,12 +41,12 @@ func TestPreviewsAreSmallValidAndKeepShortMembers(t *testing.T) {
 		event := fmt.Sprintf(`{"payload":%s,"extensions":%s,"\u0069d":"e","payload":{"a":%s,"b":%s,"duration_ms":9007199254740993}}`,
 			randomJSON(r, 1), randomJSON(r, 2), randomJSON(r, 5), randomJSON(r, 5))
 		preview := previews.of([]byte(event))
-		require.True(t, jsontext.Value(preview).IsValid(eventfields.AsStored), "%s", preview)
+		require.True(t, jsontext.Value(preview).IsValid(eventjson.AsStored), "%s", preview)
 		require.Less(t, len(preview), 12_000)
 
-		var fields eventfields.Fields
+		var fields eventjson.Fields
 		require.NoError(t, fields.Read(preview))
-		require.Equal(t, "e", eventfields.Text(fields.ID))
+		require.Equal(t, "e", eventjson.Text(fields.ID))
 		require.Contains(t, string(fields.Payload), `"duration_ms":9007199254740993}`)
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/quota"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
 )
 
 type projectRoutes struct {
@@ -138,7 +138,7 @@ func (s projectRoutes) answer(c *gin.Context, fetch func(context.Context, string
 func (s projectRoutes) withUsage(c *gin.Context, projects ...store.Project) ([]projectJSON, error) {
 	var lag int64
 	usage := func(p *store.Project) (n int, err error) {
-		ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout+watermark.MaxWait)
+		ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout+readwait.MaxWait)
 		defer cancel()
 		if lag == 0 {
 			if lag, err = s.writes.Await(ctx, p.Tenant); err != nil {

@@ -13,13 +13,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
-	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	queryapi "github.com/aep-pipeline/aep-pipeline/services/query-api"
 )
@@ -47,7 +47,7 @@ func newReads(t testing.TB, changes ...func(*reads)) *reads {
 		DB: storetest.New(t), t: t, redis: embeddedtest.Redis(t), registry: prometheus.NewRegistry(),
 		key: auth.GenerateKey(), handlerDone: make(chan struct{}, 1),
 	}
-	conn, err := redisconn.Open(config.Redis{URL: r.redis.URL, Dial: r.redis.Dial}, log)
+	conn, err := redis.Open(config.Redis{URL: r.redis.URL, Dial: r.redis.Dial}, log)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	cfg := config.Config{DashboardToken: dashboardToken, AdminToken: adminToken}

@@ -14,8 +14,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 

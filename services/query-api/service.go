@@ -13,20 +13,20 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/lag"
-	"github.com/aep-pipeline/aep-pipeline/pkg/live"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/live"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
-	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
 )
 
 // Options are the parts that the service works with.
 type Options struct {
 	Config   config.Config
 	Store    *store.Store
-	Redis    *redisconn.Conn
+	Redis    *redis.Conn
 	Keys     *auth.Keyring
 	Guards   *auth.Guards
 	EventLog *eventlog.Log
@@ -44,7 +44,7 @@ type Service struct {
 	Options
 	budget    *readBudget
 	coalescer *coalescer
-	writes    watermark.Waiter
+	writes    readwait.Waiter
 	depths    *depths
 	lag       *lagGauge
 	draining  chan struct{}
@@ -59,7 +59,7 @@ func New(o Options) *Service {
 		Options:   o,
 		budget:    newReadBudget(cmp.Or(o.Config.MaxReadBytes, config.DefaultReadBytes)),
 		coalescer: &coalescer{next: map[workKey]*round{}},
-		writes:    watermark.Waiter{Redis: o.Redis, Store: o.Store, EventLog: o.EventLog},
+		writes:    readwait.Waiter{Redis: o.Redis, Store: o.Store, EventLog: o.EventLog},
 		depths:    &depths{store: o.Store, log: o.Log, tenants: map[string]*depth{}},
 		lag:       &lagGauge{meter: lag.Meter{EventLog: o.EventLog, Store: o.Store}},
 		draining:  make(chan struct{}),

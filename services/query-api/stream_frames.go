@@ -8,8 +8,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/lag"
-	"github.com/aep-pipeline/aep-pipeline/pkg/live"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/live"
 )
 
 const (

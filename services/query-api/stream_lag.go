@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/lag"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
 )
 
 const lagInterval = 5 * time.Second

@@ -8,8 +8,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
-	"github.com/aep-pipeline/aep-pipeline/pkg/search"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/search"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -42,9 +42,9 @@ func (s *Service) events(ctx context.Context, session store.Session, f eventFilt
 		if session.EventCount == 0 {
 			return
 		}
-		var fields eventfields.Fields
+		var fields eventjson.Fields
 		hasRole := func(event []byte) bool {
-			return f.role == "" || fields.Read(event) == nil && eventfields.Text(fields.Role) == string(f.role)
+			return f.role == "" || fields.Read(event) == nil && eventjson.Text(fields.Role) == string(f.role)
 		}
 		for event, err := range s.Store.Events(ctx, f.timeline) {
 			if (err != nil || f.text.Match(event.JSON) && hasRole(event.JSON)) && !yield(event, err) {

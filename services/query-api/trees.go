@@ -6,9 +6,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
 
 func (s *Service) getTree(c *gin.Context, p *params) error {

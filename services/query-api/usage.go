@@ -12,12 +12,12 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
-	"github.com/aep-pipeline/aep-pipeline/pkg/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
 
 func (s *Service) registerUsage(r *httpapi.Router) {
@@ -103,8 +103,8 @@ func (s *Service) getCall(c *gin.Context, p *params) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return storeFailure(err)
 	}
-	var fields eventfields.Fields
-	if fields.Read(event) != nil || eventfields.Text(fields.TraceID) != workflow.ID {
+	var fields eventjson.Fields
+	if fields.Read(event) != nil || eventjson.Text(fields.TraceID) != workflow.ID {
 		return httpapi.NewError(http.StatusNotFound, "Event not found").With("trace_id", workflow.ID)
 	}
 	call := callJSON{EventID: id, Messages: otlp.Conversation(event)}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/memory"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 type workflowJSON struct {

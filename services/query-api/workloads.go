@@ -11,8 +11,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
 )
 
 // runsJSON describes runs of a workload, or of one of its nodes.

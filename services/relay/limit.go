@@ -11,7 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 )
 
 // limit counts a request against its client's allowance for one kind of work.

@@ -16,11 +16,11 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/groupcommit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/ratelimit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/groupcommit"
 )
 
 const (
@@ -35,7 +35,7 @@ const (
 type Options struct {
 	Config config.Relay
 	Store  *store.Store
-	Redis  *redisconn.Conn
+	Redis  *redis.Conn
 	Log    *slog.Logger
 	// Emitter gets the relay's traffic as events. It may be nil.
 	Emitter *aep.Emitter

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (

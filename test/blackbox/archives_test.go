@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/audit"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export/audit"
 )
 
 const auditSecret = "the-suite's-audit-secret"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
 )
 
 // findings are what is wrong with the store. All but miscounted hold event ids.

@@ -14,12 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	goredis "github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
@@ -83,7 +83,7 @@ func TestRedisFailsOver(t *testing.T) {
 func requireMessagesInOrder(t *testing.T, backends *rig.Backends) {
 	t.Helper()
 	const channel, n = "order", 1000
-	conn, err := redisconn.Open(config.Redis{Mode: backends.Setting("REDIS_MODE"), URL: backends.Setting("REDIS_URL")}, slog.Default())
+	conn, err := redis.Open(config.Redis{Mode: backends.Setting("REDIS_MODE"), URL: backends.Setting("REDIS_URL")}, slog.Default())
 	require.NoError(t, err)
 	defer conn.Close()
 	pubsub := conn.Subscribe(t.Context(), channel)
@@ -91,7 +91,7 @@ func requireMessagesInOrder(t *testing.T, backends *rig.Backends) {
 	_, err = pubsub.Receive(t.Context())
 	require.NoError(t, err)
 
-	require.NoError(t, conn.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+	require.NoError(t, conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
 		for i := range n {
 			pipe.Publish(ctx, channel, i)
 		}
@@ -105,12 +105,12 @@ func requireMessagesInOrder(t *testing.T, backends *rig.Backends) {
 	}
 }
 
-func connect(t *testing.T, backends []*rig.Backend) (nodes []*redis.Client) {
+func connect(t *testing.T, backends []*rig.Backend) (nodes []*goredis.Client) {
 	t.Helper()
 	for _, backend := range backends {
-		options, err := redis.ParseURL(backend.Address)
+		options, err := goredis.ParseURL(backend.Address)
 		require.NoError(t, err)
-		node := redis.NewClient(options)
+		node := goredis.NewClient(options)
 		t.Cleanup(func() { _ = node.Close() })
 		nodes = append(nodes, node)
 	}

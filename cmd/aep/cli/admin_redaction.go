@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/redact"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 )
 
 func (a *app) redactionCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/analytics"
-	"github.com/aep-pipeline/aep-pipeline/pkg/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
 
 func (a *app) analyticsCommand() *cobra.Command {

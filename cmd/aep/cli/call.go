@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 // call is a request to a route that the SDK has no method for.
@@ -46,7 +46,7 @@ func showReply[Reply any](ctx context.Context, a *app, c call, show func(Reply))
 		return a.out.JSON(raw)
 	}
 	var reply Reply
-	if err := json.Unmarshal(raw, &reply, eventfields.AsStored); err != nil {
+	if err := json.Unmarshal(raw, &reply, eventjson.AsStored); err != nil {
 		return fmt.Errorf("the reply of %s: %w", c.path, err)
 	}
 	show(reply)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 func (a *app) emitCommand() *cobra.Command {
@@ -61,7 +61,7 @@ func (a *app) emitCommand() *cobra.Command {
 
 func completeEvent(event *aep.Event, payload, labels string) error {
 	event.Payload = jsontext.Value(payload)
-	if !event.Payload.IsValid(eventfields.AsStored) || event.Payload.Kind() != '{' {
+	if !event.Payload.IsValid(eventjson.AsStored) || event.Payload.Kind() != '{' {
 		return withAdvice(fmt.Errorf("--payload is not a JSON object: %s", aep.Echo(payload)), `Write it as in --payload '{"task":"Say hello"}'.`)
 	}
 	if labels != "" && json.Unmarshal([]byte(labels), &event.Labels) != nil {

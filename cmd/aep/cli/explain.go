@@ -10,7 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/explain"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 )
 
 // minorShare is the share of a run's time below which a step of the critical path is not shown.

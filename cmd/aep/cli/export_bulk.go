@@ -12,8 +12,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/archive"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -78,7 +78,7 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 	if err != nil {
 		return err
 	}
-	out, err := archive.Open(settings)
+	out, err := export.Open(settings)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 	var failures []error
 	for _, tenant := range tenants {
 		events := func(visit func([]byte) error) error { return source.each(ctx, tenant, b.window, visit) }
-		result := bulkResult{Object: archive.Object{Tenant: tenant}}
+		result := bulkResult{Object: export.Object{Tenant: tenant}}
 		if b.dryRun {
 			err = events(func([]byte) error { result.Events++; return nil })
 		} else {
@@ -124,7 +124,7 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 }
 
 type bulkResult struct {
-	archive.Object
+	export.Object
 	Error string `json:"error,omitzero"`
 }
 

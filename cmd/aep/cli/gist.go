@@ -11,7 +11,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
 
@@ -27,7 +27,7 @@ func gist(event aep.Event) string {
 		return text
 	}
 	var members map[string]jsontext.Value
-	_ = json.Unmarshal(event.Payload, &members, eventfields.AsStored)
+	_ = json.Unmarshal(event.Payload, &members, eventjson.AsStored)
 	delete(members, "$schema")
 	var parts []string
 	for _, key := range slices.Concat(leadingKeys, slices.Sorted(maps.Keys(members))) {
@@ -40,9 +40,9 @@ func gist(event aep.Event) string {
 		case value.Kind() != '"':
 			parts = append(parts, key+"="+string(value))
 		case len(parts) == 0 && slices.Contains(leadingKeys, key):
-			parts = append(parts, eventfields.Text(value))
+			parts = append(parts, eventjson.Text(value))
 		default:
-			parts = append(parts, key+"="+eventfields.Text(value))
+			parts = append(parts, key+"="+eventjson.Text(value))
 		}
 	}
 	if len(parts) == 0 {
@@ -62,7 +62,7 @@ func modelCallGist(event aep.Event) (string, bool) {
 			Content string `json:"content"`
 		} `json:"output_messages"`
 	}
-	if event.Schema != otlp.SchemaModelCall || json.Unmarshal(event.Payload, &call, eventfields.AsStored) != nil || len(call.Answers) == 0 {
+	if event.Schema != otlp.SchemaModelCall || json.Unmarshal(event.Payload, &call, eventjson.AsStored) != nil || len(call.Answers) == 0 {
 		return "", false
 	}
 	return fmt.Sprintf("%s  %s in, %s out  %s", call.Model, terminal.Count(call.Usage.Input, "token"), terminal.Number(call.Usage.Output), call.Answers[0].Content), true

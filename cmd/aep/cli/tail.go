@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/search"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/search"
 )
 
 func (a *app) tailCommand() *cobra.Command {

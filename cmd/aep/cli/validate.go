@@ -8,7 +8,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/eventfile"
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
-	"github.com/aep-pipeline/aep-pipeline/pkg/payloadschema"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/payloadschema"
 )
 
 func (a *app) validateCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
 
 func (a *app) workflowCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 const (
@@ -42,7 +42,7 @@ func (p *page) notef(format string, args ...any) {
 
 // add appends a line of JSON, unless the page has one already and no room for it.
 func (p *page) add(item any) bool {
-	line, _ := json.Marshal(item, eventfields.AsStored) // it was read from JSON
+	line, _ := json.Marshal(item, eventjson.AsStored) // it was read from JSON
 	if len(p.data) > 0 && len(p.data)+len(line) > pageBytes {
 		return false
 	}

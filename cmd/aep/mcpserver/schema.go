@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventfields"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 // inputSchema describes In with only what every host takes. Some pass a schema on to Gemini as it is,
@@ -31,7 +31,7 @@ func inputSchema[In any]() *jsonschema.Schema {
 // checkNames does the job of additionalProperties. A misspelled filter would otherwise match everything.
 func checkNames(arguments []byte, schema *jsonschema.Schema) error {
 	var members map[string]jsontext.Value
-	_ = json.Unmarshal(arguments, &members, eventfields.AsStored) // they are an object by now, or absent
+	_ = json.Unmarshal(arguments, &members, eventjson.AsStored) // they are an object by now, or absent
 	for name := range members {
 		if schema.Properties[name] == nil {
 			return fmt.Errorf("there is no argument %q; this tool takes %s", name, strings.Join(schema.PropertyOrder, ", "))

@@ -7,8 +7,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/watermark"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 )
 
 // loseTail leaves the log as a crash of its host does: Postgres and the tenant's
@@ -27,7 +27,7 @@ func (r *rig) loseTail() (front *pod, key string) {
 	topic, err := front.process.eventLog.TopicID()
 	require.NoError(r.t, err)
 	require.NoError(r.t, front.process.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		watermark.Raise(ctx, pipe, "acme", record.Positions{{Topic: topic}: {Offset: 10}})
+		readwait.Raise(ctx, pipe, "acme", record.Positions{{Topic: topic}: {Offset: 10}})
 	}))
 	return front, key
 }

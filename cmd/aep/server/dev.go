@@ -12,8 +12,8 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
-	"github.com/aep-pipeline/aep-pipeline/pkg/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const trimInterval = 2 * time.Second

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
-	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 // migratePatience lets parts that were started with the command come up.
@@ -67,7 +67,7 @@ func (p *process) openParts() (err error) {
 	if p.store, err = store.Open(p.cfg.DatabaseURL); err != nil {
 		return err
 	}
-	if p.redis, err = redisconn.Open(p.cfg.Redis, p.log); err != nil {
+	if p.redis, err = redis.Open(p.cfg.Redis, p.log); err != nil {
 		return err
 	}
 	if usesLog {

@@ -12,12 +12,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/archive"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 // PruneOptions are the flags of `aep prune`.
@@ -40,7 +40,7 @@ func Prune(ctx context.Context, cfg config.Config, log *slog.Logger, o PruneOpti
 	if p.store, err = store.Open(cfg.DatabaseURL); err != nil {
 		return err
 	}
-	if p.redis, err = redisconn.Open(cfg.Redis, log); err != nil {
+	if p.redis, err = redis.Open(cfg.Redis, log); err != nil {
 		return err
 	}
 	// This also refuses a schema that a later release has changed.
@@ -59,11 +59,11 @@ func Prune(ctx context.Context, cfg config.Config, log *slog.Logger, o PruneOpti
 }
 
 // pruneArchive is nil unless a flag or the settings ask for one.
-func pruneArchive(cfg config.Config, asked bool) (*archive.Archive, error) {
+func pruneArchive(cfg config.Config, asked bool) (*export.Archive, error) {
 	if !asked && !cfg.Export.BeforePrune {
 		return nil, nil
 	}
-	return archive.Open(cfg.Export)
+	return export.Open(cfg.Export)
 }
 
 func describePrune(s retention.Summary) string {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 

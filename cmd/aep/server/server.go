@@ -19,7 +19,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redisconn"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -74,7 +74,7 @@ type process struct {
 	log  *slog.Logger
 
 	store    *store.Store
-	redis    *redisconn.Conn
+	redis    *redis.Conn
 	eventLog *eventlog.Log
 	keys     *auth.Keyring
 	guards   *auth.Guards

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"github.com/aep-pipeline/aep-pipeline/pkg/secrets"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
 )
 

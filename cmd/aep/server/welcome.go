@@ -15,8 +15,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
-	"github.com/aep-pipeline/aep-pipeline/pkg/retry"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const welcomeText = `

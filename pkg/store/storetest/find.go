@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
 )
 
 // Column is what Find saw in one column that has any value.

@@ -1,0 +1,86 @@
+// Package search owns what it means for an event to contain a text.
+//
+// The text is looked for literally, ignoring case in any script, in the event's
+// id, type and causation_id and in each key and value of its payload. JSON
+// escapes are decoded first, and then once more, since agents often put JSON
+// inside a string.
+package search
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+)
+
+// Matcher looks for one text. It reuses its buffers, so it serves one goroutine.
+type Matcher struct {
+	needle []byte
+
+	once, twice, folded []byte
+	fields              eventjson.Fields
+	decoder             jsontext.Decoder
+}
+
+// New returns a matcher for a text. The empty text is in every event.
+func New(text string) *Matcher {
+	return &Matcher{needle: appendFolded(nil, []byte(text))}
+}
+
+// Match reports whether a stored event contains the text.
+func (m *Matcher) Match(event []byte) bool {
+	if len(m.needle) == 0 {
+		return true
+	}
+	// Most events do not have the text anywhere, and need not be parsed.
+	if !m.inEscaped(event) || m.fields.Read(event) != nil {
+		return false
+	}
+	f := &m.fields
+	return m.inString(f.ID) || m.inString(f.Type) || m.inString(f.CausationID) || m.inPayload(f.Payload)
+}
+
+func (m *Matcher) inPayload(payload []byte) bool {
+	m.decoder.Reset(bytes.NewBuffer(payload), eventjson.AsStored)
+	for {
+		switch m.decoder.PeekKind() {
+		case '{', '}', '[', ']':
+			if _, err := m.decoder.ReadToken(); err != nil {
+				return false
+			}
+		default:
+			value, err := m.decoder.ReadValue()
+			if err != nil {
+				return false
+			}
+			if m.inString(value) || value.Kind() != '"' && m.inPlain(value) {
+				return true
+			}
+		}
+	}
+}
+
+func (m *Matcher) inString(value jsontext.Value) bool {
+	return value.Kind() == '"' && m.inEscaped(value[1:len(value)-1])
+}
+
+func (m *Matcher) inEscaped(text []byte) bool {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return m.inPlain(text)
+	}
+	m.once = appendUnescaped(m.once[:0], text)
+	if m.inPlain(m.once) {
+		return true
+	}
+	if bytes.IndexByte(m.once, '\\') < 0 {
+		return false
+	}
+	m.twice = appendUnescaped(m.twice[:0], m.once)
+	return m.inPlain(m.twice)
+}
+
+func (m *Matcher) inPlain(text []byte) bool {
+	m.folded = appendFolded(m.folded[:0], text)
+	return bytes.Contains(m.folded, m.needle)
+}

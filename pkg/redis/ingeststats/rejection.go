@@ -1,0 +1,100 @@
+package ingeststats
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+)
+
+// The reasons for a rejection.
+const (
+	SchemaInvalid    = "schema_invalid"
+	SignatureInvalid = "signature_invalid"
+	TooLarge         = "too_large"
+	OverLimit        = "over_limit"
+)
+
+// Rejection is an event that was refused. What could not be read from it is nil.
+type Rejection struct {
+	ID        string    `json:"id"`
+	Time      string    `json:"ts"`
+	EventID   *string   `json:"event_id"`
+	EventType *string   `json:"event_type"`
+	SessionID *string   `json:"session_id"`
+	Tenant    string    `json:"tenant_id"`
+	Reason    string    `json:"reason"`
+	Detail    *string   `json:"detail"`
+	Errors    *[]string `json:"errors"`
+	// Session and Trace are the keys by which an erasure finds it.
+	Session record.Key `json:"-"`
+	Trace   record.Key `json:"-"`
+}
+
+// An entry of a log is the keys of its tenant, session and trace, and then its JSON.
+const (
+	keyBytes       = len(record.Key{})
+	entryKeysBytes = 3 * keyBytes
+)
+
+func entryJSON(entry string) jsontext.Value {
+	return jsontext.Value(entry[min(entryKeysBytes, len(entry)):])
+}
+
+// Reject queues commands that add rejections of one tenant, oldest first, to its
+// log. The reply is the log's length before it is cut to MaxRejections.
+func Reject(ctx context.Context, pipe goredis.Pipeliner, tenant string, rejections []Rejection) *goredis.IntCmd {
+	tenantKey := record.TenantKey(tenant)
+	entries := make([]any, len(rejections))
+	for i, rejection := range rejections {
+		text, _ := json.Marshal(rejection, jsontext.AllowInvalidUTF8(true)) // nothing else can fail
+		entries[i] = slices.Concat(tenantKey[:], rejection.Session[:], rejection.Trace[:], text)
+	}
+	var length *goredis.IntCmd
+	for _, key := range []string{rejectionsKey(store.AllTenants), rejectionsKey(tenant)} {
+		length = pipe.LPush(ctx, key, entries...)
+		pipe.LTrim(ctx, key, 0, MaxRejections-1)
+	}
+	return length
+}
+
+// Erase deletes the rejections that an erasure covers, and with a tenant its counters.
+func Erase(conn *redis.Conn, e record.Erasure) error {
+	logs := map[string]*goredis.StringSliceCmd{}
+	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+		for _, log := range []string{rejectionsKey(store.AllTenants), rejectionsKey(e.Tenant)} {
+			logs[log] = pipe.LRange(ctx, log, 0, -1)
+		}
+	}); err != nil {
+		return err
+	}
+	return conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+		for log, entries := range logs {
+			for _, entry := range entries.Val() {
+				if covers(e, entry) {
+					pipe.LRem(ctx, log, 1, entry)
+				}
+			}
+		}
+		if e.Scope == record.ScopeTenant {
+			pipe.Del(ctx, countsKey(e.Tenant))
+		}
+	})
+}
+
+func covers(e record.Erasure, entry string) bool {
+	key := e.Key()
+	var rejection struct {
+		Time time.Time `json:"ts"`
+	}
+	return strings.Contains(entry[:min(entryKeysBytes, len(entry))], string(key[:])) &&
+		json.Unmarshal(entryJSON(entry), &rejection) == nil && rejection.Time.Before(e.Cutoff)
+}

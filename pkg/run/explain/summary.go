@@ -1,0 +1,93 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+)
+
+// summarize writes one sentence: the failure or else where the time went, and then whatever else is amiss.
+func (x *Explanation) summarize() string {
+	clauses := []string{x.headline()}
+	if len(x.Loops) > 0 {
+		loop := x.Loops[0]
+		clauses = append(clauses, fmt.Sprintf("%s called %s %d times with the same arguments", quote(loop.Agent), quote(loop.Name), loop.Count))
+	}
+	if x.UnansweredCount == 1 {
+		clauses = append(clauses, x.Unanswered[0].phrase()+" has no answer")
+	} else if x.UnansweredCount > 1 {
+		clauses = append(clauses, fmt.Sprintf("%d calls or handoffs have no answer", x.UnansweredCount))
+	}
+	sentence := strings.Join(clauses, "; ")
+	return strings.ToUpper(sentence[:1]) + sentence[1:] + "."
+}
+
+func (x *Explanation) headline() string {
+	if f := x.Failure; f != nil {
+		text := fmt.Sprintf("%s failed in %s", f.phrase(), quote(f.Agent))
+		if f.Kind == "" {
+			text = "an error was raised in " + quote(f.Agent)
+		}
+		if f.Error != "" {
+			text += " with " + quote(f.Error)
+		}
+		return text + ", and the run has not recovered"
+	}
+	text := "nothing failed"
+	if x.FailureCount == 1 {
+		text = "the run recovered from its one failure"
+	} else if x.FailureCount > 1 {
+		text = fmt.Sprintf("the run recovered from all %d failures", x.FailureCount)
+	}
+	if len(x.CriticalPath.Steps) == 0 {
+		return text
+	}
+	longest := slices.MaxFunc(x.CriticalPath.Steps, func(a, b PathStep) int { return cmp.Compare(a.OwnMS, b.OwnMS) })
+	return fmt.Sprintf("%s, and the longest step was %s, with %s of the run's %s", text, longest.phrase(), spell(longest.OwnMS), spell(x.DurationMS))
+}
+
+func (e Event) phrase() string {
+	switch {
+	case e.Name == "" && e.Kind == facts.KindTool:
+		return "a tool call"
+	case e.Name == "" && (e.Kind == kindTask || e.Kind == kindHandoff):
+		return "a " + e.Kind
+	case e.Name == "":
+		return "a step"
+	case e.Kind == facts.KindTool || e.Kind == facts.KindModel:
+		return "the call to " + quote(e.Name)
+	case e.Kind == kindHandoff:
+		return "the handoff to " + quote(e.Name)
+	case e.Kind == kindTask || e.Kind == facts.KindAgent:
+		return "the " + e.Kind + " " + quote(e.Name)
+	}
+	return "the step " + quote(e.Name)
+}
+
+// quote sets a sender's text apart from ours, short and on one line.
+func quote(text string) string {
+	const most = 120
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+func spell(ms float64) string {
+	switch {
+	case ms < 1:
+		return fmt.Sprintf("%g ms", ms)
+	case ms < 999.5:
+		return fmt.Sprintf("%.0f ms", ms)
+	case ms < 60e3:
+		return fmt.Sprintf("%.1f s", ms/1e3)
+	case ms < 48*3600e3:
+		return (time.Duration(math.Round(ms/1e3)) * time.Second).String()
+	}
+	return fmt.Sprintf("%.0f days", ms/(24*3600e3))
+}

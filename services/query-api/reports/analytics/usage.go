@@ -1,0 +1,80 @@
+package analytics
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+)
+
+// Usage says where tokens and money went.
+type Usage struct {
+	Total   usage.Total  `json:"total"`
+	ByModel []UsageGroup `json:"by_model"`
+	ByAgent []UsageGroup `json:"by_agent"`
+	ByDay   []UsageDay   `json:"by_day"`
+	// PricesDate is nil if nothing was used.
+	PricesDate *string `json:"prices_date"`
+}
+
+// UsageGroup is what one group used.
+type UsageGroup struct {
+	Group
+	usage.Total
+}
+
+// UsageDay is what was used on one day, in all and by each model.
+type UsageDay struct {
+	Day
+	usage.Total
+	Models []usage.ModelTotal `json:"models"`
+}
+
+// ReadUsage makes the report.
+func ReadUsage(ctx context.Context, st *store.Store, q Query, prices *usage.Prices) (*Usage, error) {
+	cells, _, err := daily(ctx, st, q.series(digest.Tokens))
+	if err != nil || len(cells) == 0 {
+		return &Usage{}, err
+	}
+	var all usage.Tally
+	agents, models, days := map[string]usage.Tally{}, map[string]usage.Tally{}, map[digest.Hour]usage.Tally{}
+	for cell, counts := range cells {
+		line := counts.Usage(cell.Labels[1], cell.Labels[2])
+		all.Add(line)
+		addTo(agents, cell.Labels[0], line)
+		addTo(models, cmp.Or(line.Model, digest.Unspecified), line)
+		addTo(days, cell.Hour, line)
+	}
+	report := prices.Report(all)
+	u := &Usage{
+		Total: report.Total, PricesDate: &report.PricesDate,
+		ByModel: q.usageBy(models, digest.TagModel, prices), ByAgent: q.usageBy(agents, digest.TagAgent, prices),
+	}
+	for _, day := range lastDays(days) {
+		report := prices.Report(days[day])
+		u.ByDay = append(u.ByDay, UsageDay{q.day(day, url.Values{}), report.Total, report.Models})
+	}
+	return u, nil
+}
+
+func addTo[K comparable](groups map[K]usage.Tally, key K, line usage.Line) {
+	tally := groups[key]
+	tally.Add(line)
+	groups[key] = tally
+}
+
+func (q Query) usageBy(groups map[string]usage.Tally, tag string, prices *usage.Prices) (list []UsageGroup) {
+	tokens := func(tally usage.Tally) (n int64) {
+		for _, line := range tally {
+			n += line.Input + line.Output
+		}
+		return n
+	}
+	for _, key := range largest(groups, tokens) {
+		list = append(list, UsageGroup{q.group(tag, key), prices.Report(groups[key]).Total})
+	}
+	return list
+}
