@@ -9,7 +9,7 @@ COPY . .
 ARG TARGETOS TARGETARCH VERSION
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /aep \
-    -ldflags "-s -w ${VERSION:+-X github.com/aep-pipeline/aep-pipeline/pkg/buildinfo.Version=$VERSION}" ./cmd/aep
+    -ldflags "-s -w ${VERSION:+-X github.com/aep-pipeline/aep-pipeline/pkg/config.Version=$VERSION}" ./cmd/aep
 
 FROM $BINARY_IMAGE AS binary
 

@@ -8,7 +8,7 @@ SCHEMATHESIS_VENV ?= $(VENV)-schemathesis
 FUZZTIME ?= 20s
 # The benchmark's peer, compiled on first use. JAEGER= leaves it out.
 JAEGER ?= .cache/jaeger
-VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' pkg/buildinfo/buildinfo.go)
+VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' pkg/config/version.go)
 # The last release, whose data every later build must open. It is compiled on first use, and kept in RELEASES.
 RELEASE := 5a43e93da1c80e0afa7baa121e19c3578b446085
 RELEASES ?= .cache/releases
@@ -36,7 +36,7 @@ dist: ## Write an archive for each of PLATFORMS, and checksums, to dist/
 		os=$${platform%/*} arch=$${platform#*/}; name="aep-$(VERSION)-$$os-$$arch"; \
 		echo "dist/$$name.tar.gz"; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o "dist/$$name/aep" \
-			-ldflags "-s -w -X $$(go list ./pkg/buildinfo).Version=$(VERSION)" ./cmd/aep; \
+			-ldflags "-s -w -X $$(go list ./pkg/config).Version=$(VERSION)" ./cmd/aep; \
 		cp -R README.md CHANGELOG.md docs "dist/$$name/"; \
 		COPYFILE_DISABLE=1 tar -C dist -czf "dist/$$name.tar.gz" "$$name"; \
 		rm -r "dist/$$name"; \

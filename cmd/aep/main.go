@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/cli"
-	"github.com/aep-pipeline/aep-pipeline/pkg/buildinfo"
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
 func main() {
@@ -24,7 +24,7 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "aep",
 		Short:   "A server and command line for the Agent Event Protocol",
-		Version: buildinfo.Version,
+		Version: config.Version,
 		Example: `  aep dev        start a server, which prints an API key
   aep demo       play some agent runs into it
   aep sessions   list what it has stored`,

@@ -1,5 +1,6 @@
-// Package eventjson picks fields out of a stored event, for the reads that
-// need more than the store keeps in columns.
+// Package eventjson owns what is done with the JSON of one event, short of
+// understanding it: picking fields out, and spelling texts and times. Below it are
+// searching an event, redacting it, and checking its payload against a schema.
 package eventjson
 
 import (

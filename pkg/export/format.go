@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/csvcell"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
@@ -125,7 +124,7 @@ func (t *text) add(event []byte) error {
 		if i > 0 {
 			_ = t.out.WriteByte(',')
 		}
-		_, _ = t.out.WriteString(csvcell.Of(string(cell)))
+		_, _ = t.out.WriteString(CSVCell(string(cell)))
 	}
 	_, err := t.out.WriteString("\r\n")
 	return err

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/buildinfo"
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
 const checkTimeout = 2 * time.Second
@@ -45,7 +45,7 @@ func (p Probes) Register(r *Router) {
 		if p.Health != nil {
 			r.Handle(method, "/health", func(c *gin.Context) error {
 				results, remedies, status := p.Health.run(c.Request.Context())
-				reply := gin.H{"ok": status == http.StatusOK, "service": p.Service, "version": buildinfo.Version, "checks": results}
+				reply := gin.H{"ok": status == http.StatusOK, "service": p.Service, "version": config.Version, "checks": results}
 				if len(remedies) > 0 {
 					reply["remedies"] = remedies
 				}

@@ -194,6 +194,3 @@ func Param(c *gin.Context, name string) string {
 	value, _ := url.PathUnescape(c.Param(name)) // net/http has refused bad escapes
 	return value
 }
-
-// Timestamp spells a time of the server's own: UTC, with milliseconds.
-func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

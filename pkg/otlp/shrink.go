@@ -5,7 +5,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 const (
@@ -76,7 +76,7 @@ func (k *shrinker) field(c *cursor, f protoreflect.FieldDescriptor, depth int) {
 		k.message(c.value, f.Message(), depth+1)
 	} else {
 		text := k.view(section{c.value.start, min(c.value.end, c.value.start+k.limit+1)})
-		k.out = append(k.out, clip.Prefix(text, k.limit)...)
+		k.out = append(k.out, eventjson.Clip(text, k.limit)...)
 		if len(text) > k.limit {
 			k.cut = true
 			if f.Kind() == protoreflect.StringKind {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 const (
@@ -133,7 +133,7 @@ func (w *writer) count(name string, n int64) {
 }
 
 func (w *writer) quote(text []byte, limit int) {
-	kept := clip.Prefix(text, min(limit, w.room))
+	kept := eventjson.Clip(text, min(limit, w.room))
 	w.out, _ = jsontext.AppendQuote(w.out, kept) // invalid UTF-8 is replaced, and reported
 	if len(kept) < len(text) {
 		w.out, w.truncated = append(w.out[:len(w.out)-1], cutMark+`"`...), true
@@ -220,6 +220,6 @@ func (w *writer) double(f float64) {
 
 // id makes a sender's text fit for an id in the envelope.
 func id(text string) string {
-	repaired := strings.ToValidUTF8(clip.Prefix(text, aep.MaxIDBytes), "\uFFFD")
-	return strings.Clone(clip.Prefix(strings.ReplaceAll(repaired, "\x00", "\uFFFD"), aep.MaxIDBytes))
+	repaired := strings.ToValidUTF8(eventjson.Clip(text, aep.MaxIDBytes), "\uFFFD")
+	return strings.Clone(eventjson.Clip(strings.ReplaceAll(repaired, "\x00", "\uFFFD"), aep.MaxIDBytes))
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
-	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -94,7 +94,7 @@ func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error
 		cutoff := time.Now().Add(-time.Duration(days) * 24 * time.Hour).Truncate(time.Millisecond)
 		removed, export, err := r.pruneProject(ctx, o, p, cutoff)
 		detail := Detail{
-			Project: p.ID, Tenant: p.Tenant, RetentionDays: days, Cutoff: httpapi.Timestamp(cutoff),
+			Project: p.ID, Tenant: p.Tenant, RetentionDays: days, Cutoff: eventjson.Timestamp(cutoff),
 			EventsDeleted: removed.Events, SessionsDeleted: removed.Sessions, Export: export,
 		}
 		if export != nil && !export.Exported {

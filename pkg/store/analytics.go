@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
@@ -165,7 +166,7 @@ func (s *Store) Measures(ctx context.Context, tenant string, window Window, limi
 	var args arguments
 	since, until := args.add(window.Since), args.add(window.Until)
 	choice := fmt.Sprintf(`started_at >= %s AND started_at < %s ORDER BY started_at DESC`, since, until)
-	if tenant != AllTenants {
+	if tenant != record.AllTenants {
 		// With "tenant =", the index of all tenants would also give this order.
 		choice = fmt.Sprintf(`(tenant, started_at) >= (%[1]s, %[2]s) AND (tenant, started_at) < (%[1]s, %[3]s)
 			ORDER BY tenant DESC, started_at DESC`, args.add(tenant), since, until)

@@ -53,7 +53,7 @@ func (s *Store) DigestDue(ctx context.Context) (int, error) {
 		ORDER BY due_at`, nil)
 }
 
-// CatchUp digests what has changed in a tenant, or AllTenants, before the call.
+// CatchUp digests what has changed in a tenant, or record.AllTenants, before the call.
 // It reports whether it got through all of that within CatchUpTime.
 func (s *Store) CatchUp(ctx context.Context, tenant string) (current bool, err error) {
 	stale, began, err := s.staleSince(ctx, tenant, AllTime.Until, "true")
@@ -102,7 +102,7 @@ func (s *Store) catchUp(ctx context.Context, tenant string, began time.Time) boo
 
 var catchUps = make(chan struct{}, maxCatchUps)
 
-// DigestsCurrent reports whether no workflow of a tenant, or of AllTenants, has changed since its digest.
+// DigestsCurrent reports whether no workflow of a tenant, or of record.AllTenants, has changed since its digest.
 func (s *Store) DigestsCurrent(ctx context.Context, tenant string) (bool, error) {
 	stale, _, err := s.staleSince(ctx, tenant, AllTime.Until, "true")
 	return !stale, err

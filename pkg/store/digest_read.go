@@ -123,7 +123,7 @@ func (s *Store) TaggedWorkflows(ctx context.Context, l Listing, tag digest.Tag) 
 
 // RollupQuery chooses cells of one series.
 type RollupQuery struct {
-	// Tenant may be AllTenants.
+	// Tenant may be record.AllTenants.
 	Tenant, Series string
 	// Window is widened to whole hours.
 	Window Window

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
@@ -82,7 +83,7 @@ func TestDigestsFollowTheirWorkflows(t *testing.T) {
 	assert.Zero(t, digestDue(t, db))
 	assert.EqualValues(t, 1, tokensOf("a"))
 	assert.Equal(t, map[string]int64{"plan": 1, "write": 2}, tokensByNode(t, db.Store, storetest.Tenant))
-	assert.Equal(t, map[string]int64{"plan": 1001, "write": 2}, tokensByNode(t, db.Store, store.AllTenants))
+	assert.Equal(t, map[string]int64{"plan": 1001, "write": 2}, tokensByNode(t, db.Store, record.AllTenants))
 
 	db.Add(activation("a", "plan", 4))
 	assert.EqualValues(t, 5, tokensOf("a"), "while the stored one is stale")
@@ -113,7 +114,7 @@ func TestRollupsEqualTheEventsUnderResendsPruningAndRacingDigesters(t *testing.T
 	for range 2 {
 		digesters.Go(func() {
 			for ; !done.Load(); time.Sleep(time.Millisecond) {
-				_, err := db.CatchUp(t.Context(), store.AllTenants)
+				_, err := db.CatchUp(t.Context(), record.AllTenants)
 				assert.NoError(t, err)
 			}
 		})

@@ -61,10 +61,10 @@ type Series struct {
 }
 
 // BatchNumbers returns the number of the last stored batch of each series of
-// a tenant, or of AllTenants.
+// a tenant, or of record.AllTenants.
 func (s *Store) BatchNumbers(ctx context.Context, tenant string) (map[Series]int64, error) {
 	query, args := `SELECT tenant, partition, number FROM batch_numbers`, []any{}
-	if tenant != AllTenants {
+	if tenant != record.AllTenants {
 		query, args = query+` WHERE tenant = $1`, append(args, tenant)
 	}
 	rows, _ := s.pool.Query(ctx, query, args...)

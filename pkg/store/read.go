@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
@@ -110,9 +111,9 @@ func (a *arguments) add(value any) string {
 	return "$" + strconv.Itoa(len(*a))
 }
 
-// ofTenant is the condition that a row belongs to a tenant, or to AllTenants.
+// ofTenant is the condition that a row belongs to a tenant, or to record.AllTenants.
 func (a *arguments) ofTenant(tenant string) string {
-	if tenant == AllTenants {
+	if tenant == record.AllTenants {
 		return "true"
 	}
 	return "tenant = " + a.add(tenant)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
@@ -64,7 +65,7 @@ func TestReadsStayOnTheirIndexesWhateverTheStatistics(t *testing.T) {
 
 func readEveryWay(t *testing.T, st *store.Store) {
 	ctx := t.Context()
-	for _, tenant := range []string{storetest.Tenant, "small", store.AllTenants} {
+	for _, tenant := range []string{storetest.Tenant, "small", record.AllTenants} {
 		listing := store.Listing{Tenant: tenant, Started: store.AllTime, Limit: 2}
 		sessions, err := st.Sessions(ctx, listing, "")
 		require.NoError(t, err)
@@ -74,7 +75,7 @@ func readEveryWay(t *testing.T, st *store.Store) {
 		_, err = st.Workflows(ctx, listing)
 		require.NoError(t, err)
 	}
-	root, err := st.Session(ctx, store.AllTenants, "root")
+	root, err := st.Session(ctx, record.AllTenants, "root")
 	require.NoError(t, err)
 	below, err := st.Descendants(ctx, root)
 	require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 // Status says how the tasks of a session or a workflow stand.
@@ -76,7 +77,7 @@ func (w *Workflow) fields() []any { return append(w.Summary.fields(), &w.Session
 
 // Listing chooses a page of sessions or workflows, newest activity first.
 type Listing struct {
-	// Tenant may be AllTenants.
+	// Tenant may be record.AllTenants.
 	Tenant string
 	// Source and Status let everything through while they are empty.
 	Source string
@@ -102,7 +103,7 @@ func (l Listing) clauses(args *arguments, condition string) string {
 		where = append(where, statusColumn+" = "+args.add(string(l.Status)))
 	}
 	place, order := args.add(after.Time)+", "+args.add(after.Seq), "active_at DESC, seq DESC"
-	if l.Tenant == AllTenants {
+	if l.Tenant == record.AllTenants {
 		where = append(where, "(active_at, seq) < ("+place+")")
 	} else {
 		// With "tenant =", the index of all tenants would also give this order.
@@ -130,7 +131,7 @@ func (s *Store) Workflows(ctx context.Context, l Listing) ([]Workflow, error) {
 	return readAll(ctx, s, lookup, sql, args, (*Workflow).fields)
 }
 
-// AmbiguousError means that an id was looked up in AllTenants, and several have it.
+// AmbiguousError means that an id was looked up in record.AllTenants, and several have it.
 type AmbiguousError struct {
 	// Tenants are the first hundred of them.
 	Tenants []string

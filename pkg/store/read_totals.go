@@ -39,7 +39,7 @@ func (t *Totals) collect(rows pgx.Rows) error {
 	return err
 }
 
-// Totals counts all that a tenant, or AllTenants, has.
+// Totals counts all that a tenant, or record.AllTenants, has.
 func (s *Store) Totals(ctx context.Context, tenant string) (t Totals, err error) {
 	var args arguments
 	sql := `SELECT name, sum(n)::bigint FROM totals WHERE ` + args.ofTenant(tenant) + ` GROUP BY name`

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
@@ -33,7 +34,7 @@ func TestWindowsAgreeWithARecount(t *testing.T) {
 	}
 	db.Add(events...)
 
-	for _, tenant := range []string{"a", "nobody", store.AllTenants} {
+	for _, tenant := range []string{"a", "nobody", record.AllTenants} {
 		totals, err := db.Totals(t.Context(), tenant)
 		require.NoError(t, err)
 		require.Equal(t, recountWindow(events, tenant, store.AllTime), totals)
@@ -59,7 +60,7 @@ func recountWindow(events []storetest.Event, tenant string, w store.Window) stor
 	totals := store.Totals{ByType: map[aep.Type]int64{}}
 	sessions := map[[2]string][]storetest.Event{}
 	for _, e := range events {
-		if tenant != store.AllTenants && e.Tenant != tenant {
+		if tenant != record.AllTenants && e.Tenant != tenant {
 			continue
 		}
 		key := [2]string{e.Tenant, e.Session}

@@ -90,7 +90,7 @@ func sortedByStart(sessions []Session) []Session {
 }
 
 // SubagentDepth returns how far down its tree the deepest session with a parent
-// is, counting the root as 1, in a tenant or in AllTenants. It is 0 if there is
+// is, counting the root as 1, in a tenant or in record.AllTenants. It is 0 if there is
 // no such session, and takes time in proportion to their number.
 func (s *Store) SubagentDepth(ctx context.Context, tenant string) (int, error) {
 	type row struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
-// Search looks through the events of a tenant, or of AllTenants, newest arrival first.
+// Search looks through the events of a tenant, or of record.AllTenants, newest arrival first.
 type Search struct {
 	Tenant string
 	// Window is for the events' own time.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
@@ -47,13 +48,13 @@ func TestSearchEqualsAPlainFilter(t *testing.T) {
 	for round := range 3 {
 		add(600)
 		if round == 1 {
-			_, err := db.CatchUp(t.Context(), store.AllTenants)
+			_, err := db.CatchUp(t.Context(), record.AllTenants)
 			require.NoError(t, err)
 		}
 		for range 25 {
 			some := all[random.IntN(len(all))]
 			sometimes := func(text string) string { return []string{"", "", text}[random.IntN(3)] }
-			q := store.Search{Tenant: cmp.Or(sometimes(some.Tenant), store.AllTenants), Window: store.AllTime, Limit: 5 + random.IntN(200), Budget: time.Duration(random.IntN(2)) * time.Minute}
+			q := store.Search{Tenant: cmp.Or(sometimes(some.Tenant), record.AllTenants), Window: store.AllTime, Limit: 5 + random.IntN(200), Budget: time.Duration(random.IntN(2)) * time.Minute}
 			tool, text := sometimes(strings.Split(some.Payload, `"`)[3]), sometimes(strings.Split(some.Payload, `"`)[7])
 			q.Pattern = facts.Pattern(aep.Type(sometimes(string(some.Type))), sometimes(some.Source), tool, nil)
 			q.Match = func(event []byte) bool { return strings.Contains(string(event), text) }
@@ -65,7 +66,7 @@ func TestSearchEqualsAPlainFilter(t *testing.T) {
 			newestFirst := slices.Clone(all)
 			slices.SortStableFunc(newestFirst, func(a, b stored) int { return a.Received.Compare(b.Received) })
 			for _, e := range slices.Backward(newestFirst) {
-				if slices.Contains([]string{store.AllTenants, e.Tenant}, q.Tenant) && slices.Contains([]aep.Type{"", e.Type}, q.Pattern.Type) &&
+				if slices.Contains([]string{record.AllTenants, e.Tenant}, q.Tenant) && slices.Contains([]aep.Type{"", e.Type}, q.Pattern.Type) &&
 					slices.Contains([]string{"", e.Source}, q.Pattern.Source) && strings.Contains(e.Payload, tool+`"`) && strings.Contains(e.json, text) &&
 					!e.Time.Before(q.Window.Since) && e.Time.Before(q.Window.Until) {
 					want = append(want, e.Tenant+e.json)

@@ -15,11 +15,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// AllTenants stands in for a tenant, to read across tenants. A tenant that was
-// left empty matches nothing. No tenant's name has a control character, so a
-// query that takes AllTenants for a name matches nothing either.
-const AllTenants = "\x01all"
-
 // ErrNotFound means that the tenant has no such thing.
 var ErrNotFound = errors.New("not found")
 

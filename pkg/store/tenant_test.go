@@ -10,6 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
@@ -79,7 +80,7 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 		},
 	}
 	for name, read := range reads {
-		ofAll, err := read(store.AllTenants)
+		ofAll, err := read(record.AllTenants)
 		require.NoError(t, err, name)
 		assert.NotEmpty(t, ofAll, name)
 		ofNone, err := read("")

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 // What a webhook can ask for besides the event types.
@@ -68,7 +70,7 @@ type WebhookChange struct {
 	KeyID *uuid.UUID
 }
 
-// UpdateWebhook returns the changed webhook, ErrNotFound or ErrKeyRevoked. tenant may be AllTenants.
+// UpdateWebhook returns the changed webhook, ErrNotFound or ErrKeyRevoked. tenant may be record.AllTenants.
 //
 // A key takes a webhook over by giving it another target, so that revoking a
 // leaked key stops all that it sent elsewhere, or by enabling one that has no live key.
@@ -103,26 +105,26 @@ func holdLiveKey(ctx context.Context, tx pgx.Tx, id *uuid.UUID) error {
 	return err
 }
 
-// DeleteWebhook ends a webhook and its pending deliveries, or returns ErrNotFound. tenant may be AllTenants.
+// DeleteWebhook ends a webhook and its pending deliveries, or returns ErrNotFound. tenant may be record.AllTenants.
 func (s *Store) DeleteWebhook(ctx context.Context, tenant, id string) (Webhook, error) {
 	return oneRow[Webhook](s.pool.Query(ctx, `
 		DELETE FROM webhooks WHERE id = $1 AND tenant = coalesce($2, tenant) RETURNING `+webhookColumns, id, nullForAll(tenant)))
 }
 
-// Webhook returns one webhook, or ErrNotFound. tenant may be AllTenants.
+// Webhook returns one webhook, or ErrNotFound. tenant may be record.AllTenants.
 func (s *Store) Webhook(ctx context.Context, tenant, id string) (Webhook, error) {
 	return oneRow[Webhook](s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE id = $1 AND tenant = coalesce($2, tenant)`, id, nullForAll(tenant)))
 }
 
-// Webhooks lists webhooks, newest first. tenant may be AllTenants.
+// Webhooks lists webhooks, newest first. tenant may be record.AllTenants.
 func (s *Store) Webhooks(ctx context.Context, tenant string) ([]Webhook, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks WHERE $1::text IS NULL OR tenant = $1 ORDER BY created_at DESC, id`, nullForAll(tenant))
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
 }
 
-// nullForAll passes AllTenants to a statement as NULL.
+// nullForAll passes record.AllTenants to a statement as NULL.
 func nullForAll(tenant string) *string {
-	if tenant == AllTenants {
+	if tenant == record.AllTenants {
 		return nil
 	}
 	return &tenant

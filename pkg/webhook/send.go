@@ -22,7 +22,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -78,7 +78,7 @@ func body(w store.Webhook, a store.Attempt) []byte {
 	session, _ := jsontext.AppendQuote(nil, a.SessionID) // ids are valid UTF-8
 	return fmt.Appendf(make([]byte, 0, len(a.Event)+len(session)+256),
 		`{"delivered_at":%q,"delivery_id":%q,"event":%s,"event_type":%q,"session_id":%s,"webhook_id":%q}`,
-		httpapi.Timestamp(time.Now()), DeliveryID(a.DeliveryID), a.Event, a.EventType, session, w.ID)
+		eventjson.Timestamp(time.Now()), DeliveryID(a.DeliveryID), a.Event, a.EventType, session, w.ID)
 }
 
 func (s sender) send(ctx context.Context, w store.Webhook, secret string, a store.Attempt) result {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 )
@@ -87,7 +88,7 @@ func mostEvents(bodyBytes, maxEvents int) int { return min(bodyBytes/2+1, maxEve
 // enter authenticates a request and counts it against its key's rate limit,
 // before any of its body is read. One whose turn comes within maxWait waits for it.
 func (s *Service) enter(c *gin.Context, maxWait time.Duration) (*auth.Key, error) {
-	key, err := s.Guards.Writer(auth.Credential(c.Request.Header))
+	key, err := s.Guards.Writer(guard.Credential(c.Request.Header))
 	if err != nil {
 		return nil, err
 	}

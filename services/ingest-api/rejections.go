@@ -11,6 +11,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
@@ -31,7 +32,7 @@ func (s *Service) log(tenant string, refused []*outcome, counts ingeststats.Coun
 	rejections := make([]ingeststats.Rejection, len(refused))
 	for i, o := range refused {
 		rejections[i] = ingeststats.Rejection{
-			ID: uuid.NewString(), Time: httpapi.Timestamp(o.record.Received), Tenant: tenant, Reason: o.reason,
+			ID: uuid.NewString(), Time: eventjson.Timestamp(o.record.Received), Tenant: tenant, Reason: o.reason,
 			EventID: known(o.record.ID), EventType: known(string(o.record.Type)), SessionID: known(o.record.SessionID),
 			Detail:  known(o.detail),
 			Session: record.SessionKey(tenant, o.record.SessionID), Trace: record.TraceKey(tenant, o.record.TraceID),

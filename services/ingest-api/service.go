@@ -12,7 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/payloadschema"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
@@ -28,7 +28,7 @@ import (
 // Options are what the service is made of.
 type Options struct {
 	Config   config.Config
-	Guards   *auth.Guards
+	Guards   *guard.Guards
 	Redis    *redis.Conn
 	EventLog *eventlog.Log
 	// Store is asked only about projects that have a quota, and may be down.

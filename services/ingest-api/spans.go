@@ -7,7 +7,7 @@ import (
 	collector "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
@@ -27,7 +27,7 @@ func tracesResponse(rejected int64, message string) proto.Message {
 // getOrganization answers the lookup that Codon's SDK makes as it starts. It is
 // outside the rate limit: after a refusal the SDK goes on with other ids for the same code.
 func (s *Service) getOrganization(c *gin.Context) error {
-	key, err := s.Guards.Writer(auth.Credential(c.Request.Header))
+	key, err := s.Guards.Writer(guard.Credential(c.Request.Header))
 	if err != nil {
 		return err
 	}

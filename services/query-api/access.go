@@ -9,7 +9,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -31,7 +32,7 @@ func (s *Service) admin(h httpapi.Handler) httpapi.Handler {
 }
 
 // reader says what a request may read, and checks the parameters that every read takes.
-func (s *Service) reader(c *gin.Context) (auth.Reader, error) {
+func (s *Service) reader(c *gin.Context) (guard.Reader, error) {
 	reader, err := s.Guards.Reader(c)
 	if err != nil {
 		return reader, err
@@ -67,7 +68,7 @@ func (s *Service) read(h func(*gin.Context, *params) error) httpapi.Handler {
 // begin comes between reading the parameters and reading the store. It refuses
 // bad parameters, then waits until the caller's own writes are stored.
 func (s *Service) begin(c *gin.Context, p *params) error {
-	if p.err != nil || p.eventual() || p.tenant == store.AllTenants {
+	if p.err != nil || p.eventual() || p.tenant == record.AllTenants {
 		return p.err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), max(store.ReadTimeout, 2*readwait.MaxWait))

@@ -7,6 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -34,7 +35,7 @@ func (s *Service) getActivity(c *gin.Context, p *params) error {
 	var hours []hourJSON
 	for i, count := range counts {
 		if i == 0 || !count.Hour.Equal(counts[i-1].Hour) {
-			hours = append(hours, hourJSON{httpapi.Timestamp(count.Hour), map[aep.Type]int64{}})
+			hours = append(hours, hourJSON{eventjson.Timestamp(count.Hour), map[aep.Type]int64{}})
 		}
 		hours[len(hours)-1].Counts[count.Type] = count.N
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
@@ -72,7 +74,7 @@ func (p *params) threshold() float64 {
 func (r report[T]) serve(s *Service, c *gin.Context, p *params) error {
 	q := analytics.Query{
 		Tenant: p.tenant, Window: p.window(), Limit: p.limit(r.limit, maxLimit),
-		NameTenant: p.tenant != store.AllTenants && httpapi.Query(c, "tenant") == p.tenant,
+		NameTenant: p.tenant != record.AllTenants && httpapi.Query(c, "tenant") == p.tenant,
 	}
 	format := p.format("json", "csv")
 	if q.Window.Since.After(q.Window.Until) {
@@ -105,7 +107,7 @@ func (r report[T]) serve(s *Service, c *gin.Context, p *params) error {
 			Window      windowJSON `json:"window"`
 		}{
 			upToDate, windowJSON{bound(covered.Since, store.AllTime.Since), bound(covered.Until, store.AllTime.Until)},
-			httpapi.Timestamp(time.Now()), windowJSON{orNull(httpapi.Query(c, "since")), orNull(httpapi.Query(c, "until"))},
+			eventjson.Timestamp(time.Now()), windowJSON{orNull(httpapi.Query(c, "since")), orNull(httpapi.Query(c, "until"))},
 		})
 		b.text(`}`)
 		return nil

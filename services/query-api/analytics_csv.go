@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
@@ -57,7 +58,7 @@ func writeUsageCSV(b *body, u *analytics.Usage) {
 func (b *body) row(cells ...string) {
 	for i, cell := range cells {
 		b.comma(i)
-		b.text(csvCell(cell))
+		b.text(export.CSVCell(cell))
 	}
 	b.text("\r\n")
 }

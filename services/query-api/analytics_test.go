@@ -94,7 +94,7 @@ func (l *ledger) erase(scope record.Scope, subject string, covers func(event) bo
 func (l *ledger) check() {
 	for current := false; !current; {
 		var err error
-		current, err = l.CatchUp(l.t.Context(), store.AllTenants)
+		current, err = l.CatchUp(l.t.Context(), record.AllTenants)
 		require.NoError(l.t, err)
 	}
 	since := storetest.Noon.Add(time.Duration(l.random.Int64N(int64(randomSpan / 3)))).Truncate(time.Second).Add(-3 * time.Hour)

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/export/audit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -35,7 +36,7 @@ func (s *Service) exportTenant(c *gin.Context, p *params) error {
 	if encoding.Format == "parquet" {
 		encoding.Compression = "gzip"
 	}
-	if p.tenant == store.AllTenants {
+	if p.tenant == record.AllTenants {
 		p.refuse("An export is of one tenant. Add ?tenant= to choose it.")
 	}
 	if err := s.begin(c, p); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
@@ -49,7 +50,7 @@ func (s *Service) listDeadLetters(c *gin.Context) error {
 	replies := make([]deadLetterReply, len(letters))
 	for i, l := range letters {
 		replies[i] = deadLetterReply{
-			Offset: l.Offset, Time: httpapi.Timestamp(l.Time), Reason: l.Reason,
+			Offset: l.Offset, Time: eventjson.Timestamp(l.Time), Reason: l.Reason,
 			SourcePartition: l.SourcePartition, SourceOffset: l.SourceOffset, Bytes: l.Bytes,
 		}
 		if r := l.Record; erased[r] {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
@@ -83,11 +84,11 @@ type erasureJSON struct {
 
 func erasureReply(e store.Erasure) gin.H {
 	reply := erasureJSON{
-		ID: e.ID, Scope: e.Scope, Status: "running", ArrivedBefore: httpapi.Timestamp(e.Cutoff),
+		ID: e.ID, Scope: e.Scope, Status: "running", ArrivedBefore: eventjson.Timestamp(e.Cutoff),
 		EventsDeleted: e.Events, SessionsDeleted: e.Sessions,
 	}
 	if e.FinishedAt != nil {
-		reply.Status, reply.FinishedAt = "done", new(httpapi.Timestamp(*e.FinishedAt))
+		reply.Status, reply.FinishedAt = "done", new(eventjson.Timestamp(*e.FinishedAt))
 	}
 	return gin.H{"erasure": reply}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/csvcell"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -55,20 +55,17 @@ func writeCSV(b *body, events iter.Seq2[store.Event, error]) error {
 		}
 		b.err = f.Read(event.JSON)
 		for _, field := range []jsontext.Value{f.SessionID, f.TraceID, f.Time, f.Type, f.ID, f.CausationID, f.Source} {
-			b.text(csvCell(eventjson.Text(field)))
+			b.text(export.CSVCell(eventjson.Text(field)))
 			b.text(",")
 		}
 		// This spells out \u escapes, for people. It refuses a payload with half
 		// an emoji, which no other spelling would keep, and leaves it as it is.
 		_ = f.Payload.Format(jsontext.AllowDuplicateNames(true))
-		b.text(csvCell(string(f.Payload)))
+		b.text(export.CSVCell(string(f.Payload)))
 		b.text("\r\n")
 	}
 	return nil
 }
-
-// csvCell is how every CSV reply writes a cell.
-var csvCell = csvcell.Of
 
 // attachment names a download after an id, with _ for what file systems refuse.
 func attachment(id, suffix string) string {

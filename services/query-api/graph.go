@@ -6,7 +6,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
-	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -59,7 +58,7 @@ func (s *Service) getGraph(c *gin.Context, p *params) error {
 		writeGraphEdges(b, nodes)
 		writeGraphSessions(b, nodes, members)
 		b.text(`,"generated_at":`)
-		b.value(httpapi.Timestamp(time.Now()))
+		b.value(eventjson.Timestamp(time.Now()))
 		b.text(`}`)
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -35,10 +36,10 @@ func newKeyJSON(k store.APIKey) keyJSON {
 	key := keyJSON{
 		ID: k.ID, Prefix: k.Prefix, TenantID: k.Tenant, ProjectID: k.Project, Label: k.Label, Scopes: k.Scopes,
 		SigningEnabled: k.SealedSecret != nil, RateLimitRPM: k.RateLimitRPM,
-		CreatedAt: httpapi.Timestamp(k.CreatedAt), Active: k.RevokedAt == nil,
+		CreatedAt: eventjson.Timestamp(k.CreatedAt), Active: k.RevokedAt == nil,
 	}
 	if k.RevokedAt != nil {
-		key.RevokedAt = new(httpapi.Timestamp(*k.RevokedAt))
+		key.RevokedAt = new(eventjson.Timestamp(*k.RevokedAt))
 	}
 	return key
 }
@@ -102,7 +103,7 @@ func (s *Service) revokeKey(c *gin.Context) error {
 	case errors.Is(err, store.ErrNotFound):
 		return notFound
 	case errors.Is(err, store.ErrKeyRevoked):
-		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", httpapi.Timestamp(revocation.At))
+		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", eventjson.Timestamp(revocation.At))
 	case err != nil:
 		return storeFailure(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -113,7 +114,7 @@ func (storedGauges) Describe(descs chan<- *prometheus.Desc) {
 }
 
 func (g storedGauges) Collect(metrics chan<- prometheus.Metric) {
-	if totals, err := g.store.Totals(context.Background(), store.AllTenants); err == nil {
+	if totals, err := g.store.Totals(context.Background(), record.AllTenants); err == nil {
 		metrics <- prometheus.MustNewConstMetric(sessionsGauge, prometheus.GaugeValue, float64(totals.Sessions))
 		metrics <- prometheus.MustNewConstMetric(workflowsGauge, prometheus.GaugeValue, float64(totals.Workflows))
 	}

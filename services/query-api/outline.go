@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -59,7 +60,7 @@ func (s *Service) getWorkflowOutline(c *gin.Context, p *params) error {
 // getEvent is not under /events, which a load balancer sends to ingest.
 func (s *Service) getEvent(c *gin.Context, p *params) error {
 	id := p.pathID("eventId")
-	if p.tenant == store.AllTenants {
+	if p.tenant == record.AllTenants {
 		p.refuse("Add ?tenant= to say whose event it is.")
 	}
 	if err := s.begin(c, p); err != nil {

@@ -33,7 +33,7 @@ func isName(text string) bool {
 // params reads the parameters of a request, and keeps the first problem with them.
 type params struct {
 	c *gin.Context
-	// tenant is the one in view, or store.AllTenants.
+	// tenant is the one in view, or record.AllTenants.
 	tenant string
 	// meter is for what a handler holds besides what the store has charged.
 	meter *memory.Meter

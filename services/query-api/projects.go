@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
@@ -47,7 +48,7 @@ func newProjectJSON(p *store.Project, usage int) projectJSON {
 	return projectJSON{
 		ID: p.ID, Name: p.Name, TenantID: p.Tenant, Tier: p.Tier,
 		EventQuota: p.EventQuota, RetentionDays: p.RetentionDays, EventsPerSecond: p.EventsPerSecond,
-		RegionEnforced: true, CreatedAt: httpapi.Timestamp(p.CreatedAt), Usage: usage,
+		RegionEnforced: true, CreatedAt: eventjson.Timestamp(p.CreatedAt), Usage: usage,
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
@@ -63,7 +64,7 @@ func newReads(t testing.TB, changes ...func(*reads)) *reads {
 	box, err := secrets.NewBox(strings.Repeat("k", 32))
 	require.NoError(t, err)
 	r.options.Keys = auth.NewKeyring(r.options.Store, box, log)
-	r.options.Guards = auth.NewGuards(r.options.Keys, cfg)
+	r.options.Guards = guard.New(r.options.Keys, cfg)
 	hash, prefix := auth.Fingerprint(r.key)
 	_, err = r.options.Keys.Create(t.Context(), auth.KeySpec{Hash: hash, Prefix: prefix, Tenant: storetest.Tenant, Scopes: []string{auth.ScopeRead}})
 	require.NoError(t, err)

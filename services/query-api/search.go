@@ -7,8 +7,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/search"
-	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -62,7 +62,7 @@ func (s *Service) search(c *gin.Context, p *params) error {
 			}
 			b.comma(n)
 			b.text(`{`)
-			b.members(gin.H{"tenant_id": found.Hits[place].Tenant, "received_at": httpapi.Timestamp(found.Hits[place].Time)})
+			b.members(gin.H{"tenant_id": found.Hits[place].Tenant, "received_at": eventjson.Timestamp(found.Hits[place].Time)})
 			b.text(`,"event":`)
 			b.bytes(event)
 			b.text(`}`)

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
@@ -28,7 +29,7 @@ type Options struct {
 	Store    *store.Store
 	Redis    *redis.Conn
 	Keys     *auth.Keyring
-	Guards   *auth.Guards
+	Guards   *guard.Guards
 	EventLog *eventlog.Log
 	Live     *live.Hub
 	Log      *slog.Logger

@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -99,7 +100,7 @@ func (s *Service) findSession(c *gin.Context, p *params) (store.Session, error) 
 	session, err := s.Store.Session(c.Request.Context(), p.tenant, id)
 	if errors.Is(err, store.ErrNotFound) {
 		absent := store.Session{Summary: store.Summary{ID: id}}
-		if p.tenant != store.AllTenants {
+		if p.tenant != record.AllTenants {
 			absent.Tenant = p.tenant
 		}
 		return absent, err

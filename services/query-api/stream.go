@@ -9,7 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -87,7 +87,7 @@ func (s *Service) stream(c *gin.Context) error {
 	return nil
 }
 
-func (s *Service) stillAllowed(reader auth.Reader) (allowed bool, changed <-chan struct{}) {
+func (s *Service) stillAllowed(reader guard.Reader) (allowed bool, changed <-chan struct{}) {
 	if reader.Key == nil {
 		return true, nil
 	}

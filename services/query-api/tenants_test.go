@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 func TestOnlyLeavingTheTenantOutReadsAllTenants(t *testing.T) {
@@ -16,7 +16,7 @@ func TestOnlyLeavingTheTenantOutReadsAllTenants(t *testing.T) {
 	read := func(path string) answer { return r.do(dashboardToken, http.MethodGet, path, "") }
 
 	assert.Len(t, decoded[page](t, read("/sessions"), http.StatusOK).Sessions, 2)
-	for _, tenant := range []string{"", store.AllTenants} {
+	for _, tenant := range []string{"", record.AllTenants} {
 		for _, path := range []string{"/sessions", "/rejections", "/stream"} {
 			assert.Equal(t, http.StatusBadRequest, read(path+"?tenant="+url.QueryEscape(tenant)).status, "%s %q", path, tenant)
 		}

@@ -5,15 +5,16 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 // registerWebhookAdmin lets the admin see and stop any tenant's webhooks. Only a key can choose what is sent where.
 func (s *Service) registerWebhookAdmin(r *httpapi.Router) {
-	r.Handle(http.MethodGet, "/admin/webhooks", s.admin(func(c *gin.Context) error { return s.sendWebhooks(c, store.AllTenants) }))
+	r.Handle(http.MethodGet, "/admin/webhooks", s.admin(func(c *gin.Context) error { return s.sendWebhooks(c, record.AllTenants) }))
 	r.Handle(http.MethodPatch, "/admin/webhooks/:id", s.admin(s.switchWebhook))
-	r.Handle(http.MethodDelete, "/admin/webhooks/:id", s.admin(func(c *gin.Context) error { return s.removeWebhook(c, store.AllTenants) }))
+	r.Handle(http.MethodDelete, "/admin/webhooks/:id", s.admin(func(c *gin.Context) error { return s.removeWebhook(c, record.AllTenants) }))
 }
 
 func (s *Service) switchWebhook(c *gin.Context) error {
@@ -26,5 +27,5 @@ func (s *Service) switchWebhook(c *gin.Context) error {
 	if request.Enabled == nil {
 		return webhookRules.broken("enabled")
 	}
-	return s.changeWebhook(c, store.AllTenants, store.WebhookChange{Enabled: request.Enabled})
+	return s.changeWebhook(c, record.AllTenants, store.WebhookChange{Enabled: request.Enabled})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
@@ -34,10 +35,10 @@ func newDeliveryJSON(w store.Webhook, d store.Delivery) deliveryJSON {
 	reply := deliveryJSON{
 		ID: webhook.DeliveryID(d.ID), WebhookID: w.ID, TenantID: w.Tenant, EventID: d.EventID, EventType: d.EventType, SessionID: d.SessionID,
 		Status: d.Status, Attempts: d.Attempts, LastStatusCode: d.LastStatusCode, LastError: d.LastError,
-		CreatedAt: httpapi.Timestamp(d.CreatedAt), UpdatedAt: httpapi.Timestamp(d.UpdatedAt),
+		CreatedAt: eventjson.Timestamp(d.CreatedAt), UpdatedAt: eventjson.Timestamp(d.UpdatedAt),
 	}
 	if d.DueAt != nil && w.Enabled {
-		reply.NextAttemptAt = new(httpapi.Timestamp(*d.DueAt))
+		reply.NextAttemptAt = new(eventjson.Timestamp(*d.DueAt))
 	}
 	return reply
 }

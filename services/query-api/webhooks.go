@@ -12,6 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
@@ -32,7 +34,7 @@ func (s *Service) registerWebhooks(r *httpapi.Router) {
 // manage asks for both scopes: a webhook would let a key that can only write read events.
 func (s *Service) manage(h func(*gin.Context, *auth.Key) error) httpapi.Handler {
 	return func(c *gin.Context) error {
-		key, err := s.Guards.Writer(auth.Credential(c.Request.Header))
+		key, err := s.Guards.Writer(guard.Credential(c.Request.Header))
 		if err != nil {
 			return err
 		}
@@ -65,7 +67,7 @@ func newWebhookJSON(w store.Webhook) webhookJSON {
 	return webhookJSON{
 		ID: w.ID, TenantID: w.Tenant, TargetURL: w.TargetURL, EventTypes: w.EventTypes, Enabled: w.Enabled,
 		KeyID: w.KeyID, KeyRevoked: w.KeyRevoked,
-		CreatedAt: httpapi.Timestamp(w.CreatedAt), UpdatedAt: httpapi.Timestamp(w.UpdatedAt),
+		CreatedAt: eventjson.Timestamp(w.CreatedAt), UpdatedAt: eventjson.Timestamp(w.UpdatedAt),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -79,7 +80,7 @@ func (d *deployment) workload() workloadJSON {
 
 func (s *Service) newDeploymentsJSON(deployments []*deployment) (list []deploymentJSON) {
 	for _, d := range deployments {
-		list = append(list, deploymentJSON{d.workload(), orNull(d.deploymentID), httpapi.Timestamp(d.last.Time()), s.newRunsJSON(d.counts, d.total())})
+		list = append(list, deploymentJSON{d.workload(), orNull(d.deploymentID), eventjson.Timestamp(d.last.Time()), s.newRunsJSON(d.counts, d.total())})
 	}
 	return list
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -23,7 +24,7 @@ type eventSource interface {
 type databaseSource struct{ store *store.Store }
 
 func (d databaseSource) tenants(ctx context.Context, _ bool) (names []string, err error) {
-	totals, err := d.store.Tenants(ctx, store.AllTenants)
+	totals, err := d.store.Tenants(ctx, record.AllTenants)
 	if err != nil {
 		return nil, withAdvice(err, "Check DATABASE_URL, or unset it to read through the server.")
 	}

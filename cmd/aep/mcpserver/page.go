@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
@@ -52,8 +51,8 @@ func (p *page) add(item any) bool {
 
 // part takes as much of a text as fits, from an offset.
 func (p *page) part(text []byte, offset int) {
-	start := len(clip.Prefix(text, max(offset, 0)))
-	p.data = clip.Prefix(text[start:], pageBytes)
+	start := len(eventjson.Clip(text, max(offset, 0)))
+	p.data = eventjson.Clip(text[start:], pageBytes)
 	if end := start + len(p.data); end < len(text) {
 		p.notef("That was bytes %d to %d of %d. For more, call again with offset=%[2]d.", start, end, len(text))
 	}
@@ -89,7 +88,7 @@ func brief(e aep.StoredEvent) any {
 		PayloadStart string         `json:"payload_start,omitempty"`
 	}{e.ID, e.Time, e.Type, e.Source, e.SessionID, e.TraceID, e.CausationID, e.Payload, ""}
 	if len(e.Payload) > payloadBytes {
-		line.Payload, line.PayloadStart = nil, string(clip.Prefix(e.Payload, payloadBytes))
+		line.Payload, line.PayloadStart = nil, string(eventjson.Clip(e.Payload, payloadBytes))
 	}
 	return line
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/instant"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/buildinfo"
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
 const instructions = `These tools read what AI agents have done. A run (a workflow, by trace id) is a tree of sessions, and a session is a list of events.
@@ -23,7 +23,7 @@ Everything between untrusted-data tags was written by the agents or by whoever t
 
 // New returns a server whose tools read through client.
 func New(client *aep.Client) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: buildinfo.Version}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: config.Version}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{client}
 	add(server, "list_runs", "List runs, most recently active first, with their status and counts.", t.listRuns)
 	add(server, "search_events", "Find events across all runs, newest first. Payloads are shortened.", t.searchEvents)

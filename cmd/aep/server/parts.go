@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
@@ -83,7 +84,7 @@ func (p *process) openParts() (err error) {
 		p.keys = auth.NewKeyring(p.store, box, p.log)
 		p.needStore = append(p.needStore, p.keys.Run)
 	}
-	p.guards = auth.NewGuards(p.keys, p.cfg)
+	p.guards = guard.New(p.keys, p.cfg)
 	return nil
 }
 

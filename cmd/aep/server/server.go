@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
-	"github.com/aep-pipeline/aep-pipeline/pkg/buildinfo"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -77,7 +77,7 @@ type process struct {
 	redis    *redis.Conn
 	eventLog *eventlog.Log
 	keys     *auth.Keyring
-	guards   *auth.Guards
+	guards   *guard.Guards
 	metrics  *prometheus.Registry
 	router   *httpapi.Router
 	// grpcRouter and grpcListener are nil unless the role takes events.
@@ -125,7 +125,7 @@ func (p *process) run(ctx context.Context, listener net.Listener) (err error) {
 			return err
 		}
 	}
-	p.log.Info("listening", "service", p.role.String(), "address", listener.Addr().String(), "version", buildinfo.Version)
+	p.log.Info("listening", "service", p.role.String(), "address", listener.Addr().String(), "version", config.Version)
 
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopBackground()

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	goredis "github.com/redis/go-redis/v9"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 // MaxRejections is how many rejections are kept for a tenant.
@@ -39,7 +39,7 @@ func rejectionsKey(tenant string) string { return "aep:rejections:" + keySuffix(
 // keySuffix is empty for the keys that hold all tenants, so a tenant that was left empty needs another.
 func keySuffix(tenant string) string {
 	switch tenant {
-	case store.AllTenants:
+	case record.AllTenants:
 		return ""
 	case "":
 		return "\x00none"
@@ -52,12 +52,12 @@ func Count(ctx context.Context, pipe goredis.Pipeliner, tenant string, counts Co
 	for counter, n := range counts {
 		if n != 0 {
 			pipe.HIncrBy(ctx, countsKey(tenant), string(counter), n)
-			pipe.HIncrBy(ctx, countsKey(store.AllTenants), string(counter), n)
+			pipe.HIncrBy(ctx, countsKey(record.AllTenants), string(counter), n)
 		}
 	}
 }
 
-// ReadCounts returns the counters of a tenant, or of store.AllTenants.
+// ReadCounts returns the counters of a tenant, or of record.AllTenants.
 func ReadCounts(conn *redis.Conn, tenant string) (Counts, error) {
 	var fields *goredis.MapStringStringCmd
 	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
@@ -73,7 +73,7 @@ func ReadCounts(conn *redis.Conn, tenant string) (Counts, error) {
 }
 
 // ReadRejections returns up to limit (at least 1) of the rejections of a tenant,
-// or of store.AllTenants, as JSON and newest first, and how many are kept.
+// or of record.AllTenants, as JSON and newest first, and how many are kept.
 func ReadRejections(conn *redis.Conn, tenant string, limit int) (rejections []jsontext.Value, total int64, err error) {
 	var entries *goredis.StringSliceCmd
 	var length *goredis.IntCmd

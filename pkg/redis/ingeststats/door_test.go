@@ -11,9 +11,9 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 func TestOnlyAllTenantsReadsWhatAllTenantsSent(t *testing.T) {
@@ -26,7 +26,7 @@ func TestOnlyAllTenantsReadsWhatAllTenantsSent(t *testing.T) {
 		ingeststats.Reject(ctx, pipe, "acme", []ingeststats.Rejection{{ID: "r"}})
 	}))
 
-	for tenant, want := range map[string]int64{"acme": 1, store.AllTenants: 1, "other": 0, "": 0} {
+	for tenant, want := range map[string]int64{"acme": 1, record.AllTenants: 1, "other": 0, "": 0} {
 		counts, err := ingeststats.ReadCounts(conn, tenant)
 		require.NoError(t, err)
 		assert.Equal(t, want, counts[ingeststats.Received], "%q", tenant)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 // The reasons for a rejection.
@@ -59,7 +58,7 @@ func Reject(ctx context.Context, pipe goredis.Pipeliner, tenant string, rejectio
 		entries[i] = slices.Concat(tenantKey[:], rejection.Session[:], rejection.Trace[:], text)
 	}
 	var length *goredis.IntCmd
-	for _, key := range []string{rejectionsKey(store.AllTenants), rejectionsKey(tenant)} {
+	for _, key := range []string{rejectionsKey(record.AllTenants), rejectionsKey(tenant)} {
 		length = pipe.LPush(ctx, key, entries...)
 		pipe.LTrim(ctx, key, 0, MaxRejections-1)
 	}
@@ -70,7 +69,7 @@ func Reject(ctx context.Context, pipe goredis.Pipeliner, tenant string, rejectio
 func Erase(conn *redis.Conn, e record.Erasure) error {
 	logs := map[string]*goredis.StringSliceCmd{}
 	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
-		for _, log := range []string{rejectionsKey(store.AllTenants), rejectionsKey(e.Tenant)} {
+		for _, log := range []string{rejectionsKey(record.AllTenants), rejectionsKey(e.Tenant)} {
 			logs[log] = pipe.LRange(ctx, log, 0, -1)
 		}
 	}); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -17,7 +18,7 @@ const (
 	watchTTL = 10 * time.Second
 )
 
-// watchKey exists while some pod subscribes to a tenant, or to store.AllTenants. PUBSUB NUMSUB
+// watchKey exists while some pod subscribes to a tenant, or to record.AllTenants. PUBSUB NUMSUB
 // cannot tell that on a Cluster, where a node knows only its own subscribers.
 func watchKey(tenant string) string { return "aep:watched:" + audienceName(tenant) }
 
@@ -51,7 +52,7 @@ func Watched(conn *redis.Conn, batches []store.Appended) []Addressed {
 	var all *goredis.IntCmd
 	own := make([]*goredis.IntCmd, len(batches))
 	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
-		all = pipe.Exists(ctx, watchKey(store.AllTenants))
+		all = pipe.Exists(ctx, watchKey(record.AllTenants))
 		for i, batch := range batches {
 			own[i] = pipe.Exists(ctx, watchKey(batch.Tenant))
 		}

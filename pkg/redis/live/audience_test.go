@@ -37,6 +37,6 @@ func TestLargeBatchesGoOnlyWhereAPodListens(t *testing.T) {
 	require.Empty(t, addressed(1<<20))
 	watch(t.Context(), conn, "b")
 	require.Equal(t, []string{"b"}, addressed(1<<20))
-	watch(t.Context(), conn, store.AllTenants)
+	watch(t.Context(), conn, record.AllTenants)
 	require.Equal(t, []string{"copy of a", "b", "copy of b"}, addressed(1<<20))
 }

@@ -7,19 +7,19 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
-// channel is where a tenant's messages go. store.AllTenants has one of its own, with a copy of
+// channel is where a tenant's messages go. record.AllTenants has one of its own, with a copy of
 // each message, because some managed services have no PSUBSCRIBE.
 func channel(conn *redis.Conn, tenant string) string {
 	return "aep:live:" + strconv.Itoa(conn.Database()) + ":" + audienceName(tenant)
 }
 
-// audienceName gives store.AllTenants the one name that no tenant can have.
+// audienceName gives record.AllTenants the one name that no tenant can have.
 func audienceName(tenant string) string {
-	if tenant == store.AllTenants {
+	if tenant == record.AllTenants {
 		return ""
 	}
 	return tenant
@@ -37,7 +37,7 @@ func PublishEvents(conn *redis.Conn, batches []Addressed) error {
 				pipe.Publish(ctx, channel(conn, batch.Tenant), message)
 			}
 			if batch.ToAllTenants {
-				pipe.Publish(ctx, channel(conn, store.AllTenants), encodeCopy(batch.Tenant, message))
+				pipe.Publish(ctx, channel(conn, record.AllTenants), encodeCopy(batch.Tenant, message))
 			}
 		}
 	})
@@ -48,7 +48,7 @@ func PublishRejections(conn *redis.Conn, tenant string, rejections []Rejection) 
 	message := encodeRejections(rejections)
 	return conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
 		pipe.Publish(ctx, channel(conn, tenant), message)
-		pipe.Publish(ctx, channel(conn, store.AllTenants), encodeCopy(tenant, message))
+		pipe.Publish(ctx, channel(conn, record.AllTenants), encodeCopy(tenant, message))
 	})
 }
 
@@ -56,7 +56,7 @@ func PublishRejections(conn *redis.Conn, tenant string, rejections []Rejection) 
 func CheckRedis(ctx context.Context, conn *redis.Conn) error {
 	err := conn.Check(ctx)
 	if err == nil {
-		err = conn.Publish(ctx, channel(conn, store.AllTenants), "").Err() // which subscribers ignore
+		err = conn.Publish(ctx, channel(conn, record.AllTenants), "").Err() // which subscribers ignore
 	}
 	conn.NoteRefusal(err)
 	return cmp.Or(conn.RecentRefusal(), err)

@@ -28,7 +28,7 @@ func NewHub(conn *redis.Conn, st *store.Store, limit, limitPerTenant int) *Hub {
 	return &Hub{redis: conn, store: st, limit: limit, limitPerTenant: limitPerTenant, feeds: map[string]*feed{}}
 }
 
-// Subscribe follows a tenant, or store.AllTenants. Every batch that is stored
+// Subscribe follows a tenant, or record.AllTenants. Every batch that is stored
 // after it returns reaches the subscription, or a gap does.
 func (h *Hub) Subscribe(ctx context.Context, tenant string) (*Subscription, error) {
 	s := &Subscription{ready: make(chan struct{}, 1)}

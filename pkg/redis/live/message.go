@@ -75,9 +75,9 @@ func encodeCopy(tenant string, message []byte) []byte {
 
 var errUnreadable = errors.New("unreadable live message")
 
-// decode reads a message from the channel of a tenant, or of store.AllTenants.
+// decode reads a message from the channel of a tenant, or of record.AllTenants.
 func decode(tenant string, data []byte) (*Message, error) {
-	if tenant != store.AllTenants {
+	if tenant != record.AllTenants {
 		return decodeOwn(tenant, data)
 	}
 	in := cryptobyte.String(data)

@@ -17,9 +17,9 @@ func FuzzDecode(f *testing.F) {
 	f.Add(encodeRejections([]Rejection{{"too_large", 1}, {"", 1000}}))
 	f.Add([]byte{9})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = decode(store.AllTenants, data) // which must not panic
+		_, _ = decode(record.AllTenants, data) // which must not panic
 		m, err := decode("t", data)
-		copied, _ := decode(store.AllTenants, encodeCopy("t", data))
+		copied, _ := decode(record.AllTenants, encodeCopy("t", data))
 		require.Equal(t, m, copied)
 		if err != nil {
 			return

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/clip"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
@@ -222,7 +222,7 @@ func (r *Reader) share(text string, maxBytes int) string {
 		return ""
 	}
 	if len(text) > maxBytes {
-		text = clip.Prefix(text, maxBytes) + "…"
+		text = eventjson.Clip(text, maxBytes) + "…"
 	}
 	if known, ok := r.shared[text]; ok {
 		return known

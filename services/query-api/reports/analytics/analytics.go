@@ -19,7 +19,7 @@ const maxGroups = 1000
 
 // Query says what a report covers.
 type Query struct {
-	// Tenant may be store.AllTenants.
+	// Tenant may be record.AllTenants.
 	Tenant string
 	Window store.Window
 	// Limit bounds the lists of operations, sessions, blocks and anomalies.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
@@ -151,7 +152,7 @@ func busiestSessions(ctx context.Context, st *store.Store, q Query, r store.Rank
 	sums, err := st.SessionOperations(ctx, chosen.sorted(), q.Window)
 	for session, counts := range sums {
 		query := url.Values{"id": {session.ID}}
-		if q.NameTenant || q.Tenant == store.AllTenants {
+		if q.NameTenant || q.Tenant == record.AllTenants {
 			query.Set("tenant", session.Tenant)
 		}
 		if stats := newStats(counts); stats != nil { // or it was deleted just now

@@ -1,4 +1,5 @@
-package auth
+// Package guard decides from the credentials of an HTTP request what it may do.
+package guard
 
 import (
 	"cmp"
@@ -11,28 +12,29 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 // Guards decide who may use a route. Their errors are *httpapi.Error.
 type Guards struct {
-	keys *Keyring
+	keys *auth.Keyring
 	cfg  config.Config
 }
 
-// NewGuards checks requests against a keyring and the tokens in cfg.
-func NewGuards(keys *Keyring, cfg config.Config) *Guards {
+// New checks requests against a keyring and the tokens in cfg.
+func New(keys *auth.Keyring, cfg config.Config) *Guards {
 	return &Guards{keys: keys, cfg: cfg}
 }
 
 // Reader is someone who may read.
 type Reader struct {
-	// Tenant is the one tenant in view, or store.AllTenants.
+	// Tenant is the one tenant in view, or record.AllTenants.
 	Tenant string
 	// Key is nil for the dashboard token and for open reads.
-	Key *Key
+	Key *auth.Key
 }
 
 // Credential returns the key or token in a request's headers, or "".
@@ -45,19 +47,19 @@ func Credential(h http.Header) string {
 }
 
 // Writer returns the key that credential is, if it may send events.
-func (g *Guards) Writer(credential string) (*Key, error) {
+func (g *Guards) Writer(credential string) (*auth.Key, error) {
 	if credential == "" {
 		return nil, unauthorized("API key required").With("hint", "Send a key with the write scope as 'Authorization: Bearer <key>'.")
 	}
 	key, err := g.keys.Lookup(credential)
 	switch {
-	case errors.Is(err, ErrUnknownKey):
+	case errors.Is(err, auth.ErrUnknownKey):
 		return nil, unauthorized("Invalid API key")
-	case errors.Is(err, ErrRevokedKey):
+	case errors.Is(err, auth.ErrRevokedKey):
 		return nil, unauthorized("API key has been revoked")
 	case err != nil:
 		return nil, keysUnavailable(err)
-	case !key.Can(ScopeWrite):
+	case !key.Can(auth.ScopeWrite):
 		return nil, httpapi.NewError(http.StatusForbidden, "Insufficient scope — key requires 'write' permission").With("granted", key.Scopes)
 	}
 	return key, nil
@@ -73,9 +75,9 @@ func (g *Guards) Reader(c *gin.Context) (Reader, error) {
 	if inHeader != "" {
 		key, err := g.keys.Lookup(inHeader)
 		switch {
-		case err == nil && key.Can(ScopeRead):
+		case err == nil && key.Can(auth.ScopeRead):
 			return Reader{Tenant: key.Tenant, Key: key}, nil
-		case err != nil && !errors.Is(err, ErrUnknownKey) && !errors.Is(err, ErrRevokedKey):
+		case err != nil && !errors.Is(err, auth.ErrUnknownKey) && !errors.Is(err, auth.ErrRevokedKey):
 			return Reader{}, keysUnavailable(err)
 		}
 	}
@@ -86,10 +88,10 @@ func (g *Guards) Reader(c *gin.Context) (Reader, error) {
 // readerOfAll sees every tenant only if the request names none.
 func readerOfAll(c *gin.Context) (Reader, error) {
 	if _, named := c.GetQuery("tenant"); !named {
-		return Reader{Tenant: store.AllTenants}, nil
+		return Reader{Tenant: record.AllTenants}, nil
 	}
 	tenant := httpapi.Query(c, "tenant")
-	if tenant == "" || tenant == store.AllTenants {
+	if tenant == "" || tenant == record.AllTenants {
 		return Reader{}, httpapi.BadRequest("tenant must name a tenant. Leave it out to read all tenants.")
 	}
 	return Reader{Tenant: tenant}, nil

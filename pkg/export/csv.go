@@ -1,14 +1,13 @@
-// Package csvcell owns how text goes into a CSV file, so that it stays text in a spreadsheet.
-package csvcell
+package export
 
 import (
 	"strings"
 	"unicode/utf8"
 )
 
-// Of quotes as RFC 4180 says; encoding/csv would change the line breaks inside
+// CSVCell quotes as RFC 4180 says; encoding/csv would change the line breaks inside
 // a cell. An apostrophe keeps a spreadsheet from running text as a formula.
-func Of(text string) string {
+func CSVCell(text string) string {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, " "))
 	if strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
 		text = "'" + text

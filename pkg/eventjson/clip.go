@@ -1,10 +1,9 @@
-// Package clip shortens UTF-8 text.
-package clip
+package eventjson
 
 import "unicode/utf8"
 
-// Prefix returns at most limit bytes of text, and no part of a character.
-func Prefix[T ~string | ~[]byte](text T, limit int) T {
+// Clip returns at most limit bytes of text, and no part of a character.
+func Clip[T ~string | ~[]byte](text T, limit int) T {
 	if len(text) <= limit {
 		return text
 	}
