@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 const prefixLength = 12
@@ -42,13 +42,13 @@ func Fingerprint(raw string) (hash []byte, prefix string) {
 }
 
 // Create stores a key. It works at once on every pod.
-func (r *Keyring) Create(ctx context.Context, spec KeySpec) (store.APIKey, error) {
-	key := store.APIKey{
+func (r *Keyring) Create(ctx context.Context, spec KeySpec) (settings.APIKey, error) {
+	key := settings.APIKey{
 		ID:           uuid.New(),
 		Hash:         spec.Hash,
 		Prefix:       spec.Prefix,
 		Tenant:       spec.Tenant,
-		Project:      cmp.Or(spec.Project, store.DefaultProject),
+		Project:      cmp.Or(spec.Project, settings.DefaultProject),
 		Label:        spec.Label,
 		Scopes:       append([]string{}, spec.Scopes...),
 		RateLimitRPM: spec.RateLimitRPM,
@@ -64,7 +64,7 @@ func (r *Keyring) Seal(secret, owner string) []byte { return r.box.Seal(secret, 
 
 // Revoke stops a key: on this pod before it returns, and on the others at
 // their next poll. Its results are those of store.RevokeKey.
-func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID, keepWebhooks bool) (store.Revocation, error) {
+func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID, keepWebhooks bool) (settings.Revocation, error) {
 	revocation, err := r.store.RevokeKey(ctx, id, keepWebhooks)
 	if err != nil {
 		return revocation, err

@@ -1,5 +1,4 @@
-// Package auth owns credentials: API keys, the operator's tokens, and what
-// each of them may do.
+// Package auth owns API keys: issuing them, and each pod's copy of them with their projects.
 package auth
 
 import (
@@ -14,7 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/groupcommit"
 )
 
@@ -38,12 +37,12 @@ var (
 
 // Key is a stored key, ready for use.
 type Key struct {
-	store.APIKey
+	settings.APIKey
 	// Secret is the HMAC secret. It is empty if the key has none, and also if
 	// it could not be decrypted, so ask Signs whether to check signatures.
 	Secret string
 	// Limits is the key's project, as it was when the key was looked up.
-	Limits *store.Project
+	Limits *settings.Project
 	// Redaction is nil if the key's events have no rules.
 	Redaction *Redaction
 }
@@ -57,7 +56,7 @@ func (k *Key) Signs() bool { return k.SealedSecret != nil }
 // Keyring holds a copy of every key and project, so that requests need no query
 // and known keys work while Postgres is down.
 type Keyring struct {
-	store     *store.Store
+	store     *settings.Store
 	box       *secrets.Box
 	log       *slog.Logger
 	current   atomic.Pointer[snapshot]
@@ -67,12 +66,12 @@ type Keyring struct {
 type snapshot struct {
 	version  uuid.UUID // zero until the first load
 	keys     map[[sha256.Size]byte]*Key
-	rules    map[store.Sender]*Redaction
+	rules    map[settings.Sender]*Redaction
 	replaced chan struct{}
 }
 
 // NewKeyring returns an empty keyring. Run fills it.
-func NewKeyring(st *store.Store, box *secrets.Box, log *slog.Logger) *Keyring {
+func NewKeyring(st *settings.Store, box *secrets.Box, log *slog.Logger) *Keyring {
 	r := &Keyring{store: st, box: box, log: log}
 	r.current.Store(&snapshot{replaced: make(chan struct{})})
 	r.refreshes = groupcommit.New(1, func(results []*error) {
@@ -167,13 +166,13 @@ func (r *Keyring) load() error {
 		return err
 	}
 	rules := r.compileRules(sources, old.rules)
-	byID := make(map[string]*store.Project, len(projects))
+	byID := make(map[string]*settings.Project, len(projects))
 	for i := range projects {
 		byID[projects[i].ID] = &projects[i]
 	}
 	keys := make(map[[sha256.Size]byte]*Key, len(stored))
 	for _, apiKey := range stored {
-		key := &Key{APIKey: apiKey, Limits: byID[apiKey.Project], Redaction: rules[store.Sender{Project: apiKey.Project, Tenant: apiKey.Tenant}]}
+		key := &Key{APIKey: apiKey, Limits: byID[apiKey.Project], Redaction: rules[settings.Sender{Project: apiKey.Project, Tenant: apiKey.Tenant}]}
 		if key.Signs() && key.RevokedAt == nil {
 			if key.Secret, err = r.box.Open(key.SealedSecret, key.ID.String()); err != nil {
 				r.log.Error("events sent with this key will get 503", "key_id", key.ID, "error", err)

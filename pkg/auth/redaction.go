@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // Redaction is the rules for a key's events.
@@ -15,8 +15,8 @@ type Redaction struct {
 }
 
 // compileRules keeps from old what has not changed.
-func (r *Keyring) compileRules(stored map[store.Sender]string, old map[store.Sender]*Redaction) map[store.Sender]*Redaction {
-	compiled := make(map[store.Sender]*Redaction, len(stored))
+func (r *Keyring) compileRules(stored map[settings.Sender]string, old map[settings.Sender]*Redaction) map[settings.Sender]*Redaction {
+	compiled := make(map[settings.Sender]*Redaction, len(stored))
 	for sender, source := range stored {
 		if known := old[sender]; known != nil && known.source == source {
 			compiled[sender] = known

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 )
 
 // summary is a payload's members, less the duration and the span.
@@ -98,10 +99,10 @@ func TestCodon(t *testing.T) {
 }
 
 func TestConversation(t *testing.T) {
-	calls := []otlp.ToolCall{{ID: "c1", Name: "look", Arguments: `{"id":9007199254740993}`}}
-	want := otlp.Messages{
-		Input:  []otlp.Message{{Role: "system", Text: "Be brief"}, {Role: "user", Text: "Hi"}, {Role: "tool", Text: "42", ToolCallID: "c0"}},
-		Output: []otlp.Message{{Role: "assistant", Text: "Looking", ToolCalls: calls}},
+	calls := []messages.ToolCall{{ID: "c1", Name: "look", Arguments: `{"id":9007199254740993}`}}
+	want := messages.Messages{
+		Input:  []messages.Message{{Role: "system", Text: "Be brief"}, {Role: "user", Text: "Hi"}, {Role: "tool", Text: "42", ToolCallID: "c0"}},
+		Output: []messages.Message{{Role: "assistant", Text: "Looking", ToolCalls: calls}},
 	}
 	arguments := calls[0].Arguments
 	asEvents := child()
@@ -136,16 +137,16 @@ func TestConversation(t *testing.T) {
 			{"role":"tool","content":[{"type":"tool-result","toolCallId":"c0","result":42}]}]}`,
 			"ai.response.text", "Looking", "ai.response.toolCalls", `[{"toolCallId":"c1","toolName":"look","input":`+arguments+`}]`),
 	} {
-		assert.Equal(t, want, otlp.Conversation(eventOf(t, span).JSON), name)
+		assert.Equal(t, want, messages.Of(eventOf(t, span).JSON), name)
 	}
 
-	turn := func(input, output string) otlp.Messages {
-		return otlp.Messages{Input: []otlp.Message{{Role: "user", Text: input}}, Output: []otlp.Message{{Role: "assistant", Text: output}}}
+	turn := func(input, output string) messages.Messages {
+		return messages.Messages{Input: []messages.Message{{Role: "user", Text: input}}, Output: []messages.Message{{Role: "assistant", Text: output}}}
 	}
-	assert.Equal(t, turn("See\n[image_url]", "A cat"), otlp.Conversation([]byte(`{"payload":{
+	assert.Equal(t, turn("See\n[image_url]", "A cat"), messages.Of([]byte(`{"payload":{
 		"input_messages":[{"role":"user","content":["See",{"type":"image_url"}]}],"output_messages":[{"role":"assistant","content":"A cat"}]}}`)))
 	assert.Equal(t, turn(`[{"role":"us…`, `{"score":1}`),
-		otlp.Conversation(eventOf(t, child("gen_ai.input.messages", `[{"role":"us…`, "ai.response.text", `{"score":1}`)).JSON))
-	assert.Equal(t, turn("{'a': 1}", "'ok'"), otlp.Conversation(eventOf(t, child("codon.node.input", "{'a': 1}", "codon.node.output", "'ok'")).JSON))
-	assert.Equal(t, otlp.Messages{Input: []otlp.Message{}, Output: []otlp.Message{}}, otlp.Conversation([]byte(`{"payload":{}}`)))
+		messages.Of(eventOf(t, child("gen_ai.input.messages", `[{"role":"us…`, "ai.response.text", `{"score":1}`)).JSON))
+	assert.Equal(t, turn("{'a': 1}", "'ok'"), messages.Of(eventOf(t, child("codon.node.input", "{'a': 1}", "codon.node.output", "'ok'")).JSON))
+	assert.Equal(t, messages.Messages{Input: []messages.Message{}, Output: []messages.Message{}}, messages.Of([]byte(`{"payload":{}}`)))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 )
 
 func fromJSON(t testing.TB, spans string) []byte {
@@ -168,7 +169,7 @@ func TestEverySpanBecomesAValidEvent(t *testing.T) {
 		request := encode(t, attributes(randomPairs(r, 0)...), randomText(r), span)
 		event := only(t, request)
 		require.Empty(t, event.Problem)
-		require.NotNil(t, otlp.Conversation(event.JSON).Input)
+		require.NotNil(t, messages.Of(event.JSON).Input)
 
 		// A damaged request is refused, or still gives valid events.
 		request[r.IntN(len(request))] = byte(r.Uint32())

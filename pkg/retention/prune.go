@@ -11,6 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 const stepAttempts = 4
@@ -77,7 +78,7 @@ func (r Remover) Prune(ctx context.Context, o PruneOptions) (s Summary, err erro
 }
 
 func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error {
-	projects, err := r.Store.Projects(ctx)
+	projects, err := settings.New(r.Store).Projects(ctx)
 	if err != nil {
 		return err
 	}
@@ -116,9 +117,9 @@ func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error
 }
 
 // days is 0 for a project that keeps its events.
-func (o PruneOptions) days(p store.Project) int {
+func (o PruneOptions) days(p settings.Project) int {
 	switch {
-	case p.ID == store.DefaultProject:
+	case p.ID == settings.DefaultProject:
 		return o.BuiltInDays
 	case p.RetentionDays == nil:
 		return 0
@@ -126,12 +127,12 @@ func (o PruneOptions) days(p store.Project) int {
 	return *p.RetentionDays
 }
 
-func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p store.Project, cutoff time.Time) (removed store.Removed, export *Export, err error) {
+func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p settings.Project, cutoff time.Time) (removed store.Removed, export *Export, err error) {
 	if o.DryRun {
-		removed.Events, err = r.Store.CountExpired(ctx, p, cutoff)
+		removed.Events, err = r.Store.CountExpired(ctx, p.Tenant, p.ID, cutoff)
 		return removed, nil, err
 	}
-	removal := r.Store.Expired(p, cutoff)
+	removal := r.Store.Expired(p.Tenant, p.ID, cutoff)
 	if o.Archive != nil {
 		export = exportFirst(removal, o.Archive, p.Tenant)
 	}
@@ -139,7 +140,7 @@ func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p store.Proje
 	for done := false; !done && err == nil; {
 		done, err = backoff.Retry(ctx, func() (bool, error) {
 			// Someone who set too short a retention can stop the loss by raising it.
-			current, err := r.Store.Project(ctx, p.ID)
+			current, err := settings.New(r.Store).Project(ctx, p.ID)
 			if days := o.days(current); err != nil || days == 0 || days > o.days(p) {
 				return true, err
 			}

@@ -10,8 +10,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
@@ -31,7 +32,7 @@ var hoursTable = digestTable{
 			if len(h.Slowest) > 0 {
 				var most int64
 				for _, counts := range h.Sessions {
-					most = max(most, counts[digest.Count])
+					most = max(most, counts[rollup.Count])
 				}
 				slowestRank, slowest, sessionsRank, sessions = h.Slowest[0].Duration, packList(h.Slowest), most, h.Sessions.Encode(nil)
 			}
@@ -74,8 +75,8 @@ type Ranking struct {
 type Ref struct{ Tenant, ID string }
 
 // Hours returns the first and the last hour that a window touches.
-func (w Window) Hours() (first, last digest.Hour) {
-	return digest.HourOf(w.Since), digest.HourOf(w.Until.Add(-time.Microsecond))
+func (w Window) Hours() (first, last rollup.Hour) {
+	return rollup.HourOf(w.Since), rollup.HourOf(w.Until.Add(-time.Microsecond))
 }
 
 // EachSlowest visits sets of operations among which are the slowest.
@@ -89,8 +90,8 @@ func (s *Store) EachLastBlocks(ctx context.Context, r Ranking, visit func(workfl
 }
 
 // EachBusiest visits the sets of sessions that have those with most operations in one workflow and hour.
-func (s *Store) EachBusiest(ctx context.Context, r Ranking, visit func(workflow Ref, _ digest.Rollup)) error {
-	return eachRanked(ctx, s, r, "sessions", digest.DecodeRollup, visit)
+func (s *Store) EachBusiest(ctx context.Context, r Ranking, visit func(workflow Ref, _ rollup.Rollup)) error {
+	return eachRanked(ctx, s, r, "sessions", rollup.DecodeRollup, visit)
 }
 
 // eachRanked tests the hour in the index, so a narrow window reads no rows outside it.
@@ -129,11 +130,11 @@ func eachDecoded[T any](ctx context.Context, s *Store, sql string, args []any, d
 }
 
 // SessionOperations sums the operations of each session in all its workflows, over a window's whole hours.
-func (s *Store) SessionOperations(ctx context.Context, sessions []Ref, window Window) (map[Ref]digest.Counts, error) {
-	sums := make(map[Ref]digest.Counts, len(sessions))
+func (s *Store) SessionOperations(ctx context.Context, sessions []Ref, window Window) (map[Ref]rollup.Counts, error) {
+	sums := make(map[Ref]rollup.Counts, len(sessions))
 	tenants, ids := make([]string, len(sessions)), make([]string, len(sessions))
 	for i, session := range sessions {
-		tenants[i], ids[i], sums[session] = session.Tenant, session.ID, digest.Counts{}
+		tenants[i], ids[i], sums[session] = session.Tenant, session.ID, rollup.Counts{}
 	}
 	first, last := window.Hours()
 	return sums, eachDecoded(ctx, s, `
@@ -146,7 +147,7 @@ func (s *Store) SessionOperations(ctx context.Context, sessions []Ref, window Wi
 		) traces,
 			LATERAL (SELECT key AS wanted FROM workflows WHERE tenant = t AND `+byIndexOn("id", "trace")+` LIMIT 1) w,
 			LATERAL (SELECT sessions FROM workflow_hours WHERE key = wanted AND hour BETWEEN $3 AND $4 AND sessions IS NOT NULL ORDER BY hour) h`,
-		[]any{tenants, ids, int64(first), int64(last)}, digest.DecodeRollup, func(workflow Ref, r digest.Rollup) {
+		[]any{tenants, ids, int64(first), int64(last)}, rollup.DecodeRollup, func(workflow Ref, r rollup.Rollup) {
 			for cell, counts := range r {
 				if sum := sums[Ref{workflow.Tenant, cell.Labels[0]}]; sum != nil {
 					sum.Add(counts, 1)
@@ -171,6 +172,6 @@ func (s *Store) Measures(ctx context.Context, tenant string, window Window, limi
 		choice = fmt.Sprintf(`(tenant, started_at) >= (%[1]s, %[2]s) AND (tenant, started_at) < (%[1]s, %[3]s)
 			ORDER BY tenant DESC, started_at DESC`, args.add(tenant), since, until)
 	}
-	return readAll(ctx, s, survey, `SELECT tenant, id, events, errors, blocks, slowest FROM workflow_measures WHERE `+choice+` LIMIT `+args.add(limit), args,
+	return ReadAll(ctx, s, survey, `SELECT tenant, id, events, errors, blocks, slowest FROM workflow_measures WHERE `+choice+` LIMIT `+args.add(limit), args,
 		func(m *Measured) []any { return []any{&m.Tenant, &m.ID, &m.Events, &m.Errors, &m.Blocks, &m.Slowest} })
 }

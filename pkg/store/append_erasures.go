@@ -37,7 +37,7 @@ func addErasures(ctx context.Context, tx pgx.Tx, erasures []record.Erasure) erro
 
 // withoutErased drops the rows that arrived before an erasure of their session, workflow or tenant.
 func withoutErased(ctx context.Context, tx pgx.Tx, rows []*eventRow) ([]*eventRow, error) {
-	isErased, err := findErased(ctx, tx.Query, mapped(rows, func(row *eventRow) *record.Record { return row.Record }))
+	isErased, err := findErased(ctx, tx.Query, Column(rows, func(row *eventRow) *record.Record { return row.Record }))
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +73,8 @@ func checkCopies(ctx context.Context, tx pgx.Tx, rows []*eventRow) error {
 		WHERE x.finished_at IS NULL AND x.tenant = e.tenant AND e.received_at < x.cutoff
 			AND (x.scope = $3 OR x.key IN (e.session_key, e.trace_key))
 		GROUP BY x.id LIMIT 1`,
-		mapped(rows, func(row *eventRow) record.Key { return row.key }),
-		mapped(rows, func(row *eventRow) record.Key { return row.operation }), record.ScopeTenant)
+		Column(rows, func(row *eventRow) record.Key { return row.key }),
+		Column(rows, func(row *eventRow) record.Key { return row.operation }), record.ScopeTenant)
 	e := &c.erasure
 	if _, err := pgx.ForEachRow(found, []any{&e.ID, &e.Scope, &e.Tenant, &e.Subject, &e.Cutoff, &c.keys}, func() error { return nil }); err != nil || c.keys == nil {
 		return err

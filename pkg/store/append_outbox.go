@@ -9,6 +9,14 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
+// What a webhook can ask for besides the event types.
+const (
+	// EveryEvent stands for all event types, but not for the two below.
+	EveryEvent     = "*"
+	SessionFailed  = "session.failed"
+	SessionStalled = "session.stalled"
+)
+
 // wantedTypes lists pairs of a tenant among $4 and a type that it has a webhook
 // for. Without any, a batch pays for no more than this.
 const wantedTypes = `(
@@ -67,7 +75,7 @@ func deltaID(d *delta) string     { return d.id }
 func deltaTenant(d *delta) string { return d.earliest.Tenant }
 
 // failedSessions is those of the sessions u that have failed. LIMIT keeps each lookup on its index.
-const failedSessions = `LATERAL (SELECT * FROM sessions WHERE id = u.id AND tenant = u.tenant AND ` + statusColumn + ` = 'failed' LIMIT 1) s`
+const failedSessions = `LATERAL (SELECT * FROM sessions WHERE id = u.id AND tenant = u.tenant AND ` + StatusColumn + ` = 'failed' LIMIT 1) s`
 
 // queueBefore must be sent before the summaries change.
 func (o outbox) queueBefore(batch *pgx.Batch) {
@@ -75,7 +83,7 @@ func (o outbox) queueBefore(batch *pgx.Batch) {
 		return
 	}
 	batch.Queue(`SELECT s.key, s.ended_seq FROM unnest($1::text[], $2::text[]) u (id, tenant), `+failedSessions,
-		mapped(o.ending, deltaID), mapped(o.ending, deltaTenant),
+		Column(o.ending, deltaID), Column(o.ending, deltaTenant),
 	).Query(func(result pgx.Rows) error {
 		var key record.Key
 		var seq int64
@@ -96,20 +104,20 @@ func (o outbox) queue(batch *pgx.Batch) {
 			FROM unnest($1::text[], $2::uuid[], $3::text[], $4::text[], $5::text[]) WITH ORDINALITY u (tenant, key, type, id, session, place)
 			JOIN webhooks w ON w.tenant = u.tenant AND w.enabled AND w.event_types && ARRAY[u.type, '`+EveryEvent+`']
 			ORDER BY u.place`,
-			mapped(o.events, func(row *eventRow) string { return row.Tenant }),
-			mapped(o.events, func(row *eventRow) record.Key { return row.key }),
-			mapped(o.events, func(row *eventRow) string { return string(row.Type) }),
-			mapped(o.events, func(row *eventRow) string { return row.ID }),
-			mapped(o.events, func(row *eventRow) string { return row.SessionID }))
+			Column(o.events, func(row *eventRow) string { return row.Tenant }),
+			Column(o.events, func(row *eventRow) record.Key { return row.key }),
+			Column(o.events, func(row *eventRow) string { return string(row.Type) }),
+			Column(o.events, func(row *eventRow) string { return row.ID }),
+			Column(o.events, func(row *eventRow) string { return row.SessionID }))
 	}
 	o.queueFailures(batch)
 	if len(o.watched) > 0 {
 		batch.Queue(`
 			INSERT INTO watched_sessions AS t SELECT * FROM unnest($1::uuid[], $2::timestamptz[], $3::text[], $4::text[]) ORDER BY 1
 			ON CONFLICT (key) DO UPDATE SET heard_at = greatest(t.heard_at, excluded.heard_at)`,
-			mapped(o.watched, func(d *delta) record.Key { return d.key }),
-			mapped(o.watched, func(d *delta) time.Time { return d.lastHeard.Received }),
-			mapped(o.watched, deltaTenant), mapped(o.watched, deltaID))
+			Column(o.watched, func(d *delta) record.Key { return d.key }),
+			Column(o.watched, func(d *delta) time.Time { return d.lastHeard.Received }),
+			Column(o.watched, deltaTenant), Column(o.watched, deltaID))
 	}
 }
 
@@ -125,16 +133,16 @@ func (o outbox) queueFailures(batch *pgx.Batch) {
 		SELECT w.id, e.key, $4, s.id FROM unnest($1::text[], $2::text[], $3::bigint[]) u (id, tenant, before), `+failedSessions+`,
 			LATERAL (SELECT key FROM events WHERE session_key = s.key AND time = s.ended_at AND seq = s.ended_seq LIMIT 1) e, webhooks w
 		WHERE s.ended_seq <> u.before AND w.tenant = u.tenant AND w.enabled AND $4 = ANY(w.event_types)`,
-		mapped(candidates, deltaID), mapped(candidates, deltaTenant),
-		mapped(candidates, func(d *delta) int64 { return o.failedBefore[d.key] }), SessionFailed)
+		Column(candidates, deltaID), Column(candidates, deltaTenant),
+		Column(candidates, func(d *delta) int64 { return o.failedBefore[d.key] }), SessionFailed)
 }
 
 // queueOutboxRemoval must be sent once the sessions of the deleted rows are
 // locked, when no Append can add a delivery for one of them any more.
 func queueOutboxRemoval(batch *pgx.Batch, rows []*eventRow) {
-	batch.Queue(`DELETE FROM webhook_deliveries WHERE event_key = ANY($1)`, mapped(rows, func(row *eventRow) record.Key { return row.key }))
+	batch.Queue(`DELETE FROM webhook_deliveries WHERE event_key = ANY($1)`, Column(rows, func(row *eventRow) record.Key { return row.key }))
 	batch.Queue(`
 		DELETE FROM watched_sessions w WHERE key = ANY($1)
 		AND (SELECT true FROM sessions WHERE id = w.id AND tenant = w.tenant) IS NULL`,
-		mapped(rows, func(row *eventRow) record.Key { return row.session }))
+		Column(rows, func(row *eventRow) record.Key { return row.session }))
 }

@@ -31,7 +31,7 @@ func (a *appending) lockPositions(ctx context.Context, tx pgx.Tx) (*positions, e
 		SELECT array_agg(next_offset ORDER BY partition), array_agg(leader_epoch ORDER BY partition), array_agg(seq ORDER BY partition),
 			set_config('application_name', '`+writerName+`', true), `+erasuresInForce+`, `+wantedTypes+`
 		FROM (SELECT * FROM positions WHERE topic_id = $1 AND partition = ANY($2) ORDER BY partition FOR UPDATE) p`,
-		a.batches[0].Partition.Topic, mapped(a.batches, partitionOf), firstArrival(a.rows), tenantsOf(a.rows),
+		a.batches[0].Partition.Topic, Column(a.batches, partitionOf), firstArrival(a.rows), tenantsOf(a.rows),
 	).Scan(&offsets, &epochs, &seqs, nil, &at.mayBeErased, &at.erasing, &at.wanted)
 	if err != nil {
 		return nil, err
@@ -73,10 +73,10 @@ func (a *appending) queuePositions(batch *pgx.Batch, at *positions) {
 			leader_epoch = ($4::integer[])[array_position($2, partition)],
 			seq = ($5::bigint[])[array_position($2, partition)]
 		WHERE topic_id = $1 AND partition = ANY($2::integer[])`,
-		a.batches[0].Partition.Topic, mapped(a.batches, partitionOf),
-		mapped(a.batches, func(b Batch) int64 { return b.To }),
-		mapped(a.batches, func(b Batch) int32 { return b.Epoch }),
-		mapped(a.batches, func(b Batch) int64 { return at.seqs[b.Partition.Number] }))
+		a.batches[0].Partition.Topic, Column(a.batches, partitionOf),
+		Column(a.batches, func(b Batch) int64 { return b.To }),
+		Column(a.batches, func(b Batch) int32 { return b.Epoch }),
+		Column(a.batches, func(b Batch) int64 { return at.seqs[b.Partition.Number] }))
 }
 
 // queueBatchNumbers groups the rows by series. The numbers in the result are
@@ -97,7 +97,7 @@ func queueBatchNumbers(batch *pgx.Batch, rows []*eventRow) []Appended {
 		INSERT INTO batch_numbers AS t SELECT *, 1 FROM unnest($1::text[], $2::integer[]) ORDER BY 1, 2
 		ON CONFLICT (tenant, partition) DO UPDATE SET number = t.number + 1
 		RETURNING tenant, partition, number`,
-		mapped(appended, func(a Appended) string { return a.Tenant }), mapped(appended, func(a Appended) int32 { return a.Partition }),
+		Column(appended, func(a Appended) string { return a.Tenant }), Column(appended, func(a Appended) int32 { return a.Partition }),
 	).Query(func(result pgx.Rows) error {
 		var series Series
 		var number int64

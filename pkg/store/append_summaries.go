@@ -96,7 +96,7 @@ type column struct {
 }
 
 func newColumn[T any](name, sqlType, merge string, value func(*delta) T) column {
-	return column{name, sqlType, merge, func(deltas []*delta) any { return mapped(deltas, value) }}
+	return column{name, sqlType, merge, func(deltas []*delta) any { return Column(deltas, value) }}
 }
 
 func replacedIf(condition string) string {
@@ -224,7 +224,7 @@ func (t summaryTable) deltas(rows []*eventRow) (deltas []*delta, byKey map[recor
 }
 
 func (t summaryTable) arguments(deltas []*delta) []any {
-	return mapped(t.columns, func(c column) any { return c.values(deltas) })
+	return Column(t.columns, func(c column) any { return c.values(deltas) })
 }
 
 // queue merges the rows in. Once the batch has been sent, counts also has the

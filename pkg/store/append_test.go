@@ -17,6 +17,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -56,7 +57,7 @@ func (r appendRig) count(query string) (n int) {
 func plainRecord(id, session string) *record.Record {
 	return &record.Record{
 		Header: aep.Header{ID: id, SessionID: session, TraceID: "trace", Source: "agent", Type: aep.ToolCalled, Time: time.Unix(1e9, 0)},
-		Tenant: "t", Project: store.DefaultProject, Received: time.Now(), JSON: []byte(`{}`),
+		Tenant: "t", Project: settings.DefaultProject, Received: time.Now(), JSON: []byte(`{}`),
 	}
 }
 

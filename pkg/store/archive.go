@@ -25,7 +25,7 @@ type sessionSpan struct {
 // id, which never changes, so an event that is stored all along comes once.
 func (s *Store) EachTenantEvent(ctx context.Context, tenant string, w Window, visit func(event []byte) error) error {
 	for after := ""; ; {
-		page, err := readAll(ctx, s, survey, `
+		page, err := ReadAll(ctx, s, survey, `
 			SELECT id, key, event_count, started_at, updated_at FROM sessions WHERE id > $1 AND tenant = $2 ORDER BY id LIMIT $3`,
 			[]any{after, tenant, stepEvents},
 			func(s *sessionSpan) []any { return []any{&s.id, &s.key, &s.events, &s.first, &s.last} })
@@ -65,11 +65,11 @@ func (s *Store) eachOfSession(ctx context.Context, tenant, id string, w Window, 
 }
 
 func (s *Store) eachOfSessions(ctx context.Context, sessions []sessionSpan, w Window, visit func([]byte) error) error {
-	refs, err := readAll(ctx, s, survey, `
+	refs, err := ReadAll(ctx, s, survey, `
 		SELECT e.*, place FROM unnest($1::uuid[]) WITH ORDINALITY m (session, place), LATERAL (
 			SELECT key, time, seq, octet_length(body) FROM events WHERE session_key = session AND time >= $2 AND time < $3 ORDER BY time, seq
 		) e`,
-		[]any{mapped(sessions, func(s sessionSpan) record.Key { return s.key }), w.Since, w.Until},
+		[]any{Column(sessions, func(s sessionSpan) record.Key { return s.key }), w.Since, w.Until},
 		func(r *EventRef) []any { return []any{&r.Key, (*microseconds)(&r.time), &r.seq, &r.size, &r.Session} })
 	if err != nil {
 		return err

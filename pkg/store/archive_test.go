@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -64,7 +65,7 @@ func TestARemovalDeletesOnlyWhatWasSaved(t *testing.T) {
 		return all
 	}
 
-	removal := db.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, storetest.Noon.Add(time.Hour))
+	removal := db.Expired(storetest.Tenant, settings.DefaultProject, storetest.Noon.Add(time.Hour))
 	var saved []string
 	calls, errFull := 0, errors.New("disk full")
 	removal.SaveFirst(func(_ context.Context, each func(func([]byte) error) error) error {

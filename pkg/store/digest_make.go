@@ -8,21 +8,22 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // EachTrace calls visit with the events of a workflow as they are now: once, or
 // for each digest.SliceEvents of them in order of time, or never if it is gone.
-func (s *Store) EachTrace(ctx context.Context, tenant, id string, visit func(*digest.Trace)) error {
-	return s.eachTrace(ctx, []*digested{{tenant: tenant, id: id}}, func(_ *digested, t *digest.Trace) { visit(t) })
+func (s *Store) EachTrace(ctx context.Context, tenant, id string, visit func(*run.Trace)) error {
+	return s.eachTrace(ctx, []*digested{{tenant: tenant, id: id}}, func(_ *digested, t *run.Trace) { visit(t) })
 }
 
 // makeDigests gives a digest to each workflow that exists, by calling add with each of its slices.
-func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*digest.Digest, *digest.Trace)) error {
+func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*digest.Digest, *run.Trace)) error {
 	existing := slices.DeleteFunc(slices.Clone(batch), func(w *digested) bool { return w.events == 0 })
-	return s.eachTrace(ctx, existing, func(w *digested, t *digest.Trace) {
+	return s.eachTrace(ctx, existing, func(w *digested, t *run.Trace) {
 		if w.digest == nil {
 			w.digest = &digest.Digest{}
 		}
@@ -33,7 +34,7 @@ func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*di
 }
 
 // eachTrace reads all the small workflows in one query, and holds the facts of one at a time.
-func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*digested, *digest.Trace)) error {
+func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*digested, *run.Trace)) error {
 	tenants, ids, seen := make([]string, len(batch)), make([]string, len(batch)), make([]bool, len(batch))
 	for i, w := range batch {
 		tenants[i], ids[i] = w.tenant, w.id
@@ -46,7 +47,7 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 	flush := func() {
 		if len(events) > 0 {
 			free()
-			visit(batch[last], digest.Arrange(events))
+			visit(batch[last], run.Arrange(events))
 			seen[last], events = true, nil
 		}
 	}
@@ -89,7 +90,7 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 }
 
 // eachSlice reads a large workflow in steps, between which it holds no connection.
-func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested, *digest.Trace)) error {
+func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested, *run.Trace)) error {
 	workflow, err := s.Workflow(ctx, w.tenant, w.id)
 	if errors.Is(err, ErrNotFound) {
 		return nil
@@ -101,10 +102,10 @@ func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested
 	if err != nil {
 		return err
 	}
-	return s.eachSliceOf(ctx, outline, func(t *digest.Trace) { visit(w, t) })
+	return s.eachSliceOf(ctx, outline, func(t *run.Trace) { visit(w, t) })
 }
 
-func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(*digest.Trace)) error {
+func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(*run.Trace)) error {
 	var reader facts.Reader
 	meter := memory.MeterOf(ctx)
 	for refs := range slices.Chunk(outline, digest.SliceEvents) {
@@ -120,13 +121,13 @@ func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(
 			return err
 		}
 		free() // first, so that what visit keeps stays charged
-		visit(digest.Arrange(events))
+		visit(run.Arrange(events))
 	}
 	return nil
 }
 
 const (
-	// tracedBytes is about what an event takes in a digest.Trace and in what is worked
+	// tracedBytes is about what an event takes in a run.Trace and in what is worked
 	// out from that, besides its texts. The facts are half of it.
 	tracedBytes = 800
 	// digestedSessionBytes is about what a digest keeps of a session.

@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
@@ -31,7 +31,7 @@ const (
 )
 
 // If a crash loses the last commits of a round, the workflows are stale again.
-var digesting = readMode{indexesOnly + `, set_config('synchronous_commit', 'off', true)`, survey.timeout}
+var digesting = ReadMode{indexesOnly + `, set_config('synchronous_commit', 'off', true)`, survey.timeout}
 
 // digested is a workflow on its way through a round.
 type digested struct {
@@ -113,7 +113,7 @@ func (s *Store) staleSince(ctx context.Context, tenant string, since time.Time, 
 	var args arguments
 	sql := `SELECT clock_timestamp() FROM stale_digests WHERE ` + args.ofTenant(tenant) + ` AND stale_since <= ` + args.add(since) + `
 		AND ` + condition + ` ORDER BY tenant, stale_since LIMIT 1`
-	found, err := readAll(ctx, s, lookup, sql, args, func(t *time.Time) []any { return []any{t} })
+	found, err := ReadAll(ctx, s, Lookup, sql, args, func(t *time.Time) []any { return []any{t} })
 	if len(found) == 0 {
 		return false, now, err
 	}
@@ -135,14 +135,14 @@ func (s *Store) DigestShrunk(ctx context.Context, tenant string, before time.Tim
 	if err != nil {
 		return taken, false, err
 	}
-	left, err := readAll(ctx, s, lookup, `SELECT true FROM stale_digests WHERE `+shrunk+inOrder+` LIMIT 1`,
+	left, err := ReadAll(ctx, s, Lookup, `SELECT true FROM stale_digests WHERE `+shrunk+inOrder+` LIMIT 1`,
 		[]any{tenant, before}, func(found *bool) []any { return []any{found} })
 	return taken, err == nil && len(left) == 0, err
 }
 
 // DigestDelay is how long the stale workflow that is most overdue has been so.
 func (s *Store) DigestDelay(ctx context.Context) (time.Duration, error) {
-	found, err := readAll(ctx, s, lookup, `SELECT now() - greatest(due_at, stale_since) FROM stale_digests ORDER BY due_at LIMIT 1`,
+	found, err := ReadAll(ctx, s, Lookup, `SELECT now() - greatest(due_at, stale_since) FROM stale_digests ORDER BY due_at LIMIT 1`,
 		nil, func(d *time.Duration) []any { return []any{d} })
 	if len(found) == 0 {
 		return 0, err
@@ -228,7 +228,7 @@ func (s *Store) settle(ctx context.Context, claim uuid.UUID, batch []*digested) 
 		changes[i] = w.changedAt
 	}
 	for {
-		left, err := readAll(ctx, s, digesting, `
+		left, err := ReadAll(ctx, s, digesting, `
 			WITH held AS MATERIALIZED (
 				SELECT key, changed_at = seen AS same FROM unnest($1::uuid[], $2::timestamptz[]) w (wanted, seen),
 					LATERAL (SELECT key, changed_at FROM stale_digests WHERE key = wanted AND claim = $3 FOR UPDATE SKIP LOCKED) q

@@ -11,9 +11,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
@@ -40,7 +41,7 @@ func (s *Store) DigestOfMembers(ctx context.Context, w Workflow, members []Sessi
 func (s *Store) SessionUsage(ctx context.Context, tenant, id string) (total usage.Tally, err error) {
 	free := memory.MeterOf(ctx).Mark()
 	for after := ""; ; free() {
-		traces, err := readAll(ctx, s, lookup, `
+		traces, err := ReadAll(ctx, s, Lookup, `
 			SELECT trace_id FROM workflow_sessions WHERE (tenant, trace_id, session_id) = ($1, $2, $2) AND $3 = ''
 			UNION ALL (
 				SELECT trace_id FROM workflow_sessions
@@ -71,7 +72,7 @@ func (s *Store) eachDigest(ctx context.Context, tenant string, ids []string, vis
 	var stale []*digested
 	var place int
 	var stored pgtype.DriverBytes
-	err := s.read(ctx, lookup, `
+	err := s.read(ctx, Lookup, `
 		SELECT place - 1, (SELECT digest FROM digests WHERE key = wanted AND (SELECT true FROM stale_digests WHERE key = wanted) IS NULL)
 		FROM unnest($1::uuid[]) WITH ORDINALITY w (wanted, place)`, []any{keys},
 		func(rows pgx.Rows) error {
@@ -114,11 +115,11 @@ func (s *Store) TaggedWorkflows(ctx context.Context, l Listing, tag digest.Tag) 
 			WHERE tag = %[1]s AND %[2]s AND (active_at, seq) < (%[3]s, %[4]s) ORDER BY active_at DESC, seq DESC
 		) t, LATERAL (
 			`+selectWorkflows+` WHERE tenant = owner AND started_at >= %[5]s AND started_at < %[6]s
-			AND %[7]s IN ('', source) AND %[8]s IN ('', `+statusColumn+`) AND `+byIndexOn("id", "trace")+`
+			AND %[7]s IN ('', source) AND %[8]s IN ('', `+StatusColumn+`) AND `+byIndexOn("id", "trace")+`
 		) w ORDER BY t.active_at DESC, t.seq DESC LIMIT %[9]s`,
 		args.add(tagKey(tag)), args.ofTenant(l.Tenant), args.add(after.Time), args.add(after.Seq),
 		args.add(l.Started.Since), args.add(l.Started.Until), args.add(l.Source), args.add(string(l.Status)), args.add(l.Limit))
-	return readAll(ctx, s, lookup, sql, args, func(w *Workflow) []any { return append(w.fields(), &w.Active.Time, &w.Active.Seq) })
+	return ReadAll(ctx, s, Lookup, sql, args, func(w *Workflow) []any { return append(w.fields(), &w.Active.Time, &w.Active.Seq) })
 }
 
 // RollupQuery chooses cells of one series.
@@ -128,14 +129,14 @@ type RollupQuery struct {
 	// Window is widened to whole hours.
 	Window Window
 	// Labels that are not "" must match.
-	Labels digest.Labels
+	Labels rollup.Labels
 }
 
 // EachCell calls into for each stored cell that a query chooses, and adds the
 // cell's counts to those that it returns, unless they are nil.
-func (s *Store) EachCell(ctx context.Context, q RollupQuery, into func(tenant string, cell digest.Cell) digest.Counts) error {
+func (s *Store) EachCell(ctx context.Context, q RollupQuery, into func(tenant string, cell rollup.Cell) rollup.Counts) error {
 	meter := memory.MeterOf(ctx)
-	return s.eachStoredCell(ctx, q, func(tenant string, cell digest.Cell, counts []byte) error {
+	return s.eachStoredCell(ctx, q, func(tenant string, cell rollup.Cell, counts []byte) error {
 		sum := into(tenant, cell)
 		if sum == nil {
 			return nil
@@ -154,7 +155,7 @@ type groupSum interface {
 }
 
 // addCharged adds stored counts to a group's sum, and charges what that takes.
-func addCharged(meter *memory.Meter, sum groupSum, isNew bool, labels digest.Labels, counts []byte) error {
+func addCharged(meter *memory.Meter, sum groupSum, isNew bool, labels rollup.Labels, counts []byte) error {
 	before := sum.Bytes()
 	if err := sum.AddEncoded(counts); err != nil {
 		return err
@@ -169,12 +170,12 @@ func addCharged(meter *memory.Meter, sum groupSum, isNew bool, labels digest.Lab
 	return meter.Charge(bytes)
 }
 
-func (s *Store) eachStoredCell(ctx context.Context, q RollupQuery, visit func(tenant string, cell digest.Cell, counts []byte) error) error {
+func (s *Store) eachStoredCell(ctx context.Context, q RollupQuery, visit func(tenant string, cell rollup.Cell, counts []byte) error) error {
 	var args arguments
 	sql := fmt.Sprintf(`
 		SELECT tenant, hour, labels[1], labels[2], labels[3], labels[4], labels[5], counts FROM rollups
 		WHERE series = %s AND %s AND hour BETWEEN %s AND %s`, args.add(q.Series), args.ofTenant(q.Tenant),
-		args.add(int64(digest.HourOf(q.Window.Since))), args.add(int64(digest.HourOf(q.Window.Until.Add(-time.Microsecond)))))
+		args.add(int64(rollup.HourOf(q.Window.Since))), args.add(int64(rollup.HourOf(q.Window.Until.Add(-time.Microsecond)))))
 	conditions := []string{sql}
 	for i, label := range q.Labels {
 		if label != "" {
@@ -184,7 +185,7 @@ func (s *Store) eachStoredCell(ctx context.Context, q RollupQuery, visit func(te
 	sql = strings.Join(conditions, " AND ")
 	var tenant string
 	var counts pgtype.DriverBytes
-	cell := digest.Cell{Series: q.Series}
+	cell := rollup.Cell{Series: q.Series}
 	l := &cell.Labels
 	return s.read(ctx, survey, sql, args, func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&tenant, (*int64)(&cell.Hour), &l[0], &l[1], &l[2], &l[3], &l[4], &counts}, func() error {
@@ -197,17 +198,17 @@ func (s *Store) eachStoredCell(ctx context.Context, q RollupQuery, visit func(te
 // Group is the cells of a series that differ only in their hour.
 type Group struct {
 	Tenant string
-	Labels digest.Labels
+	Labels rollup.Labels
 }
 
 // Sums adds up the cells that a query chooses, over its window.
-func (s *Store) Sums(ctx context.Context, q RollupQuery) (map[Group]digest.Counts, error) {
-	sums, meter := map[Group]*digest.Sum{}, memory.MeterOf(ctx)
-	err := s.eachStoredCell(ctx, q, func(tenant string, cell digest.Cell, counts []byte) error {
+func (s *Store) Sums(ctx context.Context, q RollupQuery) (map[Group]rollup.Counts, error) {
+	sums, meter := map[Group]*rollup.Sum{}, memory.MeterOf(ctx)
+	err := s.eachStoredCell(ctx, q, func(tenant string, cell rollup.Cell, counts []byte) error {
 		group := Group{tenant, cell.Labels}
 		sum, known := sums[group]
 		if !known {
-			sum = &digest.Sum{}
+			sum = &rollup.Sum{}
 			sums[group] = sum
 		}
 		return addCharged(meter, sum, !known, cell.Labels, counts)
@@ -215,7 +216,7 @@ func (s *Store) Sums(ctx context.Context, q RollupQuery) (map[Group]digest.Count
 	if err != nil {
 		return nil, err
 	}
-	totals := make(map[Group]digest.Counts, len(sums))
+	totals := make(map[Group]rollup.Counts, len(sums))
 	for group, sum := range sums {
 		totals[group] = sum.Counts()
 	}

@@ -13,9 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -128,7 +129,7 @@ func TestRollupsEqualTheEventsUnderResendsPruningAndRacingDigesters(t *testing.T
 			events[i].ID, events[i].Time, events[i].Received = fmt.Sprint(n), storetest.Noon.Add(time.Duration(n)*time.Minute), arrival.Add(time.Duration(round)*time.Second)
 		}
 		if db.Add(events...); round%4 == 1 {
-			removal := db.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, arrival.Add(time.Duration(round-2)*time.Second))
+			removal := db.Expired(storetest.Tenant, settings.DefaultProject, arrival.Add(time.Duration(round-2)*time.Second))
 			for finished := false; !finished; {
 				var err error
 				finished, err = removal.Step(t.Context())

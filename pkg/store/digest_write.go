@@ -11,8 +11,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // digestTable holds rows that follow from one workflow's digest, and are replaced
@@ -24,7 +25,7 @@ type digestTable struct {
 	rows    func(w *digested, add func(values ...any))
 }
 
-// digestTables is for what must be listed by workflow. Sums belong in digest.Rollup.
+// digestTables is for what must be listed by workflow. Sums belong in rollup.Rollup.
 var digestTables = []digestTable{
 	{"digests", []string{"digest", "share"}, func(w *digested, add func(...any)) {
 		encoded, _ := json.Marshal(w.digest) // its texts are valid UTF-8
@@ -58,7 +59,7 @@ func storeDigests(ctx context.Context, tx pgx.Tx, claim uuid.UUID, batch []*dige
 	slices.Sort(locks)
 
 	var held, replaced []*digested
-	moves := map[string]digest.Rollup{}
+	moves := map[string]rollup.Rollup{}
 	first := &pgx.Batch{}
 	first.Queue(digesting.settings + `, set_config('application_name', '` + writerName + `', true)`)
 	first.Queue(`SELECT pg_advisory_xact_lock($1, n) FROM unnest($2::integer[]) n`, digestLockClass, slices.Compact(locks))
@@ -71,7 +72,7 @@ func storeDigests(ctx context.Context, tx pgx.Tx, claim uuid.UUID, batch []*dige
 		_, err := pgx.ForEachRow(rows, []any{&place, &share}, func() error {
 			w := batch[place]
 			if held = append(held, w); moves[w.tenant] == nil {
-				moves[w.tenant] = digest.Rollup{}
+				moves[w.tenant] = rollup.Rollup{}
 			}
 			if w.digest != nil {
 				moves[w.tenant].Add(w.digest.Rollup, 1)
@@ -80,7 +81,7 @@ func storeDigests(ctx context.Context, tx pgx.Tx, claim uuid.UUID, batch []*dige
 				return nil
 			}
 			replaced = append(replaced, w)
-			old, err := digest.DecodeRollup(share)
+			old, err := rollup.DecodeRollup(share)
 			moves[w.tenant].Add(old, -1)
 			return err
 		})
@@ -117,11 +118,11 @@ func (t digestTable) replace(ctx context.Context, tx pgx.Tx, old, fresh []*diges
 
 // moveRollups adds in Go, which the tenants' locks make safe. A row that comes to
 // nothing is deleted, and with it the last trace of its labels.
-func moveRollups(ctx context.Context, tx pgx.Tx, moves map[string]digest.Rollup) error {
+func moveRollups(ctx context.Context, tx pgx.Tx, moves map[string]rollup.Rollup) error {
 	var series, tenants, labels []string
-	var hours []digest.Hour
+	var hours []rollup.Hour
 	var keys []record.Key
-	var sums []digest.Counts
+	var sums []rollup.Counts
 	for tenant, move := range moves {
 		for cell, counts := range move {
 			joined, _ := json.Marshal(cell.Labels) // they are valid UTF-8

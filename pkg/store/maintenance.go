@@ -18,7 +18,7 @@ type Lock int64
 // The jobs that have one runner at a time.
 const (
 	migrationLock Lock = 0x616570_01 + iota
-	removalLock
+	RemovalLock
 	PruneLock
 	ErasureLock
 )

@@ -23,7 +23,7 @@ const ReadTimeout = 4 * time.Second
 // IsOutage reports whether an error from the store says that Postgres cannot
 // answer now, rather than that it was asked something wrong.
 func IsOutage(err error) bool {
-	code := errorCode(err)
+	code := ErrorCode(err)
 	return !pgerrcode.IsDataException(code) && !pgerrcode.IsSyntaxErrororAccessRuleViolation(code)
 }
 
@@ -44,8 +44,8 @@ type Window struct{ Since, Until time.Time }
 // AllTime holds every time that an event can have, in any zone.
 var AllTime = Window{Since: time.Date(-1, 1, 1, 0, 0, 0, 0, time.UTC), Until: time.Date(10001, 1, 1, 0, 0, 0, 0, time.UTC)}
 
-// readMode is how a kind of read is planned, and how long it may take.
-type readMode struct {
+// ReadMode is how a kind of read is planned, and how long it may take.
+type ReadMode struct {
 	settings string
 	timeout  time.Duration
 }
@@ -61,14 +61,15 @@ const indexesOnly = `SELECT
 	set_config('plan_cache_mode', 'force_generic_plan', true)`
 
 var (
-	lookup = readMode{indexesOnly, ReadTimeout}
+	// Lookup is for a read whose work is bounded.
+	Lookup = ReadMode{indexesOnly, ReadTimeout}
 	// A survey's work grows with the data. Make a lookup first, to notice an outage soon.
-	survey = readMode{indexesOnly, 20 * time.Second}
+	survey = ReadMode{indexesOnly, 20 * time.Second}
 )
 
 // read runs a query and hands its rows to collect. A batch is one round trip
 // and one transaction, so the settings end with it, also behind PgBouncer.
-func (s *Store) read(ctx context.Context, mode readMode, sql string, args []any, collect func(pgx.Rows) error) error {
+func (s *Store) read(ctx context.Context, mode ReadMode, sql string, args []any, collect func(pgx.Rows) error) error {
 	ctx, cancel := context.WithTimeout(ctx, mode.timeout)
 	defer cancel()
 	batch := &pgx.Batch{}
@@ -77,8 +78,8 @@ func (s *Store) read(ctx context.Context, mode readMode, sql string, args []any,
 	return s.pool.SendBatch(ctx, batch).Close()
 }
 
-// readAll is read for rows that each fill the fields of one T. It charges them to the context's meter.
-func readAll[T any](ctx context.Context, s *Store, mode readMode, sql string, args []any, fields func(*T) []any) (items []T, err error) {
+// ReadAll is read for rows that each fill the fields of one T. It charges them to the context's meter.
+func ReadAll[T any](ctx context.Context, s *Store, mode ReadMode, sql string, args []any, fields func(*T) []any) (items []T, err error) {
 	var item T
 	meter, itemBytes := memory.MeterOf(ctx), int(reflect.TypeFor[T]().Size())*5/4 // a slice grows by quarters
 	err = s.read(ctx, mode, sql, args, func(rows pgx.Rows) error {

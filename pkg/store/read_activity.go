@@ -19,7 +19,7 @@ type TenantTotals struct {
 func (s *Store) Tenants(ctx context.Context, tenant string) ([]TenantTotals, error) {
 	args := arguments{aep.Types}
 	ofTenant := args.ofTenant(tenant)
-	tenants, err := readAll(ctx, s, lookup, `
+	tenants, err := ReadAll(ctx, s, Lookup, `
 		SELECT tenant,
 			coalesce(sum(n) FILTER (WHERE name = ANY ($1::text[])), 0)::bigint,
 			coalesce(sum(n) FILTER (WHERE name = '`+totalSessions+`'), 0)::bigint,
@@ -46,7 +46,7 @@ type HourlyCount struct {
 func (s *Store) HourlyCounts(ctx context.Context, tenant string, w Window) ([]HourlyCount, error) {
 	args := arguments{w.Since.Truncate(time.Hour), w.Until}
 	// The index begins with the tenant, so each tenant's hours are read in turn.
-	counts, err := readAll(ctx, s, lookup, `
+	counts, err := ReadAll(ctx, s, Lookup, `
 		SELECT hour, type, sum(n)::bigint FROM (SELECT DISTINCT tenant FROM totals WHERE `+args.ofTenant(tenant)+`) t, LATERAL (
 			SELECT hour, type, n FROM hourly_counts WHERE tenant = t.tenant AND hour >= $1 AND hour < $2 ORDER BY hour
 		) h GROUP BY hour, type HAVING sum(n) > 0`,

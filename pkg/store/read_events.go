@@ -77,7 +77,7 @@ func (s *Store) Events(ctx context.Context, t Timeline) iter.Seq2[Event, error] 
 		var step step
 		for {
 			args := []any{session, after.Time, after.Seq, t.Type == "", record.TypeCode(t.Type), limit, stepBytes}
-			if err := s.read(ctx, lookup, sql, args, step.collect); err != nil {
+			if err := s.read(ctx, Lookup, sql, args, step.collect); err != nil {
 				yield(Event{}, err)
 				return
 			}
@@ -122,7 +122,7 @@ func (s *Store) WholeOutline(ctx context.Context, w Workflow) ([]EventRef, error
 // outline takes the SQL for the sessions' keys and places, with its arguments from $4 on.
 func (s *Store) outline(ctx context.Context, w Workflow, sessions string, args ...any) ([]EventRef, error) {
 	// The workflow's times spare a long-lived session the events of its other traces.
-	refs, err := readAll(ctx, s, survey, `
+	refs, err := ReadAll(ctx, s, survey, `
 		SELECT e.*, place - 1 FROM (SELECT started_at, updated_at FROM workflows WHERE tenant = $1 AND `+byIndexOn("id", "$2")+`) w,
 			`+sessions+`, LATERAL (
 				SELECT key, time, seq, octet_length(body) FROM events
@@ -153,7 +153,7 @@ func (s *Store) EachEvent(ctx context.Context, refs []EventRef, visit func(place
 			keys, size = append(keys, refs[i].Key), size+refs[i].size
 		}
 		// Seq carries the place here.
-		if err := s.read(ctx, lookup, `
+		if err := s.read(ctx, Lookup, `
 			SELECT time, place - 1, body FROM unnest($1::uuid[]) WITH ORDINALITY r (wanted, place),
 				LATERAL (SELECT time, body FROM events WHERE key = wanted LIMIT 1) e
 			ORDER BY place`, []any{keys}, step.collect); err != nil {
@@ -170,7 +170,7 @@ func (s *Store) EachEvent(ctx context.Context, refs []EventRef, visit func(place
 
 // EventJSON returns one event of one tenant as it was sent, or ErrNotFound.
 func (s *Store) EventJSON(ctx context.Context, tenant, id string) ([]byte, error) {
-	found, err := readAll(ctx, s, lookup, `SELECT body FROM events WHERE key = $1`,
+	found, err := ReadAll(ctx, s, Lookup, `SELECT body FROM events WHERE key = $1`,
 		[]any{record.EventKey(tenant, id)}, func(body *eventJSON) []any { return []any{body} })
 	if err != nil || len(found) == 0 {
 		return nil, cmp.Or(err, ErrNotFound)

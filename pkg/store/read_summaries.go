@@ -23,7 +23,7 @@ const (
 // Statuses lists the statuses.
 var Statuses = []Status{Running, Stalled, Completed, Failed}
 
-const statusColumn = `CASE
+const StatusColumn = `CASE
 	WHEN tasks_ended > 0 AND tasks_ended >= tasks_created THEN CASE WHEN ended_failed THEN 'failed' ELSE 'completed' END
 	WHEN heard_at <= now() - interval '15 minutes' THEN 'stalled'
 	ELSE 'running' END`
@@ -39,7 +39,7 @@ type Summary struct {
 	Started, Active Place
 }
 
-const summaryColumns = `id, tenant, source, ` + statusColumn + `, event_count, error_count,
+const summaryColumns = `id, tenant, source, ` + StatusColumn + `, event_count, error_count,
 	started_text, updated_text, started_at, started_seq, active_at, seq`
 
 func (s *Summary) fields() []any {
@@ -100,7 +100,7 @@ func (l Listing) clauses(args *arguments, condition string) string {
 		where = append(where, "source = "+args.add(l.Source))
 	}
 	if l.Status != "" {
-		where = append(where, statusColumn+" = "+args.add(string(l.Status)))
+		where = append(where, StatusColumn+" = "+args.add(string(l.Status)))
 	}
 	place, order := args.add(after.Time)+", "+args.add(after.Seq), "active_at DESC, seq DESC"
 	if l.Tenant == record.AllTenants {
@@ -121,14 +121,14 @@ func (s *Store) Sessions(ctx context.Context, l Listing, role aep.Role) ([]Sessi
 		condition = "role = " + args.add(string(role))
 	}
 	sql := selectSessions + l.clauses(&args, condition)
-	return readAll(ctx, s, lookup, sql, args, (*Session).fields)
+	return ReadAll(ctx, s, Lookup, sql, args, (*Session).fields)
 }
 
 // Workflows returns a page of workflows.
 func (s *Store) Workflows(ctx context.Context, l Listing) ([]Workflow, error) {
 	var args arguments
 	sql := selectWorkflows + l.clauses(&args, "true")
-	return readAll(ctx, s, lookup, sql, args, (*Workflow).fields)
+	return ReadAll(ctx, s, Lookup, sql, args, (*Workflow).fields)
 }
 
 // AmbiguousError means that an id was looked up in record.AllTenants, and several have it.
@@ -154,7 +154,7 @@ func (s Summary) owner() string { return s.Tenant }
 func readOne[T interface{ owner() string }](ctx context.Context, s *Store, from, tenant, id string, fields func(*T) []any) (one T, err error) {
 	args := arguments{id}
 	sql := from + " WHERE " + args.ofTenant(tenant) + " AND " + byIndexOn("id", "$1") + ", tenant LIMIT 100"
-	found, err := readAll(ctx, s, lookup, sql, args, fields)
+	found, err := ReadAll(ctx, s, Lookup, sql, args, fields)
 	switch {
 	case err != nil:
 		return one, err

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
 // Totals counts what is stored.
@@ -43,14 +44,14 @@ func (t *Totals) collect(rows pgx.Rows) error {
 func (s *Store) Totals(ctx context.Context, tenant string) (t Totals, err error) {
 	var args arguments
 	sql := `SELECT name, sum(n)::bigint FROM totals WHERE ` + args.ofTenant(tenant) + ` GROUP BY name`
-	err = s.read(ctx, lookup, sql, args, t.collect)
+	err = s.read(ctx, Lookup, sql, args, t.collect)
 	return t, err
 }
 
 // TotalsWithin counts the events whose time is in a window, the sessions that
 // started in it, and the workflows that those sessions belong to.
 func (s *Store) TotalsWithin(ctx context.Context, tenant string, w Window) (t Totals, err error) {
-	if err := s.read(ctx, lookup, `SELECT`, nil, func(pgx.Rows) error { return nil }); err != nil {
+	if err := s.read(ctx, Lookup, `SELECT`, nil, func(pgx.Rows) error { return nil }); err != nil {
 		return t, err
 	}
 	hours := w.wholeHours()
@@ -96,4 +97,11 @@ func (w Window) wholeHours() Window {
 		return Window{Since: w.Until, Until: w.Until}
 	}
 	return hours
+}
+
+// ProjectEvents counts the stored events of a project, for a tenant or record.AllTenants.
+func (s *Store) ProjectEvents(ctx context.Context, project, tenant string) (n int, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT coalesce(sum(n), 0)::bigint FROM totals WHERE project = $1 AND $2 IN (tenant, $3)`,
+		project, tenant, record.AllTenants).Scan(&n)
+	return n, err
 }

@@ -42,7 +42,7 @@ type MemberPage struct {
 
 // MembersAfter returns up to limit of a workflow's sessions, of those whose id comes after a given one.
 func (s *Store) MembersAfter(ctx context.Context, w Workflow, after string, limit int) (page MemberPage, err error) {
-	sessions, err := readAll(ctx, s, lookup, `
+	sessions, err := ReadAll(ctx, s, Lookup, `
 		SELECT s.* FROM (
 			SELECT session_id FROM workflow_sessions WHERE tenant = $1 AND trace_id = $2 AND session_id > $3 ORDER BY session_id LIMIT $4
 		) m, LATERAL (`+selectSessions+` WHERE tenant = $1 AND `+byIndexOn("id", "m.session_id")+`) s
@@ -69,7 +69,7 @@ func (s *Store) membersAmong(ctx context.Context, w Workflow, ids []string) (map
 	if len(ids) == 0 {
 		return members, nil
 	}
-	found, err := readAll(ctx, s, lookup, `
+	found, err := ReadAll(ctx, s, Lookup, `
 		SELECT m.* FROM unnest($3::text[]) wanted, LATERAL (
 			SELECT session_id FROM workflow_sessions WHERE tenant = $1 AND trace_id = $2 AND session_id = wanted LIMIT 1
 		) m`, []any{w.Tenant, w.ID, ids}, func(id *string) []any { return []any{id} })
@@ -80,7 +80,7 @@ func (s *Store) membersAmong(ctx context.Context, w Workflow, ids []string) (map
 }
 
 func (s *Store) sessionsByStart(ctx context.Context, sql string, args ...any) ([]Session, error) {
-	sessions, err := readAll(ctx, s, survey, sql, args, (*Session).fields)
+	sessions, err := ReadAll(ctx, s, survey, sql, args, (*Session).fields)
 	return sortedByStart(sessions), err
 }
 
@@ -117,7 +117,7 @@ func (s *Store) SubagentDepth(ctx context.Context, tenant string) (int, error) {
 		SELECT 0, * FROM (TABLE subagents EXCEPT SELECT ` + columns + ` FROM reached) unreached
 		UNION ALL
 		SELECT max(depth), '', '', '', now(), 0 FROM reached HAVING count(*) > 0`
-	rows, err := readAll(ctx, s, survey, sql, args, func(r *row) []any {
+	rows, err := ReadAll(ctx, s, survey, sql, args, func(r *row) []any {
 		return []any{&r.depth, &r.tenant, &r.id, &r.parent, &r.started.Time, &r.started.Seq}
 	})
 	slices.SortFunc(rows, func(a, b row) int { return a.started.Compare(b.started) })

@@ -60,7 +60,7 @@ func (r *Removal) Step(ctx context.Context) (done bool, err error) {
 	defer cancel()
 
 	var p plan
-	if err := r.store.maintain(ctx, pgx.RepeatableRead, func(tx pgx.Tx) error { return r.plan(ctx, tx, &p) }); err != nil {
+	if err := r.store.Maintain(ctx, pgx.RepeatableRead, func(tx pgx.Tx) error { return r.plan(ctx, tx, &p) }); err != nil {
 		return false, err
 	}
 	// Here p.victims is exactly what will go, and no lock is held.
@@ -71,7 +71,7 @@ func (r *Removal) Step(ctx context.Context) (done bool, err error) {
 	}
 	if len(p.victims) > 0 {
 		var removed Removed
-		if err := r.store.maintain(ctx, pgx.ReadCommitted, func(tx pgx.Tx) (err error) {
+		if err := r.store.Maintain(ctx, pgx.ReadCommitted, func(tx pgx.Tx) (err error) {
 			removed, err = r.delete(ctx, tx, &p)
 			return err
 		}); err != nil {
@@ -92,7 +92,7 @@ func (r *Removal) Step(ctx context.Context) (done bool, err error) {
 
 // maintain runs a transaction whose plans keep to the indexes, whatever the
 // statistics say, and which EndStuckWriters ends if its process freezes.
-func (s *Store) maintain(ctx context.Context, isolation pgx.TxIsoLevel, work func(pgx.Tx) error) error {
+func (s *Store) Maintain(ctx context.Context, isolation pgx.TxIsoLevel, work func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: isolation}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `
 			SET LOCAL application_name = '`+writerName+`'; SET LOCAL plan_cache_mode = force_custom_plan;
@@ -205,7 +205,7 @@ func readIDs(ctx context.Context, tx pgx.Tx, tenant string, victims []victim) (m
 // delete takes its locks in the order that Append does. Removals go one at a
 // time, so they need no order among the events.
 func (r *Removal) delete(ctx context.Context, tx pgx.Tx, p *plan) (Removed, error) {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, removalLock); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, RemovalLock); err != nil {
 		return Removed{}, err
 	}
 	rows, err := deleteEvents(ctx, tx, r.tenant, p.victims)

@@ -48,19 +48,19 @@ func scanVictim(row pgx.CollectableRow) (v victim, err error) {
 }
 
 // Expired returns a removal of the events that a project's tenant sent through it before cutoff.
-func (s *Store) Expired(p Project, cutoff time.Time) *Removal {
-	removal := s.newRemoval(p.Tenant, source{`
+func (s *Store) Expired(tenant, project string, cutoff time.Time) *Removal {
+	removal := s.newRemoval(tenant, source{`
 		SELECT $1::text, received_at, ` + victimColumns + ` FROM events e
 		WHERE tenant = $5 AND project = $6 AND received_at >= $2 AND received_at < $7 AND (received_at, seq) > ($2, $3)
-		ORDER BY received_at, seq LIMIT $4`, []any{p.Tenant, p.ID, cutoff}})
-	removal.reach = &reach{project: p.ID, cutoff: cutoff}
+		ORDER BY received_at, seq LIMIT $4`, []any{tenant, project, cutoff}})
+	removal.reach = &reach{project: project, cutoff: cutoff}
 	return removal
 }
 
 // CountExpired counts what Expired would delete.
-func (s *Store) CountExpired(ctx context.Context, p Project, cutoff time.Time) (n int64, err error) {
+func (s *Store) CountExpired(ctx context.Context, tenant, project string, cutoff time.Time) (n int64, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM events WHERE tenant = $1 AND project = $2 AND received_at < $3`,
-		p.Tenant, p.ID, cutoff).Scan(&n)
+		tenant, project, cutoff).Scan(&n)
 	return n, err
 }
 

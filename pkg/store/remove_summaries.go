@@ -60,7 +60,7 @@ func readSummaries(ctx context.Context, tx pgx.Tx, victims []victim, ids map[rec
 				SELECT key, event_count, started_at, updated_at,
 					ARRAY[started_seq, updated_seq, active_seq, heard_seq, seq, CASE WHEN tasks_ended > 0 THEN ended_seq ELSE 0 END`+more+`
 				FROM `+table+` WHERE id = u.id AND key = u.key LIMIT 1 `+locking+`
-			) t`, keys, mapped(keys, func(key record.Key) string { return ids[key] }),
+			) t`, keys, Column(keys, func(key record.Key) string { return ids[key] }),
 		).Query(func(rows pgx.Rows) error {
 			var s summaryState
 			_, err := pgx.ForEachRow(rows, []any{&s.key, &s.events, &s.since, &s.until, &s.witnesses, &s.hasParent}, func() error {
@@ -80,7 +80,7 @@ func readSummaries(ctx context.Context, tx pgx.Tx, victims []victim, ids map[rec
 // returns how many sessions that ended. It is the one place where a removal
 // changes or deletes a row of either table.
 func subtractSummaries(ctx context.Context, tx pgx.Tx, rows []*eventRow, ids map[record.Key]string, changes counts) (sessionsGone int64, err error) {
-	victims := mapped(rows, func(row *eventRow) victim { return victim{session: row.session, trace: row.trace} })
+	victims := Column(rows, func(row *eventRow) victim { return victim{session: row.session, trace: row.trace} })
 	states, err := readSummaries(ctx, tx, victims, ids, "FOR UPDATE")
 	if err != nil {
 		return 0, err
@@ -116,12 +116,12 @@ func deleteMemberships(ctx context.Context, tx pgx.Tx, rows []*eventRow, states 
 		DELETE FROM workflow_sessions WHERE ctid = ANY(ARRAY(
 			SELECT (SELECT ctid FROM workflow_sessions WHERE tenant = $1 AND trace_id = u.trace_id AND session_id = u.session_id) FROM ended u))`,
 		rows[0].Tenant,
-		mapped(rows, func(row *eventRow) string { return row.SessionID }),
-		mapped(rows, func(row *eventRow) string { return row.TraceID }),
-		mapped(rows, func(row *eventRow) record.Key { return row.session }),
-		mapped(rows, func(row *eventRow) record.Key { return row.trace }),
-		mapped(rows, func(row *eventRow) time.Time { return states[row.trace].since }),
-		mapped(rows, func(row *eventRow) time.Time { return states[row.trace].until }))
+		Column(rows, func(row *eventRow) string { return row.SessionID }),
+		Column(rows, func(row *eventRow) string { return row.TraceID }),
+		Column(rows, func(row *eventRow) record.Key { return row.session }),
+		Column(rows, func(row *eventRow) record.Key { return row.trace }),
+		Column(rows, func(row *eventRow) time.Time { return states[row.trace].since }),
+		Column(rows, func(row *eventRow) time.Time { return states[row.trace].until }))
 	return err
 }
 
@@ -166,7 +166,7 @@ func (t summaryTable) subtract(ctx context.Context, tx pgx.Tx, rows []*eventRow,
 
 	batch := &pgx.Batch{}
 	batch.Queue(`DELETE FROM `+t.name+` t USING unnest($1::uuid[], $2::text[]) u (key, id) WHERE t.id = u.id AND t.key = u.key`,
-		mapped(emptied, func(d *delta) record.Key { return d.key }), mapped(emptied, func(d *delta) string { return d.id }))
+		Column(emptied, func(d *delta) record.Key { return d.key }), Column(emptied, func(d *delta) string { return d.id }))
 	batch.Queue(t.lower, t.arguments(lowered)...)
 	batch.Queue(t.replace, t.arguments(recounted)...)
 	return int64(len(emptied)), tx.SendBatch(ctx, batch).Close()
@@ -194,11 +194,11 @@ func (t summaryTable) recount(ctx context.Context, tx pgx.Tx, tenant string, sta
 		byKey[s.key] = &delta{key: s.key, id: s.id}
 	}
 	result, _ := tx.Query(ctx, t.events,
-		mapped(states, func(s *summaryState) record.Key { return s.key }),
-		mapped(states, func(s *summaryState) string { return s.id }),
+		Column(states, func(s *summaryState) record.Key { return s.key }),
+		Column(states, func(s *summaryState) string { return s.id }),
 		slices.Repeat([]string{tenant}, len(states)),
-		mapped(states, func(s *summaryState) time.Time { return s.since }),
-		mapped(states, func(s *summaryState) time.Time { return s.until }))
+		Column(states, func(s *summaryState) time.Time { return s.since }),
+		Column(states, func(s *summaryState) time.Time { return s.until }))
 	defer result.Close()
 	for result.Next() {
 		row, err := scanRow(result, tenant)
@@ -240,11 +240,3 @@ func readTexts(ctx context.Context, tx pgx.Tx, deltas []*delta) error {
 }
 
 var errSummaryWrong = errors.New("a summary counts events that are not stored; were some deleted by hand?")
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}

@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -61,7 +62,7 @@ func (r appendRig) randomRemoval(random *rand.Rand, cutoff time.Time) (*store.Re
 	}
 	removal := r.store.Erased(e)
 	if project := fmt.Sprint("project", random.IntN(2)); e.Scope == record.ScopeTenant && random.IntN(4) > 0 {
-		removal = r.store.Expired(store.Project{ID: project, Tenant: e.Tenant}, cutoff)
+		removal = r.store.Expired(e.Tenant, project, cutoff)
 		within = func(rec *record.Record) bool { return rec.Project == project }
 	}
 	removal.StepEvents = 3 + random.IntN(30)
@@ -183,7 +184,7 @@ func TestALargeSessionIsRecountedOnlyAtTheEnd(t *testing.T) {
 		events[i] = storetest.Event{Received: moment(i), Role: aep.Roles[0], Parent: "p"}
 	}
 	db.Add(events...)
-	removal := db.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, moment(500))
+	removal := db.Expired(storetest.Tenant, settings.DefaultProject, moment(500))
 	removal.StepEvents = 20
 
 	r, starts := appendRig{T: t, db: db.Connect()}, map[int]bool{}
@@ -215,7 +216,7 @@ func TestATraceStartsWhenItsEarliestSpanDid(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "2001-09-09T01:46:40.5Z", started())
 
-	for removal, done := r.store.Expired(store.Project{ID: store.DefaultProject, Tenant: "t"}, moment(25)), false; !done; {
+	for removal, done := r.store.Expired("t", settings.DefaultProject, moment(25)), false; !done; {
 		done, err = removal.Step(t.Context())
 		require.NoError(t, err)
 	}
@@ -229,7 +230,7 @@ func TestWorkflowsThatHaveExpiredGoWhole(t *testing.T) {
 		events = append(events, storetest.Event{Received: moment(i), Trace: fmt.Sprint("t", i%20), Session: fmt.Sprint("s", i%40)})
 	}
 	db.Add(append(events, storetest.Event{Received: moment(600), Trace: "t0", Session: "s0"})...)
-	removal := db.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, moment(500))
+	removal := db.Expired(storetest.Tenant, settings.DefaultProject, moment(500))
 	removal.StepEvents = 80
 
 	r := appendRig{T: t, db: db.Connect()}

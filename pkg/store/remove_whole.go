@@ -44,7 +44,7 @@ func (r *Removal) planWhole(ctx context.Context, tx pgx.Tx, p *plan) error {
 			) w
 		) u, `+ofWorkflows+`
 		WHERE (total <= $4 OR total = event_count) AND $5 IN ('', e.project)`,
-		traces, mapped(traces, func(key record.Key) string { return ids[key] }), r.reach.cutoff, r.StepEvents, r.reach.project)
+		traces, Column(traces, func(key record.Key) string { return ids[key] }), r.reach.cutoff, r.StepEvents, r.reach.project)
 	page, err := pgx.CollectRows(rows, scanVictim)
 	if err == nil && len(page) > 0 {
 		err = r.choose(ctx, tx, p, page)

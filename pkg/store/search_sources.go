@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
 const (
@@ -43,7 +43,7 @@ func (c candidate) newest() time.Time { return time.UnixMicro(c.seq / config.Max
 func (s *scan) sources(ctx context.Context) ([]*scanSource, error) {
 	var args arguments
 	type project struct{ tenant, id string }
-	projects, err := readAll(ctx, s.store, lookup, `SELECT DISTINCT tenant, project FROM totals WHERE project <> '' AND `+args.ofTenant(s.Tenant),
+	projects, err := ReadAll(ctx, s.store, Lookup, `SELECT DISTINCT tenant, project FROM totals WHERE project <> '' AND `+args.ofTenant(s.Tenant),
 		args, func(p *project) []any { return []any{&p.tenant, &p.id} })
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (s *scan) sources(ctx context.Context) ([]*scanSource, error) {
 			newest = candidates[0].newest()
 		}
 	}
-	return mapped(projects, func(p project) *scanSource { return s.projectSource(p.tenant, p.id, newest) }), nil
+	return Column(projects, func(p project) *scanSource { return s.projectSource(p.tenant, p.id, newest) }), nil
 }
 
 // candidates returns every workflow that may hold a hit or, if there are more
@@ -77,7 +77,7 @@ func (s *scan) candidates(ctx context.Context) (candidates []candidate, narrowed
 	if terms != (digest.Terms{}) {
 		// One statement, so that a workflow cannot slip from stale to digested unseen.
 		args := arguments{s.Window.Since, s.Window.Until, termBits(&terms), maxCandidates + 1}
-		candidates, err = readAll(ctx, s.store, survey, fmt.Sprintf(`
+		candidates, err = ReadAll(ctx, s.store, survey, fmt.Sprintf(`
 			WITH likely AS MATERIALIZED (
 				(SELECT tenant, id FROM workflow_terms WHERE %[1]s AND terms & $3::varbit = $3::varbit LIMIT $4)
 				UNION (SELECT tenant, id FROM stale_digests WHERE %[1]s LIMIT $4)
@@ -95,7 +95,7 @@ func (s *scan) candidates(ctx context.Context) (candidates []candidate, narrowed
 		return nil, false, nil
 	}
 	args := arguments{s.Window.Since, s.Window.Until, maxCandidates + 1}
-	candidates, err = readAll(ctx, s.store, survey,
+	candidates, err = ReadAll(ctx, s.store, survey,
 		`SELECT tenant, id, event_count, seq FROM workflows WHERE `+overlaps+` AND `+args.ofTenant(s.Tenant)+` ORDER BY seq DESC LIMIT $3`, args, fields)
 	return candidates, true, err
 }
@@ -113,8 +113,8 @@ func (s *scan) workflowSource(candidates []candidate) *scanSource {
 				LATERAL (SELECT key AS session FROM sessions WHERE tenant = owner AND `+byIndexOn("id", "session_id")+`) s,
 				LATERAL (SELECT `+scanColumns+` FROM events
 					WHERE session_key = session AND time >= $1 AND time < $2 AND trace_key = wanted ORDER BY time, seq) e`,
-			mapped(step, func(c candidate) string { return c.tenant }), mapped(step, func(c candidate) string { return c.id }),
-			mapped(step, func(c candidate) record.Key { return record.TraceKey(c.tenant, c.id) }))
+			Column(step, func(c candidate) string { return c.tenant }), Column(step, func(c candidate) string { return c.id }),
+			Column(step, func(c candidate) record.Key { return record.TraceKey(c.tenant, c.id) }))
 		if size = min(2*size, longestScan); len(candidates) > 0 {
 			src.newest = candidates[0].newest()
 		}

@@ -67,3 +67,6 @@ func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
 
 // Close waits for queries in progress and closes the connections.
 func (s *Store) Close() { s.pool.Close() }
+
+// Pool is for the packages that each own some of the tables.
+func (s *Store) Pool() *pgxpool.Pool { return s.pool }

@@ -9,9 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -22,7 +23,7 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 	require.NoError(t, err)
 	db.Add(storetest.Event{Session: "later", Trace: "later"})
 
-	_, err = db.CreateWebhook(ctx, store.Webhook{ID: "wh", Tenant: storetest.Tenant, EventTypes: []string{store.EveryEvent}, SealedSecret: []byte{1}})
+	_, err = db.Settings.CreateWebhook(ctx, settings.Webhook{ID: "wh", Tenant: storetest.Tenant, EventTypes: []string{store.EveryEvent}, SealedSecret: []byte{1}})
 	require.NoError(t, err)
 
 	listing := func(tenant string) store.Listing {
@@ -49,9 +50,9 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 		"Sums": func(tenant string) (any, error) {
 			return db.Sums(ctx, store.RollupQuery{Tenant: tenant, Series: digest.Blocks, Window: store.AllTime})
 		},
-		"Webhooks": func(tenant string) (any, error) { return db.Webhooks(ctx, tenant) },
+		"Webhooks": func(tenant string) (any, error) { return db.Settings.Webhooks(ctx, tenant) },
 		"Webhook": func(tenant string) (any, error) {
-			_, err := db.Webhook(ctx, tenant, "wh")
+			_, err := db.Settings.Webhook(ctx, tenant, "wh")
 			return exists(err)
 		},
 		"Session": func(tenant string) (any, error) {

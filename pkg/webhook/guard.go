@@ -1,8 +1,5 @@
-// Package webhook owns the call that tells a tenant's server of an event: where
-// it may go, what it says, and how it is signed and retried.
-//
-// The store queues deliveries along with their events. dispatcher.go claims
-// them, send.go makes each call, and guard.go opens its connection.
+// Package webhook owns where a webhook may be sent. query-api checks a target as it
+// is set, and the consumer again as it connects.
 package webhook
 
 import (
@@ -69,9 +66,9 @@ func (g Guard) allows(host, port string) bool {
 	return slices.ContainsFunc(g.Allowed, func(t config.AllowedTarget) bool { return t.Host == host && (t.Port == "" || t.Port == port) })
 }
 
-// connect dials the very addresses that it has checked, so that a second
+// Connect dials the very addresses that it has checked, so that a second
 // lookup cannot give another answer. Redirects come through here too.
-func (g Guard) connect(ctx context.Context, network, address string, patience time.Duration) (conn net.Conn, err error) {
+func (g Guard) Connect(ctx context.Context, network, address string, patience time.Duration) (conn net.Conn, err error) {
 	// net/http lets a dial outlive its request.
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

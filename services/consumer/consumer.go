@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -34,6 +36,9 @@ type Options struct {
 	Redis    *redis.Conn
 	Log      *slog.Logger
 	Metrics  prometheus.Registerer
+	Webhooks config.Webhooks
+	// Secrets may be nil: a consumer can store events without SECRETS_KEY.
+	Secrets *secrets.Box
 }
 
 // Consumer is one member of the consumer group.

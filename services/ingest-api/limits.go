@@ -8,7 +8,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // The limits of a project. An event that passes one is sound, so it is not a
@@ -32,7 +32,7 @@ type chargeRate func(bucket ratelimit.Bucket, events int) ratelimit.Grant
 
 // applyLimits returns the events that their project has room for. It comes
 // before any mark is made, so a refused event leaves none.
-func (s *Service) applyLimits(p *store.Project, admitted []*outcome, charge chargeRate) ([]*outcome, quota.Grant) {
+func (s *Service) applyLimits(p *settings.Project, admitted []*outcome, charge chargeRate) ([]*outcome, quota.Grant) {
 	var grant quota.Grant
 	hasQuota := p.EventQuota != nil && s.Config.EnforceQuotas
 	if !hasQuota && p.EventsPerSecond == nil || len(admitted) == 0 {

@@ -8,10 +8,11 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
 type agentJSON struct {
@@ -78,7 +79,7 @@ func (s *Service) getLanes(c *gin.Context, p *params) error {
 		b.value(workflow.ID)
 		b.text(`,"lanes":[`)
 		n := 0
-		err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *digest.Trace) {
+		err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Trace) {
 			events := map[int][]string{}
 			for i, agent := range t.Agents {
 				if agent != tree.None {

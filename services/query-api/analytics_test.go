@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
@@ -125,7 +125,7 @@ func (l *ledger) checkExplanations(events []event) {
 			require.Equal(l.t, http.StatusNotFound, l.get(path).status)
 			continue
 		}
-		want, err := json.Marshal(explain.Of(digest.Arrange(run)))
+		want, err := json.Marshal(explain.Of(run.Arrange(run)))
 		require.NoError(l.t, err)
 		got, err := json.Marshal(fetch[explain.Explanation](l.reads, path))
 		require.NoError(l.t, err)
@@ -149,7 +149,7 @@ func TestAnswersEqualANaiveRecomputation(t *testing.T) {
 				l.check()
 			}
 
-			l.remove(l.Expired(store.Project{ID: store.DefaultProject, Tenant: storetest.Tenant}, cutoff), func(e event) bool { return e.Received.Before(cutoff) })
+			l.remove(l.Expired(storetest.Tenant, settings.DefaultProject, cutoff), func(e event) bool { return e.Received.Before(cutoff) })
 			l.check()
 			l.erase(record.ScopeSession, "s1", func(e event) bool { return e.Session == "s1" })
 			l.erase(record.ScopeWorkflow, "t1", func(e event) bool { return e.Trace == "t1" })

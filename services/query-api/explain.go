@@ -5,9 +5,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
 func (s *Service) getExplanation(c *gin.Context, p *params) error {
@@ -18,7 +19,7 @@ func (s *Service) writeExplanation(ctx context.Context, workflow store.Workflow,
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var explanation *explain.Explanation
-	err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *digest.Trace) {
+	err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Trace) {
 		if explanation == nil {
 			explanation = explain.Of(t)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 type keyJSON struct {
@@ -32,7 +33,7 @@ type keyJSON struct {
 	Active         bool      `json:"active"`
 }
 
-func newKeyJSON(k store.APIKey) keyJSON {
+func newKeyJSON(k settings.APIKey) keyJSON {
 	key := keyJSON{
 		ID: k.ID, Prefix: k.Prefix, TenantID: k.Tenant, ProjectID: k.Project, Label: k.Label, Scopes: k.Scopes,
 		SigningEnabled: k.SealedSecret != nil, RateLimitRPM: k.RateLimitRPM,
@@ -58,9 +59,9 @@ func (s *Service) createKey(c *gin.Context) error {
 	defer cancel()
 	key, err := s.Keys.Create(ctx, spec)
 	switch {
-	case errors.Is(err, store.ErrKeyExists):
+	case errors.Is(err, settings.ErrKeyExists):
 		return httpapi.NewError(http.StatusConflict, "An API key with this keyHash exists already")
-	case errors.Is(err, store.ErrUnknownProject):
+	case errors.Is(err, settings.ErrUnknownProject):
 		return httpapi.NewError(http.StatusBadRequest, fmt.Sprintf("projectId '%s' is not a known project of tenant '%s'", spec.Project, spec.Tenant))
 	case err != nil:
 		return storeFailure(err)
@@ -74,7 +75,7 @@ func (s *Service) createKey(c *gin.Context) error {
 func (s *Service) listKeys(c *gin.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	stored, err := s.Store.Keys(ctx)
+	stored, err := s.settings.Keys(ctx)
 	if err != nil {
 		return storeFailure(err)
 	}
@@ -102,7 +103,7 @@ func (s *Service) revokeKey(c *gin.Context) error {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return notFound
-	case errors.Is(err, store.ErrKeyRevoked):
+	case errors.Is(err, settings.ErrKeyRevoked):
 		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", eventjson.Timestamp(revocation.At))
 	case err != nil:
 		return storeFailure(err)

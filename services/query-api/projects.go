@@ -13,6 +13,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 type projectRoutes struct {
@@ -44,7 +45,7 @@ type projectJSON struct {
 	Usage           int     `json:"usage"`
 }
 
-func newProjectJSON(p *store.Project, usage int) projectJSON {
+func newProjectJSON(p *settings.Project, usage int) projectJSON {
 	return projectJSON{
 		ID: p.ID, Name: p.Name, TenantID: p.Tenant, Tier: p.Tier,
 		EventQuota: p.EventQuota, RetentionDays: p.RetentionDays, EventsPerSecond: p.EventsPerSecond,
@@ -60,13 +61,13 @@ func (s projectRoutes) create(c *gin.Context) error {
 	if request.TenantID == "" {
 		return projectRules.broken("tenantId")
 	}
-	project := store.Project{ID: uuid.NewString(), Tenant: request.TenantID}
+	project := settings.Project{ID: uuid.NewString(), Tenant: request.TenantID}
 	if err := request.apply(&project, s.Config.Tiers); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	if project, err = s.Store.CreateProject(ctx, project); err != nil {
+	if project, err = s.settings.CreateProject(ctx, project); err != nil {
 		return storeFailure(err)
 	}
 	s.Log.Info("project created", "project", project.ID, "tenant", project.Tenant)
@@ -76,7 +77,7 @@ func (s projectRoutes) create(c *gin.Context) error {
 func (s projectRoutes) list(c *gin.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	projects, err := s.Store.Projects(ctx)
+	projects, err := s.settings.Projects(ctx)
 	if err != nil {
 		return storeFailure(err)
 	}
@@ -88,7 +89,7 @@ func (s projectRoutes) list(c *gin.Context) error {
 }
 
 func (s projectRoutes) get(c *gin.Context) error {
-	return s.answer(c, s.Store.Project)
+	return s.answer(c, s.settings.Project)
 }
 
 func (s projectRoutes) update(c *gin.Context) error {
@@ -96,8 +97,8 @@ func (s projectRoutes) update(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.answer(c, func(ctx context.Context, id string) (store.Project, error) {
-		project, err := s.Store.UpdateProject(ctx, id, func(p *store.Project) error { return request.apply(p, s.Config.Tiers) })
+	return s.answer(c, func(ctx context.Context, id string) (settings.Project, error) {
+		project, err := s.settings.UpdateProject(ctx, id, func(p *settings.Project) error { return request.apply(p, s.Config.Tiers) })
 		if err != nil {
 			return project, err
 		}
@@ -107,7 +108,7 @@ func (s projectRoutes) update(c *gin.Context) error {
 }
 
 // answer replies with the project that fetch returns for the id in the path.
-func (s projectRoutes) answer(c *gin.Context, fetch func(context.Context, string) (store.Project, error)) error {
+func (s projectRoutes) answer(c *gin.Context, fetch func(context.Context, string) (settings.Project, error)) error {
 	notFound := httpapi.NewError(http.StatusNotFound, "Project not found")
 	id := httpapi.Param(c, "id")
 	if !isName(id) {
@@ -121,7 +122,7 @@ func (s projectRoutes) answer(c *gin.Context, fetch func(context.Context, string
 		return err
 	case errors.Is(err, store.ErrNotFound):
 		return notFound
-	case errors.Is(err, store.ErrBuiltInProject):
+	case errors.Is(err, settings.ErrBuiltInProject):
 		return httpapi.NewError(http.StatusConflict, "The built-in project serves keys of every tenant, so it cannot be changed").
 			With("hint", "Create a project, and keys that name it. For the key that aep dev prints, set AEP_DEV_RETENTION_DAYS.")
 	case err != nil:
@@ -136,9 +137,9 @@ func (s projectRoutes) answer(c *gin.Context, fetch func(context.Context, string
 
 // withUsage waits, as a read does, for what each tenant has sent. Once a wait
 // has run out, it makes no more.
-func (s projectRoutes) withUsage(c *gin.Context, projects ...store.Project) ([]projectJSON, error) {
+func (s projectRoutes) withUsage(c *gin.Context, projects ...settings.Project) ([]projectJSON, error) {
 	var lag int64
-	usage := func(p *store.Project) (n int, err error) {
+	usage := func(p *settings.Project) (n int, err error) {
 		ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout+readwait.MaxWait)
 		defer cancel()
 		if lag == 0 {
@@ -149,7 +150,7 @@ func (s projectRoutes) withUsage(c *gin.Context, projects ...store.Project) ([]p
 		if p.EventQuota != nil {
 			return s.quotas.Usage(p), nil
 		}
-		return s.Store.ProjectEvents(ctx, p)
+		return s.Store.ProjectEvents(ctx, p.ID, p.Senders())
 	}
 	replies := make([]projectJSON, len(projects))
 	for i := range projects {

@@ -7,7 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // projectRequest is the body that creates or changes a project.
@@ -57,7 +57,7 @@ func readProjectRequest(c *gin.Context) (*projectRequest, error) {
 }
 
 // apply copies a tier's limits onto the project, and then those that are named.
-func (r *projectRequest) apply(p *store.Project, tiers map[string]config.Tier) error {
+func (r *projectRequest) apply(p *settings.Project, tiers map[string]config.Tier) error {
 	if r.TenantID != "" && r.TenantID != p.Tenant {
 		return projectRules.broken("tenantId")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 func (s *Service) registerRedaction(r *httpapi.Router) {
@@ -33,11 +34,11 @@ var redactionRules = fieldRules{
 
 // sender is whose rules a request is about. The built-in project needs the tenant
 // named, or rules meant for all could be taken for those of one.
-func (s *Service) sender(ctx context.Context, c *gin.Context) (store.Sender, error) {
+func (s *Service) sender(ctx context.Context, c *gin.Context) (settings.Sender, error) {
 	id, tenant := httpapi.Param(c, "id"), httpapi.Query(c, "tenant")
-	project, err := store.Project{}, store.ErrNotFound
+	project, err := settings.Project{}, store.ErrNotFound
 	if isName(id) {
-		project, err = s.Store.Project(ctx, id)
+		project, err = s.settings.Project(ctx, id)
 	}
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -46,12 +47,12 @@ func (s *Service) sender(ctx context.Context, c *gin.Context) (store.Sender, err
 		err = storeFailure(err)
 	case !isName(tenant):
 		err = httpapi.BadRequest("tenant " + nameRule + ".")
-	case id == store.DefaultProject && tenant == "":
+	case id == settings.DefaultProject && tenant == "":
 		err = httpapi.BadRequest("The built-in project has rules for each tenant. Name the tenant.")
-	case id != store.DefaultProject && tenant != "" && tenant != project.Tenant:
+	case id != settings.DefaultProject && tenant != "" && tenant != project.Tenant:
 		err = httpapi.BadRequest("The project belongs to another tenant.")
 	}
-	return store.Sender{Project: id, Tenant: cmp.Or(tenant, project.Tenant)}, err
+	return settings.Sender{Project: id, Tenant: cmp.Or(tenant, project.Tenant)}, err
 }
 
 // rulesETag names one state of a sender's rules, given as they are stored.
@@ -87,11 +88,11 @@ type ruleSetJSON struct {
 func (s *Service) listRedaction(c *gin.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	stored, err := s.Store.RedactionRules(ctx)
+	stored, err := s.settings.RedactionRules(ctx)
 	if err != nil {
 		return storeFailure(err)
 	}
-	senders := slices.SortedFunc(maps.Keys(stored), func(a, b store.Sender) int {
+	senders := slices.SortedFunc(maps.Keys(stored), func(a, b settings.Sender) int {
 		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Project, b.Project))
 	})
 	sets := make([]ruleSetJSON, len(senders))
@@ -112,7 +113,7 @@ func (s *Service) getRedaction(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, err := s.Store.RedactionRules(ctx)
+	stored, err := s.settings.RedactionRules(ctx)
 	if err != nil {
 		return storeFailure(err)
 	}
@@ -158,8 +159,8 @@ func (s *Service) setRedaction(c *gin.Context) error {
 			return err
 		}
 	}
-	err = s.Store.SetRedactionRules(ctx, sender, string(text), func(current string) bool { return ifMatch(c.Request.Header, rulesETag(current)) })
-	if errors.Is(err, store.ErrRulesChanged) {
+	err = s.settings.SetRedactionRules(ctx, sender, string(text), func(current string) bool { return ifMatch(c.Request.Header, rulesETag(current)) })
+	if errors.Is(err, settings.ErrRulesChanged) {
 		return httpapi.Refusal(http.StatusPreconditionFailed, "The rules are no longer those that If-Match names, so nothing was changed. Read them again.")
 	} else if err != nil {
 		return storeFailure(err)

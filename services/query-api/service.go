@@ -21,6 +21,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // Options are the parts that the service works with.
@@ -43,6 +45,8 @@ type Options struct {
 // Service answers the routes.
 type Service struct {
 	Options
+	outbox    *outbox.Outbox
+	settings  *settings.Store
 	budget    *readBudget
 	coalescer *coalescer
 	writes    readwait.Waiter
@@ -58,6 +62,8 @@ func New(o Options) *Service {
 	o.Metrics.MustRegister(storedGauges{o.Store})
 	return &Service{
 		Options:   o,
+		outbox:    outbox.New(o.Store),
+		settings:  settings.New(o.Store),
 		budget:    newReadBudget(cmp.Or(o.Config.MaxReadBytes, config.DefaultReadBytes)),
 		coalescer: &coalescer{next: map[workKey]*round{}},
 		writes:    readwait.Waiter{Redis: o.Redis, Store: o.Store, EventLog: o.EventLog},

@@ -11,13 +11,14 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
 func (s *Service) registerUsage(r *httpapi.Router) {
@@ -89,8 +90,8 @@ type callJSON struct {
 	EventID string        `json:"event_id"`
 	Usage   *usage.Report `json:"usage,omitzero"`
 	// Counted is false if the usage is in no total, since spans within this one have it too.
-	Counted  bool          `json:"counted"`
-	Messages otlp.Messages `json:"messages"`
+	Counted  bool              `json:"counted"`
+	Messages messages.Messages `json:"messages"`
 }
 
 func (s *Service) getCall(c *gin.Context, p *params) error {
@@ -107,13 +108,13 @@ func (s *Service) getCall(c *gin.Context, p *params) error {
 	if fields.Read(event) != nil || eventjson.Text(fields.TraceID) != workflow.ID {
 		return httpapi.NewError(http.StatusNotFound, "Event not found").With("trace_id", workflow.ID)
 	}
-	call := callJSON{EventID: id, Messages: otlp.Conversation(event)}
+	call := callJSON{EventID: id, Messages: messages.Of(event)}
 	e := new(facts.Reader).Read(event, time.Time{}, 0)
 	if call.Counted = e.Usage != nil; call.Counted {
 		call.Usage = s.Prices.Report(usage.Tally{*e.Usage})
 	}
 	if call.Counted && e.Span {
-		if err := s.Store.EachTrace(c.Request.Context(), workflow.Tenant, workflow.ID, func(t *digest.Trace) {
+		if err := s.Store.EachTrace(c.Request.Context(), workflow.Tenant, workflow.ID, func(t *run.Trace) {
 			if i := slices.IndexFunc(t.Events, func(other facts.Event) bool { return other.ID == e.ID }); i >= 0 {
 				call.Counted = t.Counted[i]
 			}

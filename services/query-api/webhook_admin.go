@@ -7,7 +7,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // registerWebhookAdmin lets the admin see and stop any tenant's webhooks. Only a key can choose what is sent where.
@@ -27,5 +27,5 @@ func (s *Service) switchWebhook(c *gin.Context) error {
 	if request.Enabled == nil {
 		return webhookRules.broken("enabled")
 	}
-	return s.changeWebhook(c, record.AllTenants, store.WebhookChange{Enabled: request.Enabled})
+	return s.changeWebhook(c, record.AllTenants, settings.WebhookChange{Enabled: request.Enabled})
 }

@@ -12,28 +12,29 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 type deliveryJSON struct {
-	ID             string               `json:"id"`
-	WebhookID      string               `json:"webhook_id"`
-	TenantID       string               `json:"tenant_id"`
-	EventID        *string              `json:"event_id"`
-	EventType      string               `json:"event_type"`
-	SessionID      string               `json:"session_id"`
-	Status         store.DeliveryStatus `json:"status"`
-	Attempts       int                  `json:"attempts"`
-	LastStatusCode *int                 `json:"last_status_code"`
-	LastError      *string              `json:"last_error"`
-	NextAttemptAt  *string              `json:"next_attempt_at"`
-	CreatedAt      string               `json:"created_at"`
-	UpdatedAt      string               `json:"updated_at"`
+	ID             string                `json:"id"`
+	WebhookID      string                `json:"webhook_id"`
+	TenantID       string                `json:"tenant_id"`
+	EventID        *string               `json:"event_id"`
+	EventType      string                `json:"event_type"`
+	SessionID      string                `json:"session_id"`
+	Status         outbox.DeliveryStatus `json:"status"`
+	Attempts       int                   `json:"attempts"`
+	LastStatusCode *int                  `json:"last_status_code"`
+	LastError      *string               `json:"last_error"`
+	NextAttemptAt  *string               `json:"next_attempt_at"`
+	CreatedAt      string                `json:"created_at"`
+	UpdatedAt      string                `json:"updated_at"`
 }
 
-func newDeliveryJSON(w store.Webhook, d store.Delivery) deliveryJSON {
+func newDeliveryJSON(w settings.Webhook, d outbox.Delivery) deliveryJSON {
 	reply := deliveryJSON{
-		ID: webhook.DeliveryID(d.ID), WebhookID: w.ID, TenantID: w.Tenant, EventID: d.EventID, EventType: d.EventType, SessionID: d.SessionID,
+		ID: outbox.DeliveryID(d.ID), WebhookID: w.ID, TenantID: w.Tenant, EventID: d.EventID, EventType: d.EventType, SessionID: d.SessionID,
 		Status: d.Status, Attempts: d.Attempts, LastStatusCode: d.LastStatusCode, LastError: d.LastError,
 		CreatedAt: eventjson.Timestamp(d.CreatedAt), UpdatedAt: eventjson.Timestamp(d.UpdatedAt),
 	}
@@ -45,16 +46,16 @@ func newDeliveryJSON(w store.Webhook, d store.Delivery) deliveryJSON {
 
 func (s *Service) listDeliveries(c *gin.Context, p *params) error {
 	within, limit := p.window(), p.limit(100, maxLimit)
-	status := oneOf(p, "status", []store.DeliveryStatus{store.DeliveryPending, store.DeliverySuccess, store.DeliveryFailed})
+	status := oneOf(p, "status", []outbox.DeliveryStatus{outbox.DeliveryPending, outbox.DeliverySuccess, outbox.DeliveryFailed})
 	if err := s.begin(c, p); err != nil {
 		return err
 	}
 	return withWebhookID(c, func(ctx context.Context, id string) error {
-		w, err := s.Store.Webhook(ctx, p.tenant, id)
+		w, err := s.settings.Webhook(ctx, p.tenant, id)
 		if err != nil {
 			return err
 		}
-		deliveries, err := s.Store.Deliveries(ctx, w, within, status, limit)
+		deliveries, err := s.outbox.Deliveries(ctx, w, within, status, limit)
 		if err != nil {
 			return err
 		}
@@ -67,9 +68,9 @@ func (s *Service) listDeliveries(c *gin.Context, p *params) error {
 }
 
 // redeliveryTarget refuses a disabled webhook, for which a redelivery would seem to work and make no call.
-func (s *Service) redeliveryTarget(c *gin.Context, key *auth.Key) (w store.Webhook, err error) {
+func (s *Service) redeliveryTarget(c *gin.Context, key *auth.Key) (w settings.Webhook, err error) {
 	err = withWebhookID(c, func(ctx context.Context, id string) error {
-		w, err = s.Store.Webhook(ctx, key.Tenant, id)
+		w, err = s.settings.Webhook(ctx, key.Tenant, id)
 		return err
 	})
 	if err == nil && !w.Enabled {
@@ -88,7 +89,7 @@ func (s *Service) redeliver(c *gin.Context, key *auth.Key) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	delivery, err := s.Store.Redeliver(ctx, w, webhook.ParseDeliveryID(httpapi.Param(c, "deliveryId")))
+	delivery, err := s.outbox.Redeliver(ctx, w, outbox.ParseDeliveryID(httpapi.Param(c, "deliveryId")))
 	if errors.Is(err, store.ErrNotFound) {
 		return httpapi.NewError(http.StatusNotFound, "Delivery not found")
 	} else if err != nil {
@@ -121,7 +122,7 @@ func (s *Service) redeliverFailed(c *gin.Context, key *auth.Key) error {
 	if err != nil {
 		return err
 	}
-	queued, err := s.Store.RedeliverFailed(c.Request.Context(), w, within)
+	queued, err := s.outbox.RedeliverFailed(c.Request.Context(), w, within)
 	if err != nil {
 		return storeFailure(err)
 	}

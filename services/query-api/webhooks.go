@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
 )
 
@@ -43,7 +44,7 @@ func (s *Service) manage(h func(*gin.Context, *auth.Key) error) httpapi.Handler 
 		}
 		c.Header("Cache-Control", "no-store")
 		err = h(c, key)
-		if errors.Is(err, store.ErrKeyRevoked) { // this pod has yet to hear of it
+		if errors.Is(err, settings.ErrKeyRevoked) { // this pod has yet to hear of it
 			return httpapi.NewError(http.StatusUnauthorized, "API key has been revoked")
 		}
 		return err
@@ -63,7 +64,7 @@ type webhookJSON struct {
 	SigningSecret string     `json:"signing_secret,omitempty"`
 }
 
-func newWebhookJSON(w store.Webhook) webhookJSON {
+func newWebhookJSON(w settings.Webhook) webhookJSON {
 	return webhookJSON{
 		ID: w.ID, TenantID: w.Tenant, TargetURL: w.TargetURL, EventTypes: w.EventTypes, Enabled: w.Enabled,
 		KeyID: w.KeyID, KeyRevoked: w.KeyRevoked,
@@ -71,7 +72,7 @@ func newWebhookJSON(w store.Webhook) webhookJSON {
 	}
 }
 
-func newWebhookList(webhooks []store.Webhook) []webhookJSON {
+func newWebhookList(webhooks []settings.Webhook) []webhookJSON {
 	list := make([]webhookJSON, len(webhooks))
 	for i, w := range webhooks {
 		list[i] = newWebhookJSON(w)
@@ -98,9 +99,9 @@ func (s *Service) createWebhook(c *gin.Context, key *auth.Key) error {
 	w.ID, w.Tenant, w.KeyID, w.SealedSecret = id, key.Tenant, &key.ID, s.Keys.Seal(secret, id)
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	w, err = s.Store.CreateWebhook(ctx, w)
-	if errors.Is(err, store.ErrTooManyWebhooks) {
-		return httpapi.Refusal(http.StatusConflict, fmt.Sprintf("A tenant may have %d webhooks. Delete one first.", store.MaxWebhooks))
+	w, err = s.settings.CreateWebhook(ctx, w)
+	if errors.Is(err, settings.ErrTooManyWebhooks) {
+		return httpapi.Refusal(http.StatusConflict, fmt.Sprintf("A tenant may have %d webhooks. Delete one first.", settings.MaxWebhooks))
 	} else if err != nil {
 		return storeFailure(err)
 	}
@@ -115,7 +116,7 @@ func (s *Service) listWebhooks(c *gin.Context, p *params) error { return s.sendW
 func (s *Service) sendWebhooks(c *gin.Context, tenant string) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	webhooks, err := s.Store.Webhooks(ctx, tenant)
+	webhooks, err := s.settings.Webhooks(ctx, tenant)
 	if err != nil {
 		return storeFailure(err)
 	}
@@ -136,7 +137,7 @@ func withWebhookID(c *gin.Context, work func(ctx context.Context, id string) err
 
 func (s *Service) getWebhook(c *gin.Context, p *params) error {
 	return withWebhookID(c, func(ctx context.Context, id string) error {
-		w, err := s.Store.Webhook(ctx, p.tenant, id)
+		w, err := s.settings.Webhook(ctx, p.tenant, id)
 		if err != nil {
 			return err
 		}
@@ -157,9 +158,9 @@ func (s *Service) updateWebhook(c *gin.Context, key *auth.Key) error {
 	return s.changeWebhook(c, key.Tenant, change)
 }
 
-func (s *Service) changeWebhook(c *gin.Context, tenant string, change store.WebhookChange) error {
+func (s *Service) changeWebhook(c *gin.Context, tenant string, change settings.WebhookChange) error {
 	return withWebhookID(c, func(ctx context.Context, id string) error {
-		w, err := s.Store.UpdateWebhook(ctx, tenant, id, change)
+		w, err := s.settings.UpdateWebhook(ctx, tenant, id, change)
 		if err != nil {
 			return err
 		}
@@ -177,7 +178,7 @@ func (s *Service) removeWebhook(c *gin.Context, tenant string) error {
 		return err
 	}
 	return withWebhookID(c, func(ctx context.Context, id string) error {
-		w, err := s.Store.DeleteWebhook(ctx, tenant, id)
+		w, err := s.settings.DeleteWebhook(ctx, tenant, id)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
 )
 
@@ -40,8 +41,8 @@ func readWebhookRequest(c *gin.Context) (r webhookRequest, err error) {
 }
 
 // change checks the fields that are given.
-func (r webhookRequest) change(guard webhook.Guard) (store.WebhookChange, error) {
-	change := store.WebhookChange{Enabled: r.Enabled}
+func (r webhookRequest) change(guard webhook.Guard) (settings.WebhookChange, error) {
+	change := settings.WebhookChange{Enabled: r.Enabled}
 	if r.TargetURL != nil {
 		change.TargetURL = new(strings.TrimSpace(*r.TargetURL))
 		if err := guard.Check(*change.TargetURL); err != nil {
@@ -66,17 +67,17 @@ func (r webhookRequest) change(guard webhook.Guard) (store.WebhookChange, error)
 }
 
 // webhook checks the fields of a new webhook, and fills in those that are left out.
-func (r webhookRequest) webhook(guard webhook.Guard) (store.Webhook, error) {
+func (r webhookRequest) webhook(guard webhook.Guard) (settings.Webhook, error) {
 	given, err := r.change(guard)
 	switch {
 	case err != nil:
-		return store.Webhook{}, err
+		return settings.Webhook{}, err
 	case given.TargetURL == nil:
-		return store.Webhook{}, webhookRules.broken("target_url")
+		return settings.Webhook{}, webhookRules.broken("target_url")
 	case r.EventTypes.isNull(): // an empty Go slice must not ask for every event
-		return store.Webhook{}, webhookRules.broken("event_types")
+		return settings.Webhook{}, webhookRules.broken("event_types")
 	case given.EventTypes == nil:
 		given.EventTypes = []string{store.EveryEvent}
 	}
-	return store.Webhook{TargetURL: *given.TargetURL, EventTypes: given.EventTypes, Enabled: given.Enabled == nil || *given.Enabled}, nil
+	return settings.Webhook{TargetURL: *given.TargetURL, EventTypes: given.EventTypes, Enabled: given.Enabled == nil || *given.Enabled}, nil
 }

@@ -9,23 +9,24 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // runsJSON describes runs of a workload, or of one of its nodes.
 type runsJSON struct {
 	Runs     int64           `json:"runs"`
 	Failures int64           `json:"failures"`
-	Latency  *digest.Latency `json:"latency_ms"`
+	Latency  *rollup.Latency `json:"latency_ms"`
 	Usage    *usage.Report   `json:"usage,omitzero"`
 }
 
-func (s *Service) newRunsJSON(counts digest.Counts, tally usage.Tally) runsJSON {
-	return runsJSON{counts[digest.Count], counts[digest.Failures], counts.Latency(), s.Prices.Report(tally)}
+func (s *Service) newRunsJSON(counts rollup.Counts, tally usage.Tally) runsJSON {
+	return runsJSON{counts[rollup.Count], counts[rollup.Failures], counts.Latency(), s.Prices.Report(tally)}
 }
 
 type workloadJSON struct {
@@ -61,8 +62,8 @@ type deploymentKey struct{ tenant, logicID, deploymentID string }
 type deployment struct {
 	deploymentKey
 	id, name, version string
-	last              digest.Hour
-	counts            digest.Counts
+	last              rollup.Hour
+	counts            rollup.Counts
 	// usage is by the name of the node, and "" is outside any.
 	usage map[string]usage.Tally
 }
@@ -89,11 +90,11 @@ func (s *Service) newDeploymentsJSON(deployments []*deployment) (list []deployme
 func (s *Service) deployments(ctx context.Context, q store.RollupQuery) ([]*deployment, error) {
 	found := map[deploymentKey]*deployment{}
 	q.Series = digest.WorkloadRuns
-	if err := s.Store.EachCell(ctx, q, func(tenant string, cell digest.Cell) digest.Counts {
+	if err := s.Store.EachCell(ctx, q, func(tenant string, cell rollup.Cell) rollup.Counts {
 		l := cell.Labels
 		key := deploymentKey{tenant, l[0], l[1]}
 		if found[key] == nil {
-			found[key] = &deployment{deploymentKey: key, last: cell.Hour, counts: digest.Counts{}, usage: map[string]usage.Tally{}}
+			found[key] = &deployment{deploymentKey: key, last: cell.Hour, counts: rollup.Counts{}, usage: map[string]usage.Tally{}}
 		}
 		d := found[key]
 		d.id, d.name, d.version, d.last = max(d.id, l[2]), max(d.name, l[3]), max(d.version, l[4]), max(d.last, cell.Hour)
@@ -118,7 +119,7 @@ func (s *Service) deployments(ctx context.Context, q store.RollupQuery) ([]*depl
 }
 
 func (s *Service) listWorkloads(c *gin.Context, p *params) error {
-	q := store.RollupQuery{Tenant: p.tenant, Window: p.window(), Labels: digest.Labels{"", p.id("deployment_id")}}
+	q := store.RollupQuery{Tenant: p.tenant, Window: p.window(), Labels: rollup.Labels{"", p.id("deployment_id")}}
 	name, limit := p.id("name"), p.limit(maxPageSize, maxLimit)
 	upToDate, err := s.beginDigested(c, p)
 	if err != nil {
@@ -137,7 +138,7 @@ func (s *Service) listWorkloads(c *gin.Context, p *params) error {
 }
 
 func (s *Service) getWorkload(c *gin.Context, p *params) error {
-	q := store.RollupQuery{Tenant: p.tenant, Window: p.window(), Labels: digest.Labels{p.pathID("logicId"), p.id("deployment_id")}}
+	q := store.RollupQuery{Tenant: p.tenant, Window: p.window(), Labels: rollup.Labels{p.pathID("logicId"), p.id("deployment_id")}}
 	upToDate, err := s.beginDigested(c, p)
 	if err != nil {
 		return err
@@ -149,7 +150,7 @@ func (s *Service) getWorkload(c *gin.Context, p *params) error {
 	if len(deployments) == 0 {
 		return httpapi.NewError(http.StatusNotFound, "Workload not found").With("logic_id", q.Labels[0]).With("up_to_date", upToDate)
 	}
-	tenants, counts := map[string]bool{}, digest.Counts{}
+	tenants, counts := map[string]bool{}, rollup.Counts{}
 	var total usage.Tally
 	for _, d := range deployments {
 		tenants[d.tenant] = true
@@ -182,15 +183,15 @@ func (s *Service) getWorkload(c *gin.Context, p *params) error {
 func (s *Service) workloadNodes(ctx context.Context, q store.RollupQuery, deployments []*deployment) (list []workloadNodeJSON, err error) {
 	type node struct {
 		role, id string
-		counts   digest.Counts
+		counts   rollup.Counts
 	}
 	nodes := map[string]node{}
 	q.Series = digest.WorkloadNodes
-	err = s.Store.EachCell(ctx, q, func(_ string, cell digest.Cell) digest.Counts {
+	err = s.Store.EachCell(ctx, q, func(_ string, cell rollup.Cell) rollup.Counts {
 		l := cell.Labels
 		n := nodes[l[2]]
 		if n.counts == nil {
-			n.counts = digest.Counts{}
+			n.counts = rollup.Counts{}
 		}
 		nodes[l[2]] = node{max(n.role, l[3]), max(n.id, l[4]), n.counts}
 		return n.counts
@@ -209,7 +210,7 @@ func (s *Service) workloadNodes(ctx context.Context, q store.RollupQuery, deploy
 func (s *Service) workloadEdges(ctx context.Context, q store.RollupQuery) ([]workloadEdgeJSON, error) {
 	edges := map[workloadEdgeJSON]bool{}
 	q.Series = digest.WorkloadEdges
-	err := s.Store.EachCell(ctx, q, func(_ string, cell digest.Cell) digest.Counts {
+	err := s.Store.EachCell(ctx, q, func(_ string, cell rollup.Cell) rollup.Counts {
 		edges[workloadEdgeJSON{cell.Labels[2], cell.Labels[3]}] = true
 		return nil
 	})

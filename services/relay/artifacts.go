@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
 const (
@@ -50,8 +51,8 @@ func (s *Service) putArtifact(c *gin.Context) error {
 
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	err = s.Store.PutArtifact(ctx, hash, owner, content, int64(cmp.Or(s.Config.ArtifactQuotaBytes, defaultArtifactQuota)))
-	if errors.Is(err, store.ErrArtifactQuota) {
+	err = s.mail.PutArtifact(ctx, hash, owner, content, int64(cmp.Or(s.Config.ArtifactQuotaBytes, defaultArtifactQuota)))
+	if errors.Is(err, mailstore.ErrArtifactQuota) {
 		return httpapi.NewError(http.StatusRequestEntityTooLarge, "quota_exceeded")
 	}
 	return stored(c, err)
@@ -72,7 +73,7 @@ func (s *Service) uploader(c *gin.Context, hash string) (string, error) {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	switch registered, err := s.Store.IsRegistered(ctx, agent); {
+	switch registered, err := s.mail.IsRegistered(ctx, agent); {
 	case err != nil:
 		return "", err
 	case !registered:
@@ -96,7 +97,7 @@ func (s *Service) getArtifact(c *gin.Context) error {
 		return unavailable(nil)
 	}
 	for sent := 0; ; {
-		piece, size, err := s.Store.ReadArtifact(c.Request.Context(), hash, sent, pieceBytes)
+		piece, size, err := s.mail.ReadArtifact(c.Request.Context(), hash, sent, pieceBytes)
 		if errors.Is(err, store.ErrNotFound) {
 			return notFound
 		} else if err != nil {

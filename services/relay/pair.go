@@ -8,6 +8,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
 func (s *Service) writePairSlot(c *gin.Context) error {
@@ -22,13 +23,13 @@ func (s *Service) writePairSlot(c *gin.Context) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	return slotError(stored(c, s.Store.WritePairSlot(ctx, httpapi.Param(c, "session"), body)))
+	return slotError(stored(c, s.mail.WritePairSlot(ctx, httpapi.Param(c, "session"), body)))
 }
 
 func (s *Service) readPairSlot(c *gin.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	body, err := s.Store.ReadPairSlot(ctx, httpapi.Param(c, "session"))
+	body, err := s.mail.ReadPairSlot(ctx, httpapi.Param(c, "session"))
 	if err == nil {
 		httpapi.RawJSON(c, http.StatusOK, body)
 	}
@@ -39,7 +40,7 @@ func slotError(err error) error {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return httpapi.NewError(http.StatusNotFound, "pair_not_found")
-	case errors.Is(err, store.ErrSlotExpired):
+	case errors.Is(err, mailstore.ErrSlotExpired):
 		return httpapi.NewError(http.StatusGone, "pair_session_lost")
 	}
 	return err

@@ -9,11 +9,11 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
 type post struct {
-	store.Post
+	mailstore.Post
 	err error
 }
 
@@ -36,7 +36,7 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 		return err
 	}
 
-	p := &post{Post: store.Post{Envelope: envelope, Request: request, Result: store.NotAllowed}}
+	p := &post{Post: mailstore.Post{Envelope: envelope, Request: request, Result: mailstore.NotAllowed}}
 	// Text that is no agent id has no inbox, and might fail the whole round in Postgres.
 	if agentpair.IsAgent(envelope.To) {
 		s.posts.Do(p)
@@ -44,12 +44,12 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 	switch {
 	case p.err != nil:
 		return p.err
-	case p.Result == store.NotAllowed:
+	case p.Result == mailstore.NotAllowed:
 		s.reportBlocked(&p.Post)
 		return httpapi.NewError(http.StatusForbidden, "recipient_not_allowed")
-	case p.Result == store.IDCollision:
+	case p.Result == mailstore.IDCollision:
 		return httpapi.NewError(http.StatusConflict, "envelope_id_collision")
-	case p.Result == store.InboxFull:
+	case p.Result == mailstore.InboxFull:
 		refusal := httpapi.NewError(http.StatusTooManyRequests, "inbox_full")
 		refusal.RetryAfter = time.Minute
 		return refusal
@@ -62,11 +62,11 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 func (s *Service) storePosts(posts []*post) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	batch := make([]*store.Post, len(posts))
+	batch := make([]*mailstore.Post, len(posts))
 	for i, p := range posts {
 		batch[i] = &p.Post
 	}
-	err := s.Store.PostEnvelopes(ctx, batch, store.InboxSize{Messages: int64(s.Config.InboxMessages), Bytes: int64(s.Config.InboxBytes)})
+	err := s.mail.PostEnvelopes(ctx, batch, mailstore.InboxSize{Messages: int64(s.Config.InboxMessages), Bytes: int64(s.Config.InboxBytes)})
 	for _, p := range posts {
 		p.err = err
 	}

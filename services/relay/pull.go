@@ -12,13 +12,13 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
 const maxCursor = 1e12
 
 // pullLimit ends a pull early. Its cursor is the last row scanned, so the next one goes on from there.
-var pullLimit = store.InboxSize{Messages: 500, Bytes: 2 << 20}
+var pullLimit = mailstore.InboxSize{Messages: 500, Bytes: 2 << 20}
 
 type pullReply struct {
 	Envelopes     []jsontext.Value `json:"envelopes"`
@@ -39,7 +39,7 @@ func (s *Service) pull(c *gin.Context) error {
 	if err := s.authenticate(c, agent); err != nil {
 		return err
 	}
-	pull := store.Pull{Recipient: agent, BondedOnly: httpapi.Query(c, "bonded_only") != "0", Limit: pullLimit}
+	pull := mailstore.Pull{Recipient: agent, BondedOnly: httpapi.Query(c, "bonded_only") != "0", Limit: pullLimit}
 	if since, err := strconv.ParseFloat(httpapi.Query(c, "since"), 64); err == nil && since > 0 && since <= maxCursor {
 		pull.Since = int64(since)
 	}
@@ -49,7 +49,7 @@ func (s *Service) pull(c *gin.Context) error {
 
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	rows, err := s.Store.Inbox(ctx, pull)
+	rows, err := s.mail.Inbox(ctx, pull)
 	if err != nil {
 		return err
 	}
@@ -74,11 +74,11 @@ func (s *Service) pull(c *gin.Context) error {
 	return err
 }
 
-func (s *Service) findGaps(ctx context.Context, pull store.Pull, rows []store.InboxRow) (gaps []gap, err error) {
+func (s *Service) findGaps(ctx context.Context, pull mailstore.Pull, rows []mailstore.InboxRow) (gaps []gap, err error) {
 	type voice struct{ thread, sender string }
 	earlier := map[voice][]float64{}
 	if pull.Since > 0 && len(rows) > 0 {
-		ranges, err := s.Store.SeqRanges(ctx, pull.Recipient, pull.Since, rows)
+		ranges, err := s.mail.SeqRanges(ctx, pull.Recipient, pull.Since, rows)
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func (s *Service) purge(c *gin.Context) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	own, peers, err := s.Store.Purge(ctx, agent, sender)
+	own, peers, err := s.mail.Purge(ctx, agent, sender)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
 // stage is what a type of envelope says about a negotiation, and whose task it moves.
@@ -67,7 +67,7 @@ func shortHash(data []byte) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func (s *Service) reportPosted(post *store.Post) {
+func (s *Service) reportPosted(post *mailstore.Post) {
 	if s.Emitter == nil {
 		return
 	}
@@ -89,7 +89,7 @@ func (s *Service) reportPosted(post *store.Post) {
 	}
 }
 
-func (s *Service) reportBlocked(post *store.Post) {
+func (s *Service) reportBlocked(post *mailstore.Post) {
 	if s.Emitter == nil {
 		return
 	}
@@ -100,11 +100,11 @@ func (s *Service) reportBlocked(post *store.Post) {
 }
 
 // reportPulled reports the rows that were delivered for the first time.
-func (s *Service) reportPulled(ctx context.Context, recipient string, rows []store.InboxRow, delivered []int64) {
+func (s *Service) reportPulled(ctx context.Context, recipient string, rows []mailstore.InboxRow, delivered []int64) {
 	if s.Emitter == nil || len(delivered) == 0 {
 		return
 	}
-	first, _ := s.Store.MarkPulled(ctx, recipient, delivered) // failing that, a later pull counts as the first
+	first, _ := s.mail.MarkPulled(ctx, recipient, delivered) // failing that, a later pull counts as the first
 	for _, row := range rows {
 		if slices.Contains(first, row.RowID) {
 			p := newPassage(row.Request, row.Sender, recipient, string(row.Thread), string(row.Type), row.Seq)

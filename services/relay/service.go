@@ -21,6 +21,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/groupcommit"
+	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
 const (
@@ -44,6 +45,7 @@ type Options struct {
 // Service serves the relay's routes.
 type Service struct {
 	Options
+	mail    *mailstore.Store
 	limiter *ratelimit.Limiter
 	posts   *groupcommit.Group[*post]
 	budget  *httpapi.Budget
@@ -51,7 +53,7 @@ type Service struct {
 
 // New returns a service. Run Sweep beside it.
 func New(o Options) *Service {
-	s := &Service{Options: o, limiter: ratelimit.New(o.Redis, time.Minute), budget: httpapi.NewBudget(bodyBudget)}
+	s := &Service{Options: o, mail: mailstore.New(o.Store), limiter: ratelimit.New(o.Redis, time.Minute), budget: httpapi.NewBudget(bodyBudget)}
 	s.posts = groupcommit.New(1, s.storePosts)
 	return s
 }
@@ -120,7 +122,7 @@ func (s *Service) putAllowlist(c *gin.Context) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	return stored(c, s.Store.SetAllowlist(ctx, agent, senders))
+	return stored(c, s.mail.SetAllowlist(ctx, agent, senders))
 }
 
 func readBody(c *gin.Context, held *httpapi.Share, limit int, tooLargeCode string) ([]byte, error) {

@@ -18,10 +18,10 @@ const (
 func (s *Service) Sweep(ctx context.Context) error {
 	retention := cmp.Or(time.Duration(s.Config.ArtifactRetentionMillis)*time.Millisecond, defaultArtifactRetention)
 	steps := map[string]func(context.Context) (int64, error){
-		"envelopes":  func(ctx context.Context) (int64, error) { return s.Store.SweepEnvelopes(ctx, sweepRows) },
-		"pair slots": func(ctx context.Context) (int64, error) { return s.Store.SweepPairSlots(ctx, sweepRows) },
+		"envelopes":  func(ctx context.Context) (int64, error) { return s.mail.SweepEnvelopes(ctx, sweepRows) },
+		"pair slots": func(ctx context.Context) (int64, error) { return s.mail.SweepPairSlots(ctx, sweepRows) },
 		"artifacts": func(ctx context.Context) (int64, error) {
-			return s.Store.SweepArtifacts(ctx, retention, sweepArtifacts)
+			return s.mail.SweepArtifacts(ctx, retention, sweepArtifacts)
 		},
 	}
 	return retry.Every(ctx, s.Config.SweepInterval, func() error {

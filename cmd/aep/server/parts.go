@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
@@ -76,12 +77,13 @@ func (p *process) openParts() (err error) {
 			return err
 		}
 	}
-	if usesKeys {
-		box, err := secrets.NewBox(p.cfg.SecretsKey, p.cfg.PreviousSecretsKey)
-		if err != nil {
+	if p.cfg.SecretsKey != "" {
+		if p.secrets, err = secrets.NewBox(p.cfg.SecretsKey, p.cfg.PreviousSecretsKey); err != nil {
 			return err
 		}
-		p.keys = auth.NewKeyring(p.store, box, p.log)
+	}
+	if usesKeys {
+		p.keys = auth.NewKeyring(settings.New(p.store), p.secrets, p.log)
 		p.needStore = append(p.needStore, p.keys.Run)
 	}
 	p.guards = guard.New(p.keys, p.cfg)

@@ -7,6 +7,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // reseal ends a rotation of SECRETS_KEY. No role does this as it starts, since
@@ -22,7 +23,7 @@ func reseal(ctx context.Context, cfg config.Config, st *store.Store, log *slog.L
 	if err != nil {
 		return err
 	}
-	count, err := st.Reseal(ctx, box.Reseal)
+	count, err := settings.New(st).Reseal(ctx, box.Reseal)
 	if err != nil {
 		return err
 	}

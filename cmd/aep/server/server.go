@@ -16,6 +16,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -76,6 +77,7 @@ type process struct {
 	store    *store.Store
 	redis    *redis.Conn
 	eventLog *eventlog.Log
+	secrets  *secrets.Box
 	keys     *auth.Keyring
 	guards   *guard.Guards
 	metrics  *prometheus.Registry

@@ -37,12 +37,10 @@ func (p *process) addServices() error {
 	if p.role.has(Consumer) {
 		service := consumer.New(consumer.Options{
 			EventLog: p.eventLog, Store: p.store, Redis: p.redis, Log: p.log, Metrics: p.metrics,
+			Webhooks: p.cfg.Webhooks, Secrets: p.secrets,
 		})
 		p.needBoth = append(p.needBoth, service.Run)
-		p.needStore = append(p.needStore, service.Digest)
-		if err := p.addWebhooks(); err != nil {
-			return err
-		}
+		p.needStore = append(p.needStore, service.Digest, service.Deliver)
 		ready["topic"] = p.eventLog.Prepared
 	}
 

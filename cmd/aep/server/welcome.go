@@ -15,7 +15,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
@@ -64,7 +64,7 @@ func (p *process) devKey(ctx context.Context, dir *embedded.Dir) (string, error)
 		case errors.Is(err, auth.ErrRevokedKey):
 			continue
 		case errors.Is(err, auth.ErrUnknownKey):
-			spec := auth.KeySpec{Tenant: "default", Project: store.DefaultProject, Label: "aep dev", Scopes: []string{auth.ScopeRead, auth.ScopeWrite}}
+			spec := auth.KeySpec{Tenant: "default", Project: settings.DefaultProject, Label: "aep dev", Scopes: []string{auth.ScopeRead, auth.ScopeWrite}}
 			spec.Hash, spec.Prefix = auth.Fingerprint(key)
 			_, err = p.keys.Create(ctx, spec)
 		}

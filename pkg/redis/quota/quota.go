@@ -18,6 +18,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/groupcommit"
 )
 
@@ -46,7 +47,7 @@ type Grant struct {
 }
 
 // Take grants room for as many as it can of the events. The project must have a quota.
-func (m *Meter) Take(p *store.Project, events int) Grant {
+func (m *Meter) Take(p *settings.Project, events int) Grant {
 	a := m.account(p)
 	a.keepFresh(p)
 	g := Grant{account: a, wanted: events, quota: *p.EventQuota}
@@ -71,7 +72,7 @@ func (g Grant) Land(ctx context.Context, pipe goredis.Pipeliner, reach record.Po
 }
 
 // Usage returns a fresh count for a project that has a quota.
-func (m *Meter) Usage(p *store.Project) int {
+func (m *Meter) Usage(p *settings.Project) int {
 	a := m.account(p)
 	a.recounts.Do(p)
 	a.mu.Lock()
@@ -85,7 +86,7 @@ type account struct {
 	// name is that of the project's own watermark, which shares a Cluster slot with key.
 	name, key string
 	takes     *groupcommit.Group[*Grant]
-	recounts  *groupcommit.Group[*store.Project]
+	recounts  *groupcommit.Group[*settings.Project]
 
 	mu        sync.Mutex
 	used      int // as last seen in Redis, or as counted without it
@@ -98,7 +99,7 @@ type account struct {
 	storeFailed time.Time
 }
 
-func (m *Meter) account(p *store.Project) *account {
+func (m *Meter) account(p *settings.Project) *account {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	a := m.accounts[p.ID]
@@ -112,7 +113,7 @@ func (m *Meter) account(p *store.Project) *account {
 }
 
 // keepFresh waits for a recount only if the quota may be new, and so the count of no use.
-func (a *account) keepFresh(p *store.Project) {
+func (a *account) keepFresh(p *settings.Project) {
 	a.mu.Lock()
 	changed, due := p.UpdatedAt.After(a.settings), time.Since(a.recounted) > recountInterval
 	if due {

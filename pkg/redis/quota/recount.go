@@ -7,7 +7,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 const (
@@ -55,7 +55,7 @@ return {used}`
 
 // recount reads Redis, then the positions, then the stored count. In that
 // order, an event that moves on meanwhile is counted twice rather than never.
-func (a *account) recount(projects []*store.Project) {
+func (a *account) recount(projects []*settings.Project) {
 	p := projects[len(projects)-1]
 	a.mu.Lock()
 	used := a.used
@@ -106,14 +106,14 @@ func (a *account) settled(fresh checkpoint, positions record.Positions) int64 {
 	return 0
 }
 
-func (a *account) readStore(p *store.Project) (positions record.Positions, stored int, err error) {
+func (a *account) readStore(p *settings.Project) (positions record.Positions, stored int, err error) {
 	if time.Since(a.storeFailed) < recountInterval {
 		return nil, 0, errStoreResting
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), StoreTimeout)
 	defer cancel()
 	if positions, err = a.store.Positions(ctx); err == nil {
-		stored, err = a.store.ProjectEvents(ctx, p)
+		stored, err = a.store.ProjectEvents(ctx, p.ID, p.Senders())
 	}
 	if err != nil {
 		a.storeFailed = time.Now()

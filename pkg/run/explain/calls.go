@@ -27,7 +27,7 @@ type Loop struct {
 	EventIDs []string `json:"event_ids"`
 }
 
-func (r *run) addLoops(x *Explanation) {
+func (r *steps) addLoops(x *Explanation) {
 	type call struct {
 		session, tool string
 		agent         int
@@ -53,7 +53,7 @@ func (r *run) addLoops(x *Explanation) {
 	}
 }
 
-func (r *run) loop(calls []int) Loop {
+func (r *steps) loop(calls []int) Loop {
 	loop := Loop{Event: r.event(calls[0]), Count: len(calls)}
 	var total int64
 	for _, i := range calls {
@@ -69,7 +69,7 @@ func (r *run) loop(calls []int) Loop {
 	return loop
 }
 
-func (r *run) addUnanswered(x *Explanation) {
+func (r *steps) addUnanswered(x *Explanation) {
 	for i := range r.Events {
 		if r.Orphan(i) {
 			x.OrphanCount++

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 )
 
 // Explanation is the account of a run. Each count says how long its list would be if it were not cut.
@@ -41,7 +41,7 @@ type Event struct {
 }
 
 // Of explains a run that has at least one event.
-func Of(t *digest.Trace) *Explanation {
+func Of(t *run.Trace) *Explanation {
 	r := newRun(t)
 	x := &Explanation{EventCount: len(t.Events)}
 	r.addFailure(x)
@@ -52,7 +52,7 @@ func Of(t *digest.Trace) *Explanation {
 	return x
 }
 
-func (r *run) event(i int) Event {
+func (r *steps) event(i int) Event {
 	e, head := &r.Events[i], r.head(i)
 	return Event{
 		ID: e.ID, Type: e.Type, Time: timestamp(e.Time.UnixMicro()), SessionID: e.Session, Agent: r.AgentName(i),

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
@@ -31,7 +31,7 @@ func script(events ...event) *explain.Explanation {
 		e.ID, e.Seq, e.Session = fmt.Sprint(i), int64(i), e.Source
 		e.Failed = e.Error != "" || e.Type == aep.TaskFailed || e.Type == aep.ErrorRaised
 	}
-	return explain.Of(digest.Arrange(events))
+	return explain.Of(run.Arrange(events))
 }
 
 func TestSummaries(t *testing.T) {

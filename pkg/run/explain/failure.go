@@ -34,7 +34,7 @@ type Link struct {
 	Skipped int `json:"skipped,omitzero"`
 }
 
-func (r *run) addFailure(x *Explanation) {
+func (r *steps) addFailure(x *Explanation) {
 	mended, depths := r.mendedUntil(), make([]int, len(r.Events))
 	for _, i := range r.downward {
 		if r.containers[i] != tree.None {
@@ -60,13 +60,13 @@ func (r *run) addFailure(x *Explanation) {
 	}
 }
 
-func (r *run) succeeded(i int) bool {
+func (r *steps) succeeded(i int) bool {
 	end := r.steps[i].end
 	return end != tree.None && !r.Events[end].Failed && r.Events[end].Type != aep.PolicyBlocked
 }
 
 // mendedUntil gives each event the latest time at which a failure of it counts as recovered from.
-func (r *run) mendedUntil() []int64 {
+func (r *steps) mendedUntil() []int64 {
 	type attempt struct{ agent, kind, name string }
 	attemptAt := func(i int) attempt { return attempt{r.AgentName(i), r.steps[i].kind, r.steps[i].name} }
 	lastSuccess := map[attempt]int64{} // when it began
@@ -96,7 +96,7 @@ func (r *run) mendedUntil() []int64 {
 	return mended
 }
 
-func (r *run) ledTo(failure int) (ends []Event) {
+func (r *steps) ledTo(failure int) (ends []Event) {
 	for i := r.containers[failure]; i != tree.None && len(ends) < maxLedTo; i = r.containers[i] {
 		if end := r.steps[i].end; end != tree.None && end != failure && r.Events[end].Failed {
 			ends = append(ends, r.event(end))
@@ -107,7 +107,7 @@ func (r *run) ledTo(failure int) (ends []Event) {
 
 // addChain follows causes, and where there is none the step around. A long chain
 // keeps its ends, and as many as fit of the links that pass between agents.
-func (r *run) addChain(f *Failure, failure int) {
+func (r *steps) addChain(f *Failure, failure int) {
 	var back []int
 	seen := make([]bool, len(r.Events))
 	for i := failure; i != tree.None; {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
@@ -219,7 +219,7 @@ func TestExplanationsEqualANaiveAccount(t *testing.T) {
 			if len(want.Chain) > 50 || len(want.Path) > 100 {
 				continue // lists that are cut have a test of their own
 			}
-			require.Equal(t, want, accountOf(explain.Of(digest.Arrange(v.events))), "%s, seed %d", shape, seed)
+			require.Equal(t, want, accountOf(explain.Of(run.Arrange(v.events))), "%s, seed %d", shape, seed)
 			failed, looped = failed+min(1, len(want.Chain)), looped+len(want.Loops)
 		}
 		require.Greater(t, min(failed, looped), 20, "the runs are too tame to show anything")

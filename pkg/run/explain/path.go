@@ -41,7 +41,7 @@ type stretch struct {
 	from, to, own int64
 }
 
-func (r *run) addCriticalPath(x *Explanation) {
+func (r *steps) addCriticalPath(x *Explanation) {
 	whole := stretch{step: len(r.steps), depth: -1, from: r.steps[0].from, to: r.steps[0].to}
 	for _, s := range r.steps {
 		whole.from, whole.to = min(whole.from, s.from), max(whole.to, s.to)
@@ -78,7 +78,7 @@ func (r *run) addCriticalPath(x *Explanation) {
 
 // walkBack takes, within each stretch, the step that ended last, then the one that
 // ended last before that began, and so on. It returns whole, and then those steps.
-func (r *run) walkBack(whole stretch) (path []stretch) {
+func (r *steps) walkBack(whole stretch) (path []stretch) {
 	// A step reaches to the last thing within it, which may outlast it.
 	reach, within := make([]int64, len(r.steps)), make([][]int, len(r.steps)+1)
 	for i, s := range r.steps {

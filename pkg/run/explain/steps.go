@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
@@ -31,9 +31,9 @@ type step struct {
 	from, to int64
 }
 
-// run is a trace with its steps. Each slice has an entry for each event.
-type run struct {
-	*digest.Trace
+// steps is a trace with its steps. Each slice has an entry for each event.
+type steps struct {
+	*run.Trace
 	steps []step
 	// starts has the start that an event ends, or tree.None.
 	starts []int
@@ -43,9 +43,9 @@ type run struct {
 	downward []int
 }
 
-func newRun(t *digest.Trace) *run {
+func newRun(t *run.Trace) *steps {
 	n := len(t.Events)
-	r := &run{Trace: t, steps: make([]step, n), starts: make([]int, n), containers: make([]int, n), downward: make([]int, 0, n)}
+	r := &steps{Trace: t, steps: make([]step, n), starts: make([]int, n), containers: make([]int, n), downward: make([]int, 0, n)}
 	for i := range n {
 		r.starts[i], r.steps[i].end = tree.None, tree.None
 	}
@@ -60,14 +60,14 @@ func newRun(t *digest.Trace) *run {
 }
 
 // head is where the step that an event ends is kept, or else the event itself.
-func (r *run) head(i int) int {
+func (r *steps) head(i int) int {
 	if r.starts[i] != tree.None {
 		return r.starts[i]
 	}
 	return i
 }
 
-func (r *run) kindIn(kinds map[aep.Type]string, i int) string {
+func (r *steps) kindIn(kinds map[aep.Type]string, i int) string {
 	if i == tree.None || r.Events[i].Span {
 		return ""
 	}
@@ -75,11 +75,11 @@ func (r *run) kindIn(kinds map[aep.Type]string, i int) string {
 }
 
 // pair lets a later end replace an earlier one.
-func (r *run) pair(start, end int) { r.starts[end], r.steps[start].end = start, end }
+func (r *steps) pair(start, end int) { r.starts[end], r.steps[start].end = start, end }
 
 // pairByCause leaves out an end that names another step than its cause does. With
 // calls side by side, a sender that chains its events gives such causes.
-func (r *run) pairByCause() {
+func (r *steps) pairByCause() {
 	for i, cause := range r.Causes {
 		if kind := r.kindIn(endKinds, i); kind != "" && kind == r.kindIn(startKinds, cause) {
 			if a, b := r.Events[i].Tool, r.Events[cause].Tool; a == b || a == "" || b == "" {
@@ -92,7 +92,7 @@ func (r *run) pairByCause() {
 // pairByOrder serves senders that give no causes, or make each event the cause
 // of the next. An end takes its session's latest open start of the same kind and
 // name, or failing that of the same kind.
-func (r *run) pairByOrder() {
+func (r *steps) pairByOrder() {
 	type key struct {
 		session, kind, name string
 		named               bool
@@ -117,12 +117,12 @@ func (r *run) pairByOrder() {
 }
 
 // mayEnd is false if the two name different tools or agents. A task's end often has words of its own.
-func (r *run) mayEnd(start, end int, kind string) bool {
+func (r *steps) mayEnd(start, end int, kind string) bool {
 	a, b := nameOf(&r.Events[start], kind), nameOf(&r.Events[end], kind)
 	return kind == kindTask || a == b || a == "" || b == ""
 }
 
-func (r *run) dropEnded(open []int) []int {
+func (r *steps) dropEnded(open []int) []int {
 	for len(open) > 0 && r.steps[open[len(open)-1]].end != tree.None {
 		open = open[:len(open)-1]
 	}
@@ -130,7 +130,7 @@ func (r *run) dropEnded(open []int) []int {
 }
 
 // pairRefusals takes an error or a block as the answer to a call that has no other.
-func (r *run) pairRefusals() {
+func (r *steps) pairRefusals() {
 	for i, cause := range r.Causes {
 		if e := &r.Events[i]; !e.Span && (e.Type == aep.ErrorRaised || e.Type == aep.PolicyBlocked) && r.awaitsAnswer(cause) {
 			r.pair(cause, i)
@@ -138,7 +138,7 @@ func (r *run) pairRefusals() {
 	}
 }
 
-func (r *run) awaitsAnswer(i int) bool {
+func (r *steps) awaitsAnswer(i int) bool {
 	kind := r.kindIn(startKinds, i)
 	return kind != "" && kind != kindTask && r.steps[i].end == tree.None
 }
@@ -159,7 +159,7 @@ func nameOf(e *facts.Event, kind string) string {
 	return e.Task
 }
 
-func (r *run) describe(i int) {
+func (r *steps) describe(i int) {
 	e, s := &r.Events[i], &r.steps[i]
 	s.from, s.to = e.Time.UnixMicro(), e.Time.UnixMicro()
 	switch {
@@ -184,7 +184,7 @@ func (r *run) describe(i int) {
 }
 
 // nest puts what a start causes within its step, and what an end causes beside it.
-func (r *run) nest() {
+func (r *steps) nest() {
 	above := r.above()
 	forest := tree.New(above)
 	effectsIn := make([]int, len(above))
@@ -208,7 +208,7 @@ func (r *run) nest() {
 
 // above hangs an end from its start, and any other event from its cause. One that
 // has none hangs from the latest task of its session that had not ended by then.
-func (r *run) above() []int {
+func (r *steps) above() []int {
 	above, tasks := make([]int, len(r.Events)), map[string][]int{}
 	for i := range r.Events {
 		e := &r.Events[i]

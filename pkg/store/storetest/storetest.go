@@ -18,6 +18,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
 // Tenant is the tenant of events that name none.
@@ -42,6 +44,8 @@ type Event struct {
 // DB is a store on an empty, migrated database.
 type DB struct {
 	*store.Store
+	Settings  *settings.Store
+	Outbox    *outbox.Outbox
 	URL       string
 	Partition record.Partition
 	// Stored is the partition's position: the number of events added.
@@ -54,6 +58,7 @@ func New(t testing.TB) *DB {
 	t.Helper()
 	db := &DB{URL: embeddedtest.Postgres(t), Partition: record.Partition{Topic: uuid.New()}, t: t}
 	db.Store = Open(t, db.URL)
+	db.Settings, db.Outbox = settings.New(db.Store), outbox.New(db.Store)
 	require.NoError(t, db.Migrate(t.Context()))
 	_, err := db.OpenPosition(t.Context(), db.Partition)
 	require.NoError(t, err)
@@ -98,7 +103,7 @@ func (db *DB) record(e Event) *record.Record {
 	require.NoError(db.t, err)
 	return &record.Record{
 		Header: parsed.Header, JSON: parsed.JSON,
-		Tenant: cmp.Or(e.Tenant, Tenant), Project: store.DefaultProject, Received: cmp.Or(e.Received, time.Now()),
+		Tenant: cmp.Or(e.Tenant, Tenant), Project: settings.DefaultProject, Received: cmp.Or(e.Received, time.Now()),
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // maxGroups bounds each list of groups. The totals have the rest too.
@@ -59,7 +59,7 @@ func (q Query) group(tag, key string) Group {
 	return Group{key, q.workflows(url.Values{tag: {key}}, WholeHours(q.Window))}
 }
 
-func (q Query) day(first digest.Hour, filter url.Values) Day {
+func (q Query) day(first rollup.Hour, filter url.Values) Day {
 	from, to := q.Window.Hours()
 	part := store.Window{Since: max(first, from).Time(), Until: min(first+hoursInDay, to+1).Time()}
 	return Day{first.Time().Format(time.DateOnly), q.workflows(filter, part)}
@@ -81,10 +81,10 @@ func (q Query) workflows(filter url.Values, w store.Window) string {
 
 const hoursInDay = 24
 
-func dayOf(h digest.Hour) digest.Hour { return h - (h%hoursInDay+hoursInDay)%hoursInDay }
+func dayOf(h rollup.Hour) rollup.Hour { return h - (h%hoursInDay+hoursInDay)%hoursInDay }
 
 // lastDays returns the latest of the days, in order.
-func lastDays[T any](days map[digest.Hour]T) []digest.Hour {
+func lastDays[T any](days map[rollup.Hour]T) []rollup.Hour {
 	return slices.Sorted(maps.Keys(days))[max(0, len(days)-maxGroups):]
 }
 
@@ -127,9 +127,9 @@ func compareRefs(a, b store.Ref) int {
 	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Tenant, b.Tenant))
 }
 
-func countsIn[K comparable](groups map[K]digest.Counts, key K) digest.Counts {
+func countsIn[K comparable](groups map[K]rollup.Counts, key K) rollup.Counts {
 	if groups[key] == nil {
-		groups[key] = digest.Counts{}
+		groups[key] = rollup.Counts{}
 	}
 	return groups[key]
 }

@@ -6,8 +6,9 @@ import (
 	"net/url"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // Blocks says what policies have blocked.
@@ -52,10 +53,10 @@ func ReadBlocks(ctx context.Context, st *store.Store, q Query) (*Blocks, error) 
 	if err != nil {
 		return nil, err
 	}
-	b, days := &Blocks{}, map[digest.Hour]int64{}
+	b, days := &Blocks{}, map[rollup.Hour]int64{}
 	for cell, counts := range cells {
-		b.Total += counts[digest.Count]
-		days[cell.Hour] += counts[digest.Count]
+		b.Total += counts[rollup.Count]
+		days[cell.Hour] += counts[rollup.Count]
 	}
 	b.ByPolicy, b.ByAction, b.BySource = q.countBy(cells, 0, digest.TagPolicy), q.countBy(cells, 1, digest.TagAction), q.countBy(cells, 2, digest.TagBlockedAgent)
 	for _, day := range lastDays(days) {
@@ -66,18 +67,18 @@ func ReadBlocks(ctx context.Context, st *store.Store, q Query) (*Blocks, error) 
 }
 
 // daily sums a series over tenants, into the first hour of each day.
-func daily(ctx context.Context, st *store.Store, q store.RollupQuery) (cells digest.Rollup, tenants map[string]bool, err error) {
-	cells, tenants = digest.Rollup{}, map[string]bool{}
-	return cells, tenants, st.EachCell(ctx, q, func(tenant string, cell digest.Cell) digest.Counts {
+func daily(ctx context.Context, st *store.Store, q store.RollupQuery) (cells rollup.Rollup, tenants map[string]bool, err error) {
+	cells, tenants = rollup.Rollup{}, map[string]bool{}
+	return cells, tenants, st.EachCell(ctx, q, func(tenant string, cell rollup.Cell) rollup.Counts {
 		tenants[tenant], cell.Hour = true, dayOf(cell.Hour)
 		return countsIn(cells, cell)
 	})
 }
 
-func (q Query) countBy(cells digest.Rollup, label int, tag string) (list []CountGroup) {
+func (q Query) countBy(cells rollup.Rollup, label int, tag string) (list []CountGroup) {
 	groups := map[string]int64{}
 	for cell, counts := range cells {
-		groups[cell.Labels[label]] += counts[digest.Count]
+		groups[cell.Labels[label]] += counts[rollup.Count]
 	}
 	for _, key := range largest(groups, func(n int64) int64 { return n }) {
 		list = append(list, CountGroup{q.group(tag, key), groups[key]})

@@ -6,9 +6,10 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // Performance says how long calls and tasks took.
@@ -29,7 +30,7 @@ type Performance struct {
 
 // Stats describe some operations.
 type Stats struct {
-	digest.Latency
+	rollup.Latency
 	Failures int64 `json:"failures"`
 }
 
@@ -63,16 +64,16 @@ func ReadPerformance(ctx context.Context, st *store.Store, q Query) (*Performanc
 	if err != nil {
 		return nil, err
 	}
-	overall, tenants := digest.Counts{}, map[string]bool{}
+	overall, tenants := rollup.Counts{}, map[string]bool{}
 	for group, counts := range sums {
 		overall.Add(counts, 1)
 		tenants[group.Tenant] = true
 	}
 	p := &Performance{
-		Total: overall[digest.Count], Unmatched: overall[digest.Unmatched], Untimed: overall[digest.Untimed], Overall: newStats(overall),
+		Total: overall[rollup.Count], Unmatched: overall[digest.Unmatched], Untimed: overall[digest.Untimed], Overall: newStats(overall),
 		ByTool: q.statsBy(sums, digest.OperationTool, digest.TagTool), ByModel: q.statsBy(sums, digest.OperationModel, digest.TagModel),
 		ByAgent: q.statsBy(sums, digest.OperationAgent, digest.TagAgent), ByOperation: q.statsBy(sums, digest.OperationType, digest.TagOperation),
-		PercentileError: digest.LatencyError,
+		PercentileError: rollup.LatencyError,
 	}
 	if p.Total == 0 {
 		return p, nil
@@ -84,7 +85,7 @@ func ReadPerformance(ctx context.Context, st *store.Store, q Query) (*Performanc
 	return p, err
 }
 
-func newStats(counts digest.Counts) *Stats {
+func newStats(counts rollup.Counts) *Stats {
 	l := counts.Latency()
 	if l == nil {
 		return nil
@@ -92,17 +93,17 @@ func newStats(counts digest.Counts) *Stats {
 	if l.Count == 1 { // the mean is exact
 		l.P50, l.P95, l.P99, l.Min, l.Max = l.Mean, l.Mean, l.Mean, l.Mean, l.Mean
 	}
-	return &Stats{*l, counts[digest.Failures]}
+	return &Stats{*l, counts[rollup.Failures]}
 }
 
-func (q Query) statsBy(sums map[store.Group]digest.Counts, label int, tag string) (list []StatsGroup) {
-	groups := map[string]digest.Counts{}
+func (q Query) statsBy(sums map[store.Group]rollup.Counts, label int, tag string) (list []StatsGroup) {
+	groups := map[string]rollup.Counts{}
 	for group, counts := range sums {
 		if key := group.Labels[label]; key != "" {
 			countsIn(groups, key).Add(counts, 1)
 		}
 	}
-	for _, key := range largest(groups, func(c digest.Counts) int64 { return c[digest.Count] }) {
+	for _, key := range largest(groups, func(c rollup.Counts) int64 { return c[rollup.Count] }) {
 		list = append(list, StatsGroup{Group: q.group(tag, key), Stats: *newStats(groups[key])})
 	}
 	return list
@@ -137,10 +138,10 @@ func busiestSessions(ctx context.Context, st *store.Store, q Query, r store.Rank
 	const spare = 4 // one session may hold several of the highest ranks
 	peaks := map[store.Ref]int64{}
 	r.Limit = min(spare*q.Limit, max(q.Limit, maxGroups))
-	if err := st.EachBusiest(ctx, r, func(workflow store.Ref, sessions digest.Rollup) {
+	if err := st.EachBusiest(ctx, r, func(workflow store.Ref, sessions rollup.Rollup) {
 		for cell, counts := range sessions {
 			session := store.Ref{Tenant: workflow.Tenant, ID: cell.Labels[0]}
-			peaks[session] = max(peaks[session], counts[digest.Count])
+			peaks[session] = max(peaks[session], counts[rollup.Count])
 		}
 	}); err != nil {
 		return nil, err

@@ -5,9 +5,10 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // Usage says where tokens and money went.
@@ -40,7 +41,7 @@ func ReadUsage(ctx context.Context, st *store.Store, q Query, prices *usage.Pric
 		return &Usage{}, err
 	}
 	var all usage.Tally
-	agents, models, days := map[string]usage.Tally{}, map[string]usage.Tally{}, map[digest.Hour]usage.Tally{}
+	agents, models, days := map[string]usage.Tally{}, map[string]usage.Tally{}, map[rollup.Hour]usage.Tally{}
 	for cell, counts := range cells {
 		line := counts.Usage(cell.Labels[1], cell.Labels[2])
 		all.Add(line)

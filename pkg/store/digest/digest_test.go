@@ -1,0 +1,122 @@
+package digest_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+)
+
+const agent, model, tool, chain = facts.KindAgent, facts.KindModel, facts.KindTool, "chain"
+
+func spanOf(id, parent, kind string, tokens int64) facts.Event {
+	e := facts.Event{ID: id, Cause: parent, Kind: kind, Subject: id, Session: "s", Span: true, Time: time.Unix(1e9, 0)}
+	if tokens > 0 {
+		e.Usage = &usage.Line{Calls: 1, Tokens: usage.Tokens{Input: tokens}}
+	}
+	return e
+}
+
+func digestOf(events ...facts.Event) *digest.Digest {
+	d := &digest.Digest{}
+	d.Add(run.Arrange(slices.Clone(events)))
+	return d
+}
+
+func TestTokensCountOnce(t *testing.T) {
+	cause, effect := spanOf("a", "", model, 100), spanOf("b", "a", model, 200)
+	cause.Span, effect.Span = false, false
+	for name, events := range map[string][]facts.Event{
+		"an agent that sums its calls": {spanOf("a", "", agent, 300), spanOf("c", "a", chain, 0), spanOf("m", "c", model, 100), spanOf("n", "a", model, 200)},
+		"a call wrapped in a call":     {spanOf("m", "", model, 300), spanOf("n", "m", model, 300)},
+		"usage on the agent only":      {spanOf("a", "", agent, 300), spanOf("m", "a", model, 0)},
+		"a call that runs a tool":      {spanOf("m", "", model, 100), spanOf("t", "m", tool, 0), spanOf("n", "t", model, 200)},
+		"an agent that delegates":      {spanOf("a", "", agent, 300), spanOf("t", "a", tool, 0), spanOf("b", "t", agent, 300)},
+		"its own parent":               {spanOf("m", "m", model, 300)},
+		"native events":                {cause, effect},
+	} {
+		assert.EqualValues(t, 300, digestOf(events...).Usage()[0].Input, name)
+	}
+}
+
+func TestTheOutermostSpanNamesTheConversation(t *testing.T) {
+	root, child := spanOf("z", "", agent, 0), spanOf("a", "z", model, 0)
+	root.Conversation, child.Conversation, child.Duration = "outer", "inner", time.Hour
+	assert.Equal(t, "inner", digestOf(child).Conversation)
+	assert.Equal(t, "outer", digestOf(child, root).Conversation)
+}
+
+func TestAgentsOnACycleAppearOnce(t *testing.T) {
+	agents := digestOf(spanOf("a", "b", agent, 0), spanOf("b", "a", agent, 0)).Agents
+	require.Len(t, agents, 2)
+	assert.Equal(t, []any{"", true, "a", true}, []any{agents[0].Parent, agents[0].Cycle, agents[1].Parent, agents[1].Cycle})
+}
+
+func TestAgentsPastTheLimitKeepTheirTokens(t *testing.T) {
+	var events []facts.Event
+	for i := range 10_500 {
+		events = append(events, spanOf(fmt.Sprint(i), fmt.Sprint(i-1), agent, 0), spanOf(fmt.Sprint("m", i), fmt.Sprint(i), model, 1))
+	}
+	d := digestOf(events...)
+	assert.Len(t, d.Agents, 10_000)
+	assert.EqualValues(t, 10_500, d.Usage()[0].Input)
+}
+
+func TestADigestOfSpansIsTheSameInEveryOrder(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 25))
+		pick := func(prefix string, n int) string { return fmt.Sprint(prefix, random.IntN(n)) }
+		events := make([]facts.Event, 1+random.IntN(25))
+		for i := range events {
+			e := spanOf(fmt.Sprint(i), pick("", i+3), []string{agent, model, tool, chain}[random.IntN(4)], random.Int64N(3))
+			e.Time, e.Duration, e.HasDuration = e.Time.Add(time.Duration(random.IntN(3))*time.Hour), time.Duration(random.IntN(3))*time.Hour, true
+			e.Type, e.Conversation = aep.Types[random.IntN(5)], pick("c", 9)
+			if random.IntN(2) == 0 {
+				e.Workload = &facts.Workload{LogicID: pick("l", 2), RunID: pick("r", 2), Node: facts.Node{ID: pick("", 2), Name: pick("n", 2)}}
+			}
+			events[i] = e
+		}
+		want := digestOf(events...)
+		for range 3 {
+			random.Shuffle(len(events), func(a, b int) { events[a], events[b] = events[b], events[a] })
+			for i := range events {
+				events[i].Seq = int64(i)
+			}
+			require.Equal(t, want, digestOf(events...), "seed %d", seed)
+		}
+		stored, err := rollup.DecodeRollup(want.Rollup.Encode(nil))
+		require.NoError(t, err)
+		stored.Add(want.Rollup, -1)
+		require.Empty(t, stored, "seed %d", seed)
+	}
+}
+
+func TestPercentilesKeepToTheirBound(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		counts, ms := rollup.Counts{}, make([]float64, 1+random.IntN(200))
+		for i := range ms {
+			us := random.Int64N(1 << random.IntN(36))
+			counts.Observe(time.Duration(us) * time.Microsecond)
+			ms[i] = float64(us) / 1e3
+		}
+		slices.Sort(ms)
+		l := counts.Latency()
+		for p, got := range map[int]float64{0: l.Min, 50: l.P50, 95: l.P95, 99: l.P99, 100: l.Max} {
+			want := ms[max((p*len(ms)+99)/100, 1)-1]
+			require.InDelta(t, want, got, want*rollup.LatencyError+1e-6)
+		}
+	}
+	assert.Nil(t, rollup.Counts{rollup.Count: 1}.Latency())
+}
