@@ -15,6 +15,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -114,18 +115,18 @@ func (l *ledger) check() {
 // checkExplanations shows that the route sees the events that are left. What it makes of them is tested in package explain.
 func (l *ledger) checkExplanations(events []event) {
 	for n := range randomTraces {
-		var run []facts.Event
+		var trace []facts.Event
 		for _, e := range events {
 			if e.Trace == fmt.Sprint("t", n) {
-				run = append(run, new(facts.Reader).Read([]byte(l.bodies[e.ID]), e.Time, 0))
+				trace = append(trace, new(facts.Reader).Read([]byte(l.bodies[e.ID]), e.Time, 0))
 			}
 		}
 		path := fmt.Sprintf("/workflows/t%d/explain", n)
-		if len(run) == 0 {
+		if len(trace) == 0 {
 			require.Equal(l.t, http.StatusNotFound, l.get(path).status)
 			continue
 		}
-		want, err := json.Marshal(explain.Of(run.Arrange(run)))
+		want, err := json.Marshal(explain.Of(run.Arrange(trace)))
 		require.NoError(l.t, err)
 		got, err := json.Marshal(fetch[explain.Explanation](l.reads, path))
 		require.NoError(l.t, err)

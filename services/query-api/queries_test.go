@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	queryapi "github.com/aep-pipeline/aep-pipeline/services/query-api"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/openapi"
 )
 
 type queryRefusal struct {
@@ -44,7 +44,7 @@ func TestAFilterThatWouldBeOverlookedIsRefused(t *testing.T) {
 // A parameter that takes bytes which are no text at all is not being read.
 func TestEveryReadUsesEachParameterThatItTakes(t *testing.T) {
 	r := newReads(t, func(r *reads) { r.options.Config.AuditSecret = "secret" })
-	text, err := queryapi.OpenAPI()
+	text, err := openapi.JSON()
 	require.NoError(t, err)
 	var document struct {
 		Paths map[string]struct {

@@ -21,6 +21,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	queryapi "github.com/aep-pipeline/aep-pipeline/services/query-api"
 )
@@ -63,7 +64,7 @@ func newReads(t testing.TB, changes ...func(*reads)) *reads {
 
 	box, err := secrets.NewBox(strings.Repeat("k", 32))
 	require.NoError(t, err)
-	r.options.Keys = auth.NewKeyring(r.options.Store, box, log)
+	r.options.Keys = auth.NewKeyring(settings.New(r.options.Store), box, log)
 	r.options.Guards = guard.New(r.options.Keys, cfg)
 	hash, prefix := auth.Fingerprint(r.key)
 	_, err = r.options.Keys.Create(t.Context(), auth.KeySpec{Hash: hash, Prefix: prefix, Tenant: storetest.Tenant, Scopes: []string{auth.ScopeRead}})

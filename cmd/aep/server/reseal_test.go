@@ -19,7 +19,7 @@ func TestRotatingTheSecretsKey(t *testing.T) {
 	keyring := func(key string, previous ...string) *auth.Keyring {
 		box, err := secrets.NewBox(key, previous...)
 		require.NoError(t, err)
-		return auth.NewKeyring(db.Store, box, log)
+		return auth.NewKeyring(db.Settings, box, log)
 	}
 	migrate := func(key, previous string) error {
 		env := map[string]string{"DATABASE_URL": db.URL, "SECRETS_KEY": key, "SECRETS_KEY_PREVIOUS": previous}

@@ -52,12 +52,9 @@ func (p *process) addServices() error {
 		service := queryapi.New(queryapi.Options{
 			Config: p.cfg, Store: p.store, Redis: p.redis, Keys: p.keys, Guards: p.guards, EventLog: p.eventLog,
 			Live: live.NewHub(p.redis, p.store, p.cfg.MaxStreams, p.cfg.MaxStreamsPerTenant),
-			Log:  p.log, Metrics: p.metrics, Prices: prices,
+			Log:  p.log, Metrics: p.metrics, Prices: prices, Eraser: eraser,
 		})
 		service.Register(p.router)
-		service.RegisterProjects(p.router)
-		service.RegisterErasures(p.router, eraser)
-		queryapi.RegisterDocs(p.router)
 		p.onDrain = append(p.onDrain, service.EndStreams)
 		ready["db"] = p.store.Ping
 	}

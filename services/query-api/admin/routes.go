@@ -1,0 +1,40 @@
+// Package admin serves what operators and tenants manage: keys, projects, redaction
+// rules, erasures, dead letters and webhooks.
+package admin
+
+import (
+	"net/http"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
+	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
+)
+
+type routes struct {
+	*api.Server
+	settings *settings.Store
+	outbox   *outbox.Outbox
+	quotas   *quota.Meter
+	eraser   *retention.Eraser
+}
+
+// Register adds the routes.
+func Register(r *httpapi.Router, server *api.Server, eraser *retention.Eraser) {
+	s := routes{server, settings.New(server.Store), outbox.New(server.Store), quota.New(server.Redis, server.Store), eraser}
+	r.Handle(http.MethodGet, "/admin/dead-letters", s.Admin(s.listDeadLetters))
+	r.Handle(http.MethodPost, "/admin/dead-letters/replay", s.Admin(s.replayDeadLetters))
+	r.Handle(http.MethodPost, "/admin/keys", s.Admin(s.createKey))
+	r.Handle(http.MethodGet, "/admin/keys", s.Admin(s.listKeys))
+	r.Handle(http.MethodDelete, "/admin/keys/:id", s.Admin(s.revokeKey))
+	r.Handle(http.MethodPost, "/admin/projects", s.Admin(s.createProject))
+	r.Handle(http.MethodGet, "/admin/projects", s.Admin(s.listProjects))
+	r.Handle(http.MethodGet, "/admin/projects/:id", s.Admin(s.getProject))
+	r.Handle(http.MethodPatch, "/admin/projects/:id", s.Admin(s.updateProject))
+	r.Handle(http.MethodPost, "/admin/erasures", s.Admin(s.createErasure))
+	r.Handle(http.MethodGet, "/admin/erasures/:id", s.Admin(s.getErasure))
+	s.registerRedaction(r)
+	s.registerWebhooks(r)
+}

@@ -1,0 +1,190 @@
+package admin
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+	"github.com/google/uuid"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
+	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
+)
+
+func (s routes) registerWebhooks(r *httpapi.Router) {
+	r.HandleVersioned(http.MethodPost, "/webhooks", s.manage(s.createWebhook))
+	r.HandleVersioned(http.MethodGet, "/webhooks", s.Read(s.listWebhooks))
+	r.HandleVersioned(http.MethodGet, "/webhooks/:id", s.Read(s.getWebhook))
+	r.HandleVersioned(http.MethodPatch, "/webhooks/:id", s.manage(s.updateWebhook))
+	r.HandleVersioned(http.MethodDelete, "/webhooks/:id", s.manage(s.deleteWebhook))
+	r.HandleVersioned(http.MethodGet, "/webhooks/:id/deliveries", s.Read(s.listDeliveries))
+	r.HandleVersioned(http.MethodPost, "/webhooks/:id/deliveries/:deliveryId/redeliver", s.manage(s.redeliver))
+	r.HandleVersioned(http.MethodPost, "/webhooks/:id/redeliver", s.manage(s.redeliverFailed))
+	s.registerWebhookAdmin(r)
+}
+
+// manage asks for both scopes: a webhook would let a key that can only write read events.
+func (s routes) manage(h func(*gin.Context, *auth.Key) error) httpapi.Handler {
+	return func(c *gin.Context) error {
+		key, err := s.Guards.Writer(guard.Credential(c.Request.Header))
+		if err != nil {
+			return err
+		}
+		if !key.Can(auth.ScopeRead) {
+			return httpapi.NewError(http.StatusForbidden, "Insufficient scope — key requires 'read' and 'write' permission").With("granted", key.Scopes)
+		}
+		c.Header("Cache-Control", "no-store")
+		err = h(c, key)
+		if errors.Is(err, settings.ErrKeyRevoked) { // this pod has yet to hear of it
+			return httpapi.NewError(http.StatusUnauthorized, "API key has been revoked")
+		}
+		return err
+	}
+}
+
+type webhookJSON struct {
+	ID            string     `json:"id"`
+	TenantID      string     `json:"tenant_id"`
+	TargetURL     string     `json:"target_url"`
+	EventTypes    []string   `json:"event_types"`
+	Enabled       bool       `json:"enabled"`
+	KeyID         *uuid.UUID `json:"key_id"`
+	KeyRevoked    bool       `json:"key_revoked"`
+	CreatedAt     string     `json:"created_at"`
+	UpdatedAt     string     `json:"updated_at"`
+	SigningSecret string     `json:"signing_secret,omitempty"`
+}
+
+func newWebhookJSON(w settings.Webhook) webhookJSON {
+	return webhookJSON{
+		ID: w.ID, TenantID: w.Tenant, TargetURL: w.TargetURL, EventTypes: w.EventTypes, Enabled: w.Enabled,
+		KeyID: w.KeyID, KeyRevoked: w.KeyRevoked,
+		CreatedAt: eventjson.Timestamp(w.CreatedAt), UpdatedAt: eventjson.Timestamp(w.UpdatedAt),
+	}
+}
+
+func newWebhookList(webhooks []settings.Webhook) []webhookJSON {
+	list := make([]webhookJSON, len(webhooks))
+	for i, w := range webhooks {
+		list[i] = newWebhookJSON(w)
+	}
+	return list
+}
+
+func randomHex(bytes int) string {
+	random := make([]byte, bytes)
+	rand.Read(random)
+	return hex.EncodeToString(random)
+}
+
+func (s routes) createWebhook(c *gin.Context, key *auth.Key) error {
+	request, err := readWebhookRequest(c)
+	if err != nil {
+		return err
+	}
+	w, err := request.webhook(webhook.NewGuard(s.Config.Webhooks.Allowed))
+	if err != nil {
+		return err
+	}
+	id, secret := "wh_"+randomHex(16), "whsec_"+randomHex(32)
+	w.ID, w.Tenant, w.KeyID, w.SealedSecret = id, key.Tenant, &key.ID, s.Keys.Seal(secret, id)
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	w, err = s.settings.CreateWebhook(ctx, w)
+	if errors.Is(err, settings.ErrTooManyWebhooks) {
+		return httpapi.Refusal(http.StatusConflict, fmt.Sprintf("A tenant may have %d webhooks. Delete one first.", settings.MaxWebhooks))
+	} else if err != nil {
+		return api.StoreFailure(err)
+	}
+	s.Log.Info("webhook created", "webhook", id, "tenant", key.Tenant, "key_id", key.ID)
+	reply := newWebhookJSON(w)
+	reply.SigningSecret = secret
+	return httpapi.JSON(c, http.StatusCreated, reply)
+}
+
+func (s routes) listWebhooks(c *gin.Context, p *api.Params) error { return s.sendWebhooks(c, p.Tenant) }
+
+func (s routes) sendWebhooks(c *gin.Context, tenant string) error {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	webhooks, err := s.settings.Webhooks(ctx, tenant)
+	if err != nil {
+		return api.StoreFailure(err)
+	}
+	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": newWebhookList(webhooks)})
+}
+
+// withWebhookID runs a handler's work on the id in the path. Its errors are the store's.
+func withWebhookID(c *gin.Context, work func(ctx context.Context, id string) error) error {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	if id := httpapi.Param(c, "id"); api.IsName(id) {
+		if err := work(ctx, id); !errors.Is(err, store.ErrNotFound) {
+			return api.StoreFailure(err)
+		}
+	}
+	return httpapi.NewError(http.StatusNotFound, "Webhook not found")
+}
+
+func (s routes) getWebhook(c *gin.Context, p *api.Params) error {
+	return withWebhookID(c, func(ctx context.Context, id string) error {
+		w, err := s.settings.Webhook(ctx, p.Tenant, id)
+		if err != nil {
+			return err
+		}
+		return httpapi.JSON(c, http.StatusOK, newWebhookJSON(w))
+	})
+}
+
+func (s routes) updateWebhook(c *gin.Context, key *auth.Key) error {
+	request, err := readWebhookRequest(c)
+	if err != nil {
+		return err
+	}
+	change, err := request.change(webhook.NewGuard(s.Config.Webhooks.Allowed))
+	if err != nil {
+		return err
+	}
+	change.KeyID = &key.ID
+	return s.changeWebhook(c, key.Tenant, change)
+}
+
+func (s routes) changeWebhook(c *gin.Context, tenant string, change settings.WebhookChange) error {
+	return withWebhookID(c, func(ctx context.Context, id string) error {
+		w, err := s.settings.UpdateWebhook(ctx, tenant, id, change)
+		if err != nil {
+			return err
+		}
+		s.Log.Info("webhook changed", "webhook", id, "tenant", w.Tenant)
+		return httpapi.JSON(c, http.StatusOK, newWebhookJSON(w))
+	})
+}
+
+func (s routes) deleteWebhook(c *gin.Context, key *auth.Key) error {
+	return s.removeWebhook(c, key.Tenant)
+}
+
+func (s routes) removeWebhook(c *gin.Context, tenant string) error {
+	if err := refuseFields(c); err != nil {
+		return err
+	}
+	return withWebhookID(c, func(ctx context.Context, id string) error {
+		w, err := s.settings.DeleteWebhook(ctx, tenant, id)
+		if err != nil {
+			return err
+		}
+		s.Log.Info("webhook deleted", "webhook", id, "tenant", w.Tenant)
+		c.Status(http.StatusNoContent)
+		return nil
+	})
+}

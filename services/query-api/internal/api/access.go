@@ -1,0 +1,107 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
+)
+
+// LagHeader is set when a reply may lack events that were acknowledged before it.
+const LagHeader = "X-AEP-Lag-Events"
+
+// Admin puts a handler behind the admin token.
+func (s *Server) Admin(h httpapi.Handler) httpapi.Handler {
+	return func(c *gin.Context) error {
+		if err := s.Guards.Admin(c); err != nil {
+			return err
+		}
+		c.Header("Cache-Control", "no-store")
+		return h(c)
+	}
+}
+
+// Reader says what a request may read, and checks the parameters that every read takes.
+func (s *Server) Reader(c *gin.Context) (guard.Reader, error) {
+	reader, err := s.Guards.Reader(c)
+	if err != nil {
+		return reader, err
+	}
+	p := Params{Context: c}
+	OneOf(&p, "consistency", []string{"eventual", "strong"})
+	if reader.Key == nil && !IsName(httpapi.Query(c, "tenant")) {
+		p.Refuse("tenant %s.", NameRule)
+	}
+	return reader, p.Err
+}
+
+// Read puts a handler behind the read guard and under the read budget, and gives
+// it the request's parameters. The handler may be run again until it has sent something.
+func (s *Server) Read(h func(*gin.Context, *Params) error) httpapi.Handler {
+	return func(c *gin.Context) error {
+		reader, err := s.Reader(c)
+		if err != nil {
+			return err
+		}
+		c.Header("Cache-Control", "no-store")
+		request, writer := c.Request, c.Writer
+		defer func() { c.Request, c.Writer = request, writer }()
+		return s.budget.run(request.Context(), reader.Tenant, func(ctx context.Context, held *reservation) error {
+			reply := &replyWriter{ResponseWriter: writer, held: held, meter: memory.MeterOf(ctx), timeout: s.WriteTimeout}
+			c.Request, c.Writer = request.WithContext(ctx), reply
+			err := h(c, &Params{Context: c, Tenant: reader.Tenant, Meter: reply.meter})
+			return cmp.Or(reply.refusal, err)
+		})
+	}
+}
+
+// Begin comes between reading the parameters and reading the store. It refuses
+// bad parameters, then waits until the caller's own writes are stored.
+func (s *Server) Begin(c *gin.Context, p *Params) error {
+	if p.Err != nil || p.eventual() || p.Tenant == record.AllTenants {
+		return p.Err
+	}
+	ctx, cancel := context.WithTimeout(c.Request.Context(), max(store.ReadTimeout, 2*readwait.MaxWait))
+	defer cancel()
+	lag, err := s.Writes.Await(ctx, p.Tenant)
+	if lag > 0 {
+		c.Header(LagHeader, strconv.FormatInt(lag, 10))
+	}
+	return StoreFailure(err)
+}
+
+// StoreFailure turns an error from the store into the reply for it.
+func StoreFailure(err error) error {
+	if ambiguous, ok := errors.AsType[*store.AmbiguousError](err); ok {
+		return httpapi.Refusal(http.StatusConflict, "Several tenants have this id. Add ?tenant= to choose one.").
+			With("tenants", ambiguous.Tenants)
+	}
+	if _, isReply := errors.AsType[*httpapi.Error](err); err != nil && !isReply && store.IsOutage(err) {
+		return httpapi.Unavailable("The database did not answer. Try again shortly.", err)
+	}
+	return err
+}
+
+// BeginDigested is begin for a read over many digests. It also brings those up
+// to date, unless the read is eventual, and reports whether they are.
+func (s *Server) BeginDigested(c *gin.Context, p *Params) (upToDate bool, err error) {
+	if err := s.Begin(c, p); err != nil {
+		return false, err
+	}
+	if p.eventual() {
+		upToDate, err = s.Store.DigestsCurrent(c.Request.Context(), p.Tenant)
+	} else {
+		upToDate, err = s.Store.CatchUp(c.Request.Context(), p.Tenant)
+	}
+	return upToDate, StoreFailure(err)
+}

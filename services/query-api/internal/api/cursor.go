@@ -1,0 +1,74 @@
+package api
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+)
+
+// List says which list a cursor is for. A new format of cursor takes new letters.
+type List byte
+
+const (
+	SessionList  List = 's'
+	WorkflowList List = 'w'
+	EventList    List = 'e'
+	MemberList   List = 'm'
+	SearchList   List = 'q'
+)
+
+// placeBytes is the time and seq of a place.
+const placeBytes = 8 + 8
+
+// Seal makes a cursor: the list, a position in it, and a checksum of those.
+func (l List) Seal(position []byte) string {
+	data := append([]byte{byte(l)}, position...)
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+}
+
+// position returns what the request's cursor holds, or nil if it has none or a damaged one.
+func (p *Params) position(l List) []byte {
+	text := httpapi.Query(p.Context, "cursor")
+	if data, _ := base64.RawURLEncoding.DecodeString(text); len(data) > 1+crc32.Size {
+		if position := data[1 : len(data)-crc32.Size]; l.Seal(position) == text {
+			return position
+		}
+	}
+	return nil
+}
+
+func (p *Params) refuseCursor() {
+	p.Refuse("cursor must be a next_cursor from this route, unchanged. Leave it out for the first page.")
+}
+
+func (l List) Cursor(place store.Place) string {
+	return l.Seal(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(place.Time.UnixMicro())), uint64(place.Seq)))
+}
+
+// Cursor returns the place to go on from, or nil for the first page.
+func (p *Params) Cursor(l List) *store.Place {
+	if !p.Given("cursor") {
+		return nil
+	}
+	if data := p.position(l); len(data) == placeBytes {
+		place := store.Place{Time: time.UnixMicro(int64(binary.BigEndian.Uint64(data))), Seq: int64(binary.BigEndian.Uint64(data[8:]))}
+		if place.Time.After(store.AllTime.Since) && place.Time.Before(store.AllTime.Until) {
+			return &place
+		}
+	}
+	p.refuseCursor()
+	return nil
+}
+
+// IDCursor is cursor for a list that goes by id. It is "" for the first page.
+func (p *Params) IDCursor(l List) string {
+	id := string(p.position(l))
+	if p.Given("cursor") && id == "" {
+		p.refuseCursor()
+	}
+	return p.CheckID("cursor", id)
+}

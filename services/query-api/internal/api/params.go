@@ -1,0 +1,172 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
+)
+
+const (
+	// MaxLimit is the largest limit that is not refused, and MaxPageSize the longest page of a list.
+	MaxLimit, MaxPageSize = 1000, 500
+	MaxNameBytes          = 256
+	NameRule              = "must be at most 256 bytes of UTF-8, with no control characters"
+)
+
+// IsName reports whether text keeps to nameRule.
+func IsName(text string) bool {
+	return len(text) <= MaxNameBytes && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+// Params reads the parameters of a request, and keeps the first problem with them.
+type Params struct {
+	Context *gin.Context
+	// Tenant is the one in view, or record.AllTenants.
+	Tenant string
+	// Meter is for what a handler holds besides what the store has charged.
+	Meter *memory.Meter
+	Err   error
+}
+
+func (p *Params) Refuse(format string, args ...any) {
+	if p.Err == nil {
+		p.Err = httpapi.BadRequest(fmt.Sprintf(format, args...))
+	}
+}
+
+func (p *Params) Given(name string) bool { return len(p.Context.QueryArray(name)) > 0 }
+
+// eventual reports whether the caller would rather not wait for its own writes.
+func (p *Params) eventual() bool { return httpapi.Query(p.Context, "consistency") == "eventual" }
+
+// PathID is the id that a route is about. URL libraries remove the segments .
+// and .. from a path, so ?id= can stand in for it.
+func (p *Params) PathID(name string) string {
+	id := cmp.Or(httpapi.Query(p.Context, "id"), httpapi.Param(p.Context, name))
+	if id == "" {
+		p.Refuse("%s must not be empty.", name)
+	}
+	return p.CheckID(name, id)
+}
+
+func (p *Params) CheckID(name, id string) string {
+	if len(id) > aep.MaxIDBytes || !utf8.ValidString(id) || strings.ContainsRune(id, 0) {
+		p.Refuse("%s must be at most %d bytes of UTF-8, with no NUL.", name, aep.MaxIDBytes)
+	}
+	return id
+}
+
+func (p *Params) Text(name string, maxCharacters int) string {
+	text := httpapi.Query(p.Context, name)
+	if utf8.RuneCountInString(text) > maxCharacters || !utf8.ValidString(text) {
+		p.Refuse("%s must be at most %d characters of UTF-8.", name, maxCharacters)
+	}
+	return text
+}
+
+func OneOf[T ~string](p *Params, name string, allowed []T) T {
+	value := T(httpapi.Query(p.Context, name))
+	if value != "" && !slices.Contains(allowed, value) {
+		p.Refuse("%s must be one of %s.", name, strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", ", "))
+	}
+	return value
+}
+
+// Format is one of those allowed, in any case. The first is the default.
+func (p *Params) Format(allowed ...string) string {
+	format := cmp.Or(strings.ToLower(httpapi.Query(p.Context, "format")), allowed[0])
+	if !slices.Contains(allowed, format) {
+		p.Refuse("format must be %s.", strings.Join(allowed, " or "))
+	}
+	return format
+}
+
+func (p *Params) Flag(name string) bool { return OneOf(p, name, []string{"true", "false"}) == "true" }
+
+var leadingInteger = regexp.MustCompile(`^\s*\+?(\d+)`)
+
+// GivenLimit reads a limit as the reference server does, where 10abc is 10. It
+// is 0 if there is no number.
+func (p *Params) GivenLimit() (n int) {
+	if match := leadingInteger.FindStringSubmatch(httpapi.Query(p.Context, "limit")); match != nil {
+		n, _ = strconv.Atoi(match[1]) // the largest int if it is out of range
+	}
+	return n
+}
+
+func (p *Params) Limit(unset, most int) int {
+	if !p.Given("limit") {
+		return unset
+	}
+	n := p.GivenLimit()
+	if n < 1 || n > MaxLimit {
+		p.Refuse("limit must be a whole number from 1 to %d.", MaxLimit)
+	}
+	return min(n, most)
+}
+
+// AnyLimit is limit with no upper bound.
+func (p *Params) AnyLimit(unset int) int {
+	if !p.Given("limit") {
+		return unset
+	}
+	n := p.GivenLimit()
+	if n < 1 {
+		p.Refuse("limit must be a whole number from 1.")
+	}
+	return n
+}
+
+func (p *Params) Window() store.Window {
+	return store.Window{Since: p.Instant("since", store.AllTime.Since), Until: p.Instant("until", store.AllTime.Until)}
+}
+
+// boundLayouts are what since and until take besides an event's time. Without
+// a zone they are UTC.
+var boundLayouts = []string{
+	time.DateOnly, "2006-01", "2006", "2006/01/02", "Jan 2, 2006", "January 2, 2006",
+	"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02T15:04Z07:00",
+	"Mon, 02 Jan 2006 15:04:05 GMT", time.RFC1123Z,
+}
+
+// spacedOffset finds the + of a zone that was not escaped, and so arrived as a space.
+var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$`)
+
+func (p *Params) Instant(name string, unset time.Time) time.Time {
+	text := strings.TrimSpace(httpapi.Query(p.Context, name))
+	if text == "" {
+		return unset
+	}
+	text = spacedOffset.ReplaceAllString(text, "$1+$2")
+	t, err := aep.ParseTime(text)
+	for i := 0; err != nil && i < len(boundLayouts); i++ {
+		t, err = time.Parse(boundLayouts[i], text)
+	}
+	if err != nil {
+		p.Refuse("%s must be a date such as 2026-06-05, or a time such as 2026-06-05T12:00:00Z.", name)
+	}
+	return t.Truncate(time.Microsecond) // as stored times are
+}
+
+// LimitParam is limit for a route that has no other parameter.
+func LimitParam(c *gin.Context, unset, most int) (int, error) {
+	p := Params{Context: c}
+	n := p.Limit(unset, most)
+	return n, p.Err
+}
+
+// ID is a parameter that keeps to the rule for ids.
+func (p *Params) ID(name string) string { return p.CheckID(name, httpapi.Query(p.Context, name)) }

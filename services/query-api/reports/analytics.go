@@ -1,0 +1,113 @@
+package reports
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
+)
+
+const maxThreshold = 1e6
+
+// report is how one analytics route is read and written.
+type report[T any] struct {
+	name  string
+	limit int
+	// exact says that the window is not widened to whole hours.
+	exact bool
+	read  func(context.Context, *store.Store, analytics.Query) (T, error)
+	csv   func(*api.Body, T)
+}
+
+func (s routes) getPerformance(c *gin.Context, p *api.Params) error {
+	return report[*analytics.Performance]{name: "performance", limit: 20, read: analytics.ReadPerformance, csv: writePerformanceCSV}.serve(s, c, p)
+}
+
+func (s routes) getBlocks(c *gin.Context, p *api.Params) error {
+	return report[*analytics.Blocks]{name: "policy-blocked", limit: 20, read: analytics.ReadBlocks, csv: writeBlocksCSV}.serve(s, c, p)
+}
+
+func (s routes) getAnomalies(c *gin.Context, p *api.Params) error {
+	threshold := readThreshold(p)
+	read := func(ctx context.Context, st *store.Store, q analytics.Query) (*analytics.Anomalies, error) {
+		return analytics.ReadAnomalies(ctx, st, q, threshold)
+	}
+	return report[*analytics.Anomalies]{name: "anomalies", limit: 50, exact: true, read: read, csv: writeAnomaliesCSV}.serve(s, c, p)
+}
+
+func (s routes) getUsage(c *gin.Context, p *api.Params) error {
+	read := func(ctx context.Context, st *store.Store, q analytics.Query) (*analytics.Usage, error) {
+		return analytics.ReadUsage(ctx, st, q, s.Prices)
+	}
+	return report[*analytics.Usage]{name: "usage", read: read, csv: writeUsageCSV}.serve(s, c, p)
+}
+
+func readThreshold(p *api.Params) float64 {
+	if !p.Given("threshold") {
+		return analytics.DefaultThreshold
+	}
+	threshold, err := strconv.ParseFloat(strings.TrimSpace(httpapi.Query(p.Context, "threshold")), 64)
+	if valid := err == nil && threshold > 0 && threshold <= maxThreshold; !valid {
+		p.Refuse("threshold must be a number above 0 and at most %.0f, such as 3.5.", maxThreshold)
+	}
+	return threshold
+}
+
+func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
+	q := analytics.Query{
+		Tenant: p.Tenant, Window: p.Window(), Limit: p.Limit(r.limit, api.MaxLimit),
+		NameTenant: p.Tenant != record.AllTenants && httpapi.Query(c, "tenant") == p.Tenant,
+	}
+	format := p.Format("json", "csv")
+	if q.Window.Since.After(q.Window.Until) {
+		p.Refuse("since must not be later than until.")
+	}
+	upToDate, err := s.BeginDigested(c, p)
+	if err != nil {
+		return err
+	}
+	result, err := api.Coalesce(s.Server, c, p, func(ctx context.Context) (T, error) { return r.read(ctx, s.Store, q) })
+	if err != nil {
+		return err
+	}
+	if format == "csv" {
+		c.Header("Content-Disposition", api.Attachment(r.name, ".csv"))
+		return s.Send(c, "text/csv; charset=utf-8", func(b *api.Body) error { r.csv(b, result); return nil })
+	}
+	covered := q.Window
+	if !r.exact {
+		covered = analytics.WholeHours(covered)
+	}
+	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
+		b.Text(`{`)
+		b.Members(result)
+		b.Text(`,`)
+		b.Members(struct {
+			UpToDate    bool       `json:"up_to_date"`
+			Covered     windowJSON `json:"covered"`
+			GeneratedAt string     `json:"generated_at"`
+			Window      windowJSON `json:"window"`
+		}{
+			upToDate, windowJSON{bound(covered.Since, store.AllTime.Since), bound(covered.Until, store.AllTime.Until)},
+			eventjson.Timestamp(time.Now()), windowJSON{api.OrNull(httpapi.Query(c, "since")), api.OrNull(httpapi.Query(c, "until"))},
+		})
+		b.Text(`}`)
+		return nil
+	})
+}
+
+func bound(t, unset time.Time) *string {
+	if t.Equal(unset) {
+		return nil
+	}
+	return new(t.UTC().Format(time.RFC3339Nano))
+}

@@ -1,0 +1,110 @@
+package runs
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export"
+	"github.com/aep-pipeline/aep-pipeline/pkg/export/audit"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
+)
+
+// parquetBytes is about what a row group takes while it is gathered.
+const parquetBytes = 48 << 20
+
+var archiveContentTypes = map[string]string{
+	"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8", "parquet": "application/vnd.apache.parquet",
+}
+
+func (s routes) exportTenant(c *gin.Context, p *api.Params) error {
+	window := p.Window()
+	encoding := export.Encoding{Format: cmp.Or(api.OneOf(p, "format", config.ExportFormats), "jsonl"), Compression: "none"}
+	if encoding.Format == "parquet" {
+		encoding.Compression = "gzip"
+	}
+	if p.Tenant == record.AllTenants {
+		p.Refuse("An export is of one tenant. Add ?tenant= to choose it.")
+	}
+	if err := s.Begin(c, p); err != nil {
+		return err
+	}
+	if encoding.Format == "parquet" {
+		if err := p.Meter.Charge(parquetBytes); err != nil {
+			return err
+		}
+	}
+	c.Header("Content-Disposition", api.Attachment(export.Stem(p.Tenant, time.Now()), encoding.Extension()))
+	return s.Send(c, archiveContentTypes[encoding.Format], func(b *api.Body) error {
+		_, err := encoding.Write(b, func(visit func([]byte) error) error {
+			return s.Store.EachTenantEvent(c.Request.Context(), p.Tenant, window, visit)
+		})
+		return err
+	})
+}
+
+func (s routes) getSessionBundle(c *gin.Context, p *api.Params) error {
+	if err := s.canSign(c, p); err != nil {
+		return err
+	}
+	session, err := s.findSession(c, p)
+	if errors.Is(err, store.ErrNotFound) {
+		return sessionNotFound().With("session_id", session.ID)
+	} else if err != nil {
+		return err
+	}
+	return s.sendBundle(c, session.Summary, audit.Scope{SessionID: session.ID, TraceID: session.TraceID}, func(visit func([]byte) error) error {
+		for event, err := range s.Store.Events(c.Request.Context(), store.Timeline{Tenant: session.Tenant, SessionID: session.ID}) {
+			if err == nil {
+				err = visit(event.JSON)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s routes) getWorkflowBundle(c *gin.Context, p *api.Params) error {
+	if err := s.canSign(c, p); err != nil {
+		return err
+	}
+	workflow, err := s.findWorkflowSummary(c, p)
+	if err != nil {
+		return err
+	}
+	outline, err := s.Store.WholeOutline(c.Request.Context(), workflow)
+	if err != nil {
+		return api.StoreFailure(err)
+	}
+	return s.sendBundle(c, workflow.Summary, audit.Scope{TraceID: workflow.ID}, func(visit func([]byte) error) error {
+		return s.Store.EachEvent(c.Request.Context(), outline, func(_ int, event []byte) error { return visit(event) })
+	})
+}
+
+func (s routes) canSign(c *gin.Context, p *api.Params) error {
+	if format := httpapi.Query(c, "format"); format != "" && !strings.EqualFold(format, "json") {
+		p.Refuse("format must be json. This server does not make PDF reports.")
+	}
+	if s.Config.AuditSecret == "" {
+		return httpapi.NewError(http.StatusServiceUnavailable, "Audit export not configured").
+			With("hint", "Set AUDIT_SIGNING_SECRET on the server.")
+	}
+	return nil
+}
+
+func (s routes) sendBundle(c *gin.Context, of store.Summary, scope audit.Scope, events export.Events) error {
+	c.Header("Content-Disposition", api.Attachment(of.ID, "-audit-bundle.json"))
+	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
+		return audit.Bundle{Tenant: of.Tenant, Scope: scope, At: time.Now(), Events: events}.Write(b, s.Config.AuditSecret)
+	})
+}

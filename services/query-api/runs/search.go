@@ -1,0 +1,76 @@
+package runs
+
+import (
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/search"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
+)
+
+const (
+	searchBudget                     = time.Second
+	defaultSearchSize, maxSearchSize = 50, 500
+)
+
+func readSearch(p *api.Params) store.Search {
+	labels := p.Context.QueryArray("label")
+	for _, label := range labels {
+		if !strings.Contains(label, "=") {
+			p.Refuse("label must be written name=value.")
+		}
+	}
+	return store.Search{
+		Tenant: p.Tenant, Window: p.Window(), After: p.Cursor(api.SearchList), Limit: p.Limit(defaultSearchSize, maxSearchSize), Budget: searchBudget,
+		Pattern: facts.Pattern(api.OneOf(p, "type", aep.Types), p.Text("source", aep.MaxIDBytes), p.Text("tool", aep.MaxIDBytes), labels),
+		Match:   search.New(p.Text("q", maxSearchCharacters)).Match,
+	}
+}
+
+func (s routes) search(c *gin.Context, p *api.Params) error {
+	query, preview := readSearch(p), p.Flag("preview")
+	if err := s.Begin(c, p); err != nil {
+		return err
+	}
+	found, err := s.Store.Search(c.Request.Context(), query)
+	if err != nil {
+		return api.StoreFailure(err)
+	}
+	refs := make([]store.EventRef, len(found.Hits))
+	for i, hit := range found.Hits {
+		refs[i] = hit.Ref
+	}
+	var nextCursor *string
+	if found.Next != nil {
+		nextCursor = new(api.SearchList.Cursor(*found.Next))
+	}
+
+	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
+		var previews api.Previewer
+		n := 0
+		b.Text(`{"results":[`)
+		err := s.Store.EachEvent(c.Request.Context(), refs, func(place int, event []byte) error {
+			if preview {
+				event = previews.Of(event)
+			}
+			b.Comma(n)
+			b.Text(`{`)
+			b.Members(gin.H{"tenant_id": found.Hits[place].Tenant, "received_at": eventjson.Timestamp(found.Hits[place].Time)})
+			b.Text(`,"event":`)
+			b.Bytes(event)
+			b.Text(`}`)
+			n++
+			return b.Err
+		})
+		b.Text(`],`)
+		b.Members(gin.H{"next_cursor": nextCursor, "partial": found.OutOfTime, "scanned": found.Scanned})
+		b.Text(`}`)
+		return err
+	})
+}
