@@ -71,6 +71,7 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 				}
 				last, batch[place].active = place, active
 				events = append(events, reader.Read(body, at.Time, at.Seq))
+				events[len(events)-1].Detach()
 				return meter.Charge(tracedBytes + textBytes(&events[len(events)-1]))
 			})
 			return err
@@ -116,6 +117,7 @@ func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(
 		events := make([]facts.Event, 0, len(refs))
 		if err := s.EachEvent(ctx, refs, func(place int, body []byte) error {
 			events = append(events, reader.Read(body, time.UnixMicro(refs[place].time), refs[place].seq))
+			events[len(events)-1].Detach()
 			return meter.Charge(textBytes(&events[len(events)-1]))
 		}); err != nil {
 			return err

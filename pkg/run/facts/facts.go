@@ -12,48 +12,97 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
-// The values of Event.Kind that mean something to the server.
+// The kinds of step that mean something to the server. A span may have others.
 const (
-	KindAgent = "agent"
-	KindModel = "model"
-	KindTool  = "tool"
+	KindAgent     = "agent"
+	KindChain     = "chain"
+	KindModel     = "model"
+	KindTool      = "tool"
+	KindGuardrail = "guardrail"
+	KindTask      = "task"
+	KindHandoff   = "handoff"
+	KindOther     = "other"
 )
 
-// Event is what is known of one event. A text that it does not have is "".
+// Event is what is known of one event by itself. A text that it does not have is "".
 type Event struct {
-	ID, Cause       string
-	Session, Source string
-	Type            aep.Type
-	Role            aep.Role
+	ID, Cause                      string
+	Session, ParentSession, Source string
+	Type                           aep.Type
+	Role                           aep.Role
 	// Time is, for a span, its end. Seq is the order of arrival.
 	Time time.Time
 	Seq  int64
 
-	// Span says that the event was made from a span. Then Cause is the span that contains it.
+	// Span says that the event is a whole step: a span, or a log record that stands in
+	// for one. Then Cause is the span that contains it.
 	Span bool
-	// Failed says that the type is task.failed or error.raised, or that payload.error is set.
-	Failed bool
+	// Log says that it is a log record that only adds to what its span, Cause, says.
+	Log bool
+	// Outermost says that no span above this one is to be expected: its parent is in
+	// another process, or its sender has no span for a whole run.
+	Outermost bool
+	// Unfinished says that the span was sent as it began. SpanID is then the ID that it will have once it has ended.
+	Unfinished bool
+	SpanID     string
+	// Waits says that the span does no work of its own, as a web framework's receive does.
+	Waits bool
+
+	// An event is at most one of these three. Interrupted means that it hands over to a
+	// person. Other exceptions that only steer a framework are none of them.
+	Failed, Blocked, Interrupted bool
+	// Answer says that it ends with a result for whoever asked. WantsTools says that a model asked for tools instead.
+	Answer, WantsTools bool
+
 	// HasDuration is false if there is no payload.duration_ms, or the span's times were impossible.
 	HasDuration bool
 	Duration    time.Duration
+	// FirstToken is how long a model took to begin its reply, or 0.
+	FirstToken time.Duration
 
 	Kind, Subject string
-	Agent         string // payload.agent_name
-	Tool          string // payload.tool_name, or else payload.tool
+	Agent         string
+	Tool          string
 	Model         string
 	Task, ToAgent string
-	Conversation  string
-	// Error is payload.error, or its message. For a failure it may also be payload.message.
-	Error                  string
+	// CallID ties a call to its result. ResponseID is the provider's id of a model's reply.
+	CallID, ResponseID string
+	// Error is the most telling message of a failure, with no traceback. ErrorType is the exception's class.
+	Error, ErrorType       string
 	Policy, Action, Reason string // Action is payload.action_blocked
+
 	// Arguments is a hash of a tool's arguments, whatever their spacing and order of keys, or 0.
 	Arguments uint64
 	// Labels are hashes of name=value.
 	Labels []uint64
 
 	// Usage is nil unless the event reports tokens or a cost.
-	Usage    *usage.Line
+	Usage *usage.Line
+	// About is nil unless the event says some of it.
+	About    *About
 	Workload *Workload
+
+	// body is the event's JSON until Detach.
+	body          []byte
+	asked, answer string
+}
+
+// About is what an event says of the run that it is part of.
+type About struct {
+	Conversation, User, Environment, Release string
+	Tags                                     []string
+}
+
+// Asked returns the start of what the user last asked, as plain text. It costs far
+// more than the other facts, and so is worked out only when called.
+func (e *Event) Asked() string { return e.asked }
+
+// Answered is Asked for the answer.
+func (e *Event) Answered() string { return e.answer }
+
+// Detach makes the event independent of the JSON that it was read from.
+func (e *Event) Detach() {
+	e.asked, e.answer, e.body = e.Asked(), e.Answered(), nil
 }
 
 // Start is Time less Duration.

@@ -29,9 +29,9 @@ const (
 // Reader reads events, and lets them share the texts that repeat. The zero value is ready.
 type Reader struct{ shared map[string]string }
 
-// Read returns the facts of a stored event. It keeps nothing of body.
+// Read returns the facts of a stored event. body must not change until they are detached.
 func (r *Reader) Read(body []byte, at time.Time, seq int64) Event {
-	e := Event{Time: at, Seq: seq}
+	e := Event{Time: at, Seq: seq, body: body}
 	var payload gjson.Result
 	var schema string
 	// Stored events are valid JSON, so what is not wanted is skipped unchecked and uncopied.
@@ -43,6 +43,8 @@ func (r *Reader) Read(body []byte, at time.Time, seq int64) Event {
 			e.Cause = strings.Clone(v.Str)
 		case "session_id":
 			e.Session = r.id(v)
+		case "parent_session_id":
+			e.ParentSession = r.id(v)
 		case "source":
 			e.Source = r.id(v)
 		case "type":
@@ -83,7 +85,11 @@ func (r *Reader) payload(e *Event, payload gjson.Result, spanSchema bool) {
 		case "to_agent":
 			e.ToAgent = r.text(v)
 		case "conversation_id":
-			e.Conversation = r.id(v)
+			if id := r.id(v); id != "" {
+				e.About = &About{Conversation: id}
+			}
+		case "call_id":
+			e.CallID = strings.Clone(eventjson.Clip(v.Str, maxTextBytes))
 		case "error":
 			e.Error = r.failure(v)
 		case "message":
@@ -118,6 +124,8 @@ func (r *Reader) payload(e *Event, payload gjson.Result, spanSchema bool) {
 			arguments = spanArguments(span)
 		}
 	}
+	e.Blocked = e.Type == aep.PolicyBlocked
+	e.Failed = e.Failed && !e.Blocked
 	e.Arguments = hashArguments(arguments)
 	e.Usage = readUsage(e.Model, tokens, cost)
 }

@@ -15,17 +15,20 @@ import (
 )
 
 func read(payload string) facts.Event {
-	return new(facts.Reader).Read([]byte(`{"type":"tool.result","payload":`+payload+`,"schema":"aep.llm.call/1"}`), time.Time{}, 0)
+	e := new(facts.Reader).Read([]byte(`{"type":"tool.result","payload":`+payload+`,"schema":"aep.llm.call/1"}`), time.Time{}, 0)
+	e.Detach()
+	return e
 }
 
 func TestFactsOutliveTheEvent(t *testing.T) {
 	body := []byte(`{"id":"e\u00e9","causation_id":"c","session_id":"s","source":"agent://a","type":"policy.blocked","agent_role":"subagent",
 		"payload":{"tool":"sh","policy":"p","action_blocked":"rm","reason":"no","to_agent":"b","duration_ms":1.5,"error":{"message":"boom"}}}`)
 	e := new(facts.Reader).Read(body, time.Unix(5, 0), 7)
+	e.Detach()
 	clear(body)
 	assert.Equal(t, facts.Event{
 		ID: "eé", Cause: "c", Session: "s", Source: "agent://a", Type: aep.PolicyBlocked, Role: aep.Subagent, Time: time.Unix(5, 0), Seq: 7,
-		Tool: "sh", Policy: "p", Action: "rm", Reason: "no", ToAgent: "b", Error: "boom", Failed: true, HasDuration: true, Duration: 1500 * time.Microsecond,
+		Tool: "sh", Policy: "p", Action: "rm", Reason: "no", ToAgent: "b", Error: "boom", Blocked: true, HasDuration: true, Duration: 1500 * time.Microsecond,
 	}, e)
 }
 

@@ -120,12 +120,12 @@ func (d *Digest) addConversation(t *run.Trace) {
 		}
 		depth++
 		e := &t.Events[step.Node]
-		if e.Conversation != "" && (best < 0 || depth < bestDepth || depth == bestDepth && e.Start().Before(t.Events[best].Start())) {
+		if e.About != nil && e.About.Conversation != "" && (best < 0 || depth < bestDepth || depth == bestDepth && e.Start().Before(t.Events[best].Start())) {
 			best, bestDepth = step.Node, depth
 		}
 	}
 	if best >= 0 {
-		d.Conversation = t.Events[best].Conversation
+		d.Conversation = t.Events[best].About.Conversation
 		d.Tags = append(d.Tags, ConversationTag(d.Conversation))
 	}
 }

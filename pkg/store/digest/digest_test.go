@@ -52,7 +52,7 @@ func TestTokensCountOnce(t *testing.T) {
 
 func TestTheOutermostSpanNamesTheConversation(t *testing.T) {
 	root, child := spanOf("z", "", agent, 0), spanOf("a", "z", model, 0)
-	root.Conversation, child.Conversation, child.Duration = "outer", "inner", time.Hour
+	root.About, child.About, child.Duration = &facts.About{Conversation: "outer"}, &facts.About{Conversation: "inner"}, time.Hour
 	assert.Equal(t, "inner", digestOf(child).Conversation)
 	assert.Equal(t, "outer", digestOf(child, root).Conversation)
 }
@@ -81,7 +81,7 @@ func TestADigestOfSpansIsTheSameInEveryOrder(t *testing.T) {
 		for i := range events {
 			e := spanOf(fmt.Sprint(i), pick("", i+3), []string{agent, model, tool, chain}[random.IntN(4)], random.Int64N(3))
 			e.Time, e.Duration, e.HasDuration = e.Time.Add(time.Duration(random.IntN(3))*time.Hour), time.Duration(random.IntN(3))*time.Hour, true
-			e.Type, e.Conversation = aep.Types[random.IntN(5)], pick("c", 9)
+			e.Type, e.About = aep.Types[random.IntN(5)], &facts.About{Conversation: pick("c", 9)}
 			if random.IntN(2) == 0 {
 				e.Workload = &facts.Workload{LogicID: pick("l", 2), RunID: pick("r", 2), Node: facts.Node{ID: pick("", 2), Name: pick("n", 2)}}
 			}
