@@ -76,3 +76,9 @@ func (t *Total) add(l Line, usd float64, priced bool) {
 	}
 	t.USD = new(math.Round(usd*1e9) / 1e9)
 }
+
+// Coarsen returns the line with only the terms that its price depends on, so that a tally of many days stays short.
+func (p *Prices) Coarsen(l Line) Line {
+	l.Day, l.Band = 0, 0
+	return l
+}

@@ -1,58 +1,97 @@
-// Package usage owns tokens, their sums, and what they cost. Sums hold tokens
-// by model and are priced when read, so that new prices apply at once.
+// Package usage owns tokens, their sums, and what they cost. Sums keep apart
+// whatever a price depends on, and are priced when read, so that a mended price applies at once.
 package usage
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 )
 
-// Tokens has the cache counts within Input, and Reasoning within Output.
-type Tokens struct {
-	Input      int64 `json:"input_tokens,omitzero"`
-	Output     int64 `json:"output_tokens,omitzero"`
-	CacheRead  int64 `json:"cache_read_tokens,omitzero"`
-	CacheWrite int64 `json:"cache_write_tokens,omitzero"`
-	Reasoning  int64 `json:"reasoning_tokens,omitzero"`
-}
-
-// Whole mends counts in which a part is larger than its whole, and so was left out of it.
-func (t Tokens) Whole() Tokens {
-	if cached := t.CacheRead + t.CacheWrite; cached > t.Input {
-		t.Input += cached
-	}
-	if t.Reasoning > t.Output {
-		t.Output += t.Reasoning
-	}
-	return t
-}
-
-func (t Tokens) plus(u Tokens) Tokens {
-	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Reasoning + u.Reasoning}
-}
-
-// Line is the sum of some calls to one model. Either all came with a cost, or none.
+// Line is the sum of some calls to one model on the same terms: all came with a cost, or all share a day and a band.
 type Line struct {
 	Model string `json:"model,omitempty"`
 	Calls int64  `json:"calls"`
 	Tokens
-	HasCost bool `json:"has_cost,omitzero"`
+	// Day counts UTC days from the Unix epoch. It is 0 if it is not known.
+	Day int32 `json:"day,omitzero"`
+	// Band is the highest of the thresholds that each prompt was longer than, or 0.
+	Band    int32 `json:"band,omitzero"`
+	HasCost bool  `json:"has_cost,omitzero"`
 	// NanoUSD is whole so that a sum is the same in any order.
 	NanoUSD int64 `json:"nano_usd,omitzero"`
+}
+
+// thresholds are the sizes of prompt, in tokens, past which some provider charges more.
+var thresholds = [...]int32{32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000}
+
+// Call returns the line of one call.
+func Call(model string, reported Reported, at time.Time) Line {
+	line := Line{Model: model, Calls: 1, Tokens: reported.Whole(model), Day: dayOf(at)}
+	for _, threshold := range thresholds {
+		if line.Input > int64(threshold) {
+			line.Band = threshold
+		}
+	}
+	return line
+}
+
+func dayOf(t time.Time) int32 {
+	const secondsPerDay = 24 * 60 * 60
+	return int32(min(max(t.Unix()/secondsPerDay, 0), math.MaxInt32))
+}
+
+// WithCost returns the line with the cost that its sender gave, which outranks any price.
+func (l Line) WithCost(usd float64) Line {
+	l.Day, l.Band = 0, 0
+	l.HasCost, l.NanoUSD = true, int64(math.Round(usd*1e9))
+	return l
+}
+
+const costed = "costed"
+
+// Terms returns the stored form of the line's terms: "costed", "", a day, or a day, ">" and a band.
+func (l Line) Terms() string {
+	switch {
+	case l.HasCost:
+		return costed
+	case l.Band > 0:
+		return strconv.Itoa(int(l.Day)) + ">" + strconv.Itoa(int(l.Band))
+	case l.Day > 0:
+		return strconv.Itoa(int(l.Day))
+	}
+	return ""
+}
+
+// WithTerms is the reverse of Terms.
+func (l Line) WithTerms(terms string) Line {
+	// What is absent, or is no number, reads as 0.
+	dayText, bandText, _ := strings.Cut(terms, ">")
+	day, _ := strconv.ParseInt(dayText, 10, 32)
+	band, _ := strconv.ParseInt(bandText, 10, 32)
+	l.Day, l.Band, l.HasCost = int32(day), int32(band), terms == costed
+	return l
 }
 
 // Tally is a sum of calls, in order of model.
 type Tally []Line
 
-// maxLines bounds a tally. Calls to further models are summed as if they named none.
-const maxLines = 1000
+const (
+	// maxModels bounds a tally. Calls to further models are summed as if they named none.
+	maxModels = 1000
+	// maxDatedLines holds a year of ten models. Further lines are summed as if their day were not known.
+	maxDatedLines = 4000
+)
 
 // Add adds lines to the tally.
 func (t *Tally) Add(lines ...Line) {
 	for _, line := range lines {
 		place, found := slices.BinarySearchFunc(*t, line, compareLines)
-		if !found && len(*t) >= maxLines {
-			line.Model = ""
+		if !found && len(*t) >= maxModels {
+			line = t.fit(line)
 			place, found = slices.BinarySearchFunc(*t, line, compareLines)
 		}
 		if !found {
@@ -64,10 +103,33 @@ func (t *Tally) Add(lines ...Line) {
 	}
 }
 
+// fit takes from a new line whatever the tally has no room for.
+func (t Tally) fit(line Line) Line {
+	if len(t) >= maxDatedLines {
+		line.Day = 0
+	}
+	_, known := slices.BinarySearchFunc(t, line.Model, func(l Line, model string) int { return cmp.Compare(l.Model, model) })
+	if !known && t.models() >= maxModels {
+		line.Model = ""
+	}
+	return line
+}
+
+func (t Tally) models() (n int) {
+	for i := range t {
+		if i == 0 || t[i].Model != t[i-1].Model {
+			n++
+		}
+	}
+	return n
+}
+
 func compareLines(a, b Line) int {
 	switch {
-	case a.Model != b.Model || a.HasCost == b.HasCost:
+	case a.Model != b.Model:
 		return cmp.Compare(a.Model, b.Model)
+	case a.HasCost == b.HasCost:
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Band, b.Band))
 	case a.HasCost:
 		return 1
 	}

@@ -74,6 +74,7 @@ const (
 	cacheWriteTokens
 	reasoningTokens
 	nanoUSD
+	cacheWrite1hTokens
 
 	OwnSlots    Slot = 32
 	firstBucket Slot = 64
@@ -92,23 +93,19 @@ func (c Counts) Add(other Counts, sign int64) {
 func (c Counts) AddUsage(l usage.Line) {
 	c.Add(Counts{
 		calls: l.Calls, inputTokens: l.Input, outputTokens: l.Output, nanoUSD: l.NanoUSD,
-		cacheReadTokens: l.CacheRead, cacheWriteTokens: l.CacheWrite, reasoningTokens: l.Reasoning,
+		cacheReadTokens: l.CacheRead, cacheWriteTokens: l.CacheWrite, cacheWrite1hTokens: l.CacheWrite1h, reasoningTokens: l.Reasoning,
 	}, 1)
 }
 
 // UsageLabels are what keeps lines apart until they are priced.
-func UsageLabels(l usage.Line) (model, costed string) {
-	if l.HasCost {
-		costed = "costed"
-	}
-	return l.Model, costed
-}
+func UsageLabels(l usage.Line) (model, terms string) { return l.Model, l.Terms() }
 
 // Usage is the reverse of AddUsage and UsageLabels.
-func (c Counts) Usage(model, costed string) usage.Line {
-	return usage.Line{Model: model, Calls: c[calls], HasCost: costed != "", NanoUSD: c[nanoUSD], Tokens: usage.Tokens{
-		Input: c[inputTokens], Output: c[outputTokens], CacheRead: c[cacheReadTokens], CacheWrite: c[cacheWriteTokens], Reasoning: c[reasoningTokens],
-	}}
+func (c Counts) Usage(model, terms string) usage.Line {
+	return usage.Line{Model: model, Calls: c[calls], NanoUSD: c[nanoUSD], Tokens: usage.Tokens{
+		Input: c[inputTokens], Output: c[outputTokens], Reasoning: c[reasoningTokens],
+		CacheRead: c[cacheReadTokens], CacheWrite: c[cacheWriteTokens], CacheWrite1h: c[cacheWrite1hTokens],
+	}}.WithTerms(terms)
 }
 
 // LatencyError bounds the relative error of a percentile. Bucket n+1 holds the
