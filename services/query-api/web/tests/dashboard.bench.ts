@@ -24,7 +24,7 @@ async function firstScreen(page: Page, link: string, selector: string): Promise<
   return Math.round(times.sort((a, b) => a - b)[1] ?? Number.NaN);
 }
 
-/** Times the frames of a stretch, scrolling the page's last list at each if asked to. */
+/** Times consecutive frames, scrolling the page's last list at each if asked to. */
 async function frames(page: Page, ms: number, scroll = false): Promise<string> {
   const gaps = await page.evaluate(
     async ({ ms, scroll }) => {

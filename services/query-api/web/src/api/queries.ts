@@ -3,10 +3,10 @@ import { useEffect, useEffectEvent, useRef } from "react";
 import { type AgentEvent, toEvent } from "../model/event";
 import { parseExact } from "../model/json";
 import { paced } from "../model/pace";
+import type { Envelope } from "../model/types";
 import { type Address, isRefusal, item, type Ref, read, readJson } from "./client";
 import { readToken } from "./credentials";
 import { type News, onNews } from "./stream";
-import type { Envelope } from "./types";
 
 export const queries = new QueryClient({
   defaultOptions: {

@@ -3,8 +3,8 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { Cell } from "../model/cell";
 import { type AgentEvent, parseEvent } from "../model/event";
 import { paced, pause } from "../model/pace";
+import type { Lag } from "../model/types";
 import { eachChunk, isRefusal, request } from "./client";
-import type { Lag } from "./types";
 
 /** What has happened since the last delivery. After a gap, anything may have. */
 export interface News {
@@ -18,6 +18,8 @@ export type Connection = "connecting" | "live" | "interrupted" | "reconnecting";
 
 export const connection = new Cell<Connection>("connecting");
 export const lag = new Cell<Lag | undefined>(undefined);
+/** A shorter lag is the pipeline's ordinary work. */
+export const noticeableLagSeconds = 5;
 
 const deliveryMs = 200;
 /** Views wait this long for the stream, so that they need not read twice. */

@@ -5,14 +5,14 @@ import { isRefusal, request } from "../api/client";
 import { readToken } from "../api/credentials";
 import { queries, useLiveRead } from "../api/queries";
 import { connection, follow } from "../api/stream";
-import type { Identity, Tenant } from "../api/types";
 import { useCell } from "../model/cell";
+import type { Identity, Tenant } from "../model/types";
+import { linkTo, useRoute } from "../state/router";
+import { ScopeContext } from "../state/scope";
 import { Secrets } from "../ui/Secrets";
 import { Boundary, Empty, Failure, Loading } from "../ui/states";
 import { pages } from "./pages";
-import { linkTo, useRoute } from "./router";
 import { SignIn } from "./SignIn";
-import { ScopeContext } from "./scope";
 import { LiveIndicator, TenantSwitcher, TopBar } from "./TopBar";
 
 export function App() {

@@ -1,7 +1,7 @@
 import type { ApiError } from "../api/client";
 import { readToken } from "../api/credentials";
+import { linkTo } from "../state/router";
 import { TokenForm } from "../ui/TokenForm";
-import { linkTo } from "./router";
 
 export function SignIn({ refusal }: { refusal: ApiError }) {
   return (

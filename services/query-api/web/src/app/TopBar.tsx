@@ -1,16 +1,16 @@
 import { LogOut, Moon, Sun } from "lucide-react";
 import type { ReactNode } from "react";
 import { adminToken, readToken } from "../api/credentials";
-import { type Connection, connection, lag } from "../api/stream";
-import type { Identity, Tenant } from "../api/types";
+import { type Connection, connection, lag, noticeableLagSeconds } from "../api/stream";
 import logo from "../logo.svg";
 import { useCell } from "../model/cell";
 import type { Tone } from "../model/event";
 import { formatDuration } from "../model/format";
+import type { Identity, Tenant } from "../model/types";
+import { go, linkTo, useRoute } from "../state/router";
+import { chooseTheme, theme } from "../state/theme";
 import { IconButton } from "../ui/controls";
 import { pages } from "./pages";
-import { go, linkTo, useRoute } from "./router";
-import { chooseTheme, theme } from "./theme";
 
 export function TopBar({ signedIn, children }: { signedIn?: boolean; children?: ReactNode }) {
   const route = useRoute();
@@ -41,9 +41,6 @@ export function TopBar({ signedIn, children }: { signedIn?: boolean; children?: 
     </header>
   );
 }
-
-/** A shorter lag is the pipeline's ordinary work. */
-export const noticeableLagSeconds = 5;
 
 const signs: Record<Connection, [label: string, tone: Tone, meaning: string]> = {
   connecting: ["Connecting", "neutral", "Opening the live stream."],

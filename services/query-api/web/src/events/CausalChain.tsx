@@ -1,13 +1,13 @@
 import { useMemo, useState } from "react";
 import { isRefusal } from "../api/client";
 import { useWholeEvent } from "../api/queries";
-import { linkWith, sessionLink } from "../app/router";
 import { chainOf } from "../model/causes";
 import { type AgentEvent, headline } from "../model/event";
 import { agentName } from "../model/format";
+import { linkWith, sessionLink } from "../state/router";
 import { explain } from "../ui/states";
-import type { Surroundings } from "./EventDetail";
 import { EventIcon } from "./EventIcon";
+import type { Surroundings } from "./surroundings";
 
 const firstLinks = 5;
 

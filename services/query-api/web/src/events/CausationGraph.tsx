@@ -1,12 +1,12 @@
 import { Maximize, Minus, Plus } from "lucide-react";
 import { type KeyboardEvent, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
-import { go, linkWith, sessionLink, useRoute } from "../app/router";
 import { type AgentEvent, headline, toneOf } from "../model/event";
 import { agentName } from "../model/format";
 import { type GraphNode, layOutGraph } from "../model/graph";
+import { go, linkWith, sessionLink, useRoute } from "../state/router";
 import { IconButton } from "../ui/controls";
-import type { Surroundings } from "./EventDetail";
 import { EventIcon } from "./EventIcon";
+import type { Surroundings } from "./surroundings";
 import { useViewport, zoomRange } from "./viewport";
 
 const [nodeWidth, nodeHeight, columnWidth, rowHeight, margin] = [204, 58, 240, 70, 28];

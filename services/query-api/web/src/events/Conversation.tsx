@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { item } from "../api/client";
 import { useLiveRead } from "../api/queries";
-import type { Tokens } from "../api/types";
 import { type AgentEvent, isModelCall, type Tone } from "../model/event";
 import { plural } from "../model/format";
+import type { Tokens } from "../model/types";
 import { Fact } from "../ui/badges";
 import { LongText } from "../ui/JsonView";
 import { Problem } from "../ui/states";

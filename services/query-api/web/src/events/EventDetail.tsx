@@ -1,9 +1,8 @@
 import { useState } from "react";
 import { useWholeEvent } from "../api/queries";
-import { sessionLink } from "../app/router";
-import type { EventIndex } from "../model/causes";
 import type { AgentEvent } from "../model/event";
 import { formatDateTime } from "../model/format";
+import { sessionLink } from "../state/router";
 import { Fact } from "../ui/badges";
 import { CopyButton } from "../ui/controls";
 import { JsonView } from "../ui/JsonView";
@@ -11,15 +10,7 @@ import { Failure, Loading } from "../ui/states";
 import { CausalChain } from "./CausalChain";
 import { Conversation, isCall } from "./Conversation";
 import { Redacted } from "./Redacted";
-
-/** Where an event is shown. */
-export interface Surroundings {
-  tenant: string;
-  /** The events of the view. */
-  index: EventIndex;
-  /** The session that the view is about, if it is about one. */
-  sessionId?: string;
-}
+import type { Surroundings } from "./surroundings";
 
 /** All that is known of one event, in a card of the timeline or in the inspector. */
 export function EventDetail({ event, around }: { event: AgentEvent; around: Surroundings }) {

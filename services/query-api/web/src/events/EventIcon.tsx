@@ -14,8 +14,8 @@ import {
   Wrench,
   X,
 } from "lucide-react";
-import type { Envelope, EventType } from "../api/types";
 import { isModelCall, isSpan, toneOf } from "../model/event";
+import type { Envelope, EventType } from "../model/types";
 
 const icons: Record<EventType, LucideIcon> = {
   "task.created": Play,

@@ -1,7 +1,7 @@
 import { lazy, Suspense } from "react";
 import type { AgentEvent } from "../model/event";
 import { Loading } from "../ui/states";
-import type { Surroundings } from "./EventDetail";
+import type { Surroundings } from "./surroundings";
 
 const CausationGraph = lazy(() => import("./CausationGraph"));
 

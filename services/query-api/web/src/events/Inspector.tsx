@@ -1,14 +1,15 @@
 import { X } from "lucide-react";
 import { isRefusal } from "../api/client";
 import { useWholeEvent } from "../api/queries";
-import { go, linkWith } from "../app/router";
 import { headline, reportedDuration } from "../model/event";
 import { formatDuration } from "../model/format";
 import type { Span } from "../model/spans";
+import { go, linkWith } from "../state/router";
 import { IconButton } from "../ui/controls";
 import { explain, Loading } from "../ui/states";
-import { EventDetail, Payload, type Surroundings } from "./EventDetail";
+import { EventDetail, Payload } from "./EventDetail";
 import { EventIcon } from "./EventIcon";
+import type { Surroundings } from "./surroundings";
 
 /** The chosen event, beside a graph or waterfall. With its span, also the other event of the pair. */
 export function Inspector({ id, around, span }: { id: string; around: Surroundings; span?: Span }) {

@@ -1,6 +1,6 @@
 import { EyeOff } from "lucide-react";
-import type { Envelope } from "../api/types";
 import { asText, isObject } from "../model/json";
+import type { Envelope } from "../model/types";
 
 /** Says what the project's rules took out of an event, such as "payload.token (bearer)". */
 function redactions({ extensions }: Envelope): string[] {

@@ -1,8 +1,9 @@
 // The agents of a workflow as a tree, with what each one did. Nothing here recurses: trees can be thousands deep.
-import type { TreeNode } from "../api/types";
+
 import { type AgentEvent, isFailure } from "./event";
 import { agentName, parseTime } from "./format";
 import type { Span } from "./spans";
+import type { TreeNode } from "./types";
 
 export interface Agent extends Omit<TreeNode, "children"> {
   id: string;

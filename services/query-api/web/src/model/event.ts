@@ -1,7 +1,8 @@
 // What an event means to a reader: its colour, its one line, and how long it took.
-import type { Envelope, EventType } from "../api/types";
+
 import { agentName, formatCount, parseTime } from "./format";
 import { asNumber, asText, isObject, type Json, type JsonObject, parseCompact } from "./json";
+import type { Envelope, EventType } from "./types";
 
 export interface AgentEvent extends Envelope {
   /** The time, in milliseconds since 1970. */

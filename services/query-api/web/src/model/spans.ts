@@ -1,7 +1,8 @@
 // Pairs the events that start something with those that end it.
-import type { EventType } from "../api/types";
+
 import { type AgentEvent, isModelCall, isSpan, reportedDuration } from "./event";
 import { asText } from "./json";
+import type { EventType } from "./types";
 
 /** A piece of work: a pair of events, one that reports its own duration, or a mere moment. */
 export interface Span {

@@ -1,10 +1,10 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { theme } from "../app/theme";
 import { useCell } from "../model/cell";
 import type { Tone } from "../model/event";
 import { formatCount, formatDateTime, formatShortCount } from "../model/format";
+import { theme } from "../state/theme";
 
 export interface Series {
   /** The start of the first bar and the width of each, in milliseconds. */

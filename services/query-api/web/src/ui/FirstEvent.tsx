@@ -1,6 +1,6 @@
 import { Radio } from "lucide-react";
 import { useState } from "react";
-import { linkTo } from "../app/router";
+import { linkTo } from "../state/router";
 import { CopyButton } from "./controls";
 import { Empty } from "./states";
 

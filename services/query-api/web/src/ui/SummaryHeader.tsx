@@ -1,9 +1,9 @@
 import { ArrowLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { item } from "../api/client";
-import type { Summary } from "../api/types";
-import { linkWith } from "../app/router";
 import { agentName, formatDateTime, parseTime } from "../model/format";
+import type { Summary } from "../model/types";
+import { linkWith } from "../state/router";
 import { durationOf, Fact, StatusBadge } from "./badges";
 import { CopyButton } from "./controls";
 import { DownloadButton } from "./DownloadButton";

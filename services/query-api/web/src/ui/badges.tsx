@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import type { Role, Status, Summary } from "../api/types";
 import { Cell, useCell } from "../model/cell";
 import type { Tone } from "../model/event";
 import { formatAge, formatCount, formatDateTime, formatDuration, parseTime } from "../model/format";
+import type { Role, Status, Summary } from "../model/types";
 
 export const statusTones: Record<Status, Tone> = { running: "task", stalled: "policy", completed: "success", failed: "failure" };
 

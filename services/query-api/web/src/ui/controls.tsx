@@ -1,6 +1,6 @@
 import { Check, Copy, type LucideIcon, Search } from "lucide-react";
 import { type ComponentProps, type MouseEvent, type ReactNode, useEffect, useState } from "react";
-import { go, linkWith, useRoute } from "../app/router";
+import { go, linkWith, useRoute } from "../state/router";
 
 export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; label: string } & ComponentProps<"button">) {
   return (

@@ -1,6 +1,6 @@
 import { type ComponentProps, type ReactNode, useId, useRef } from "react";
 import { useChange } from "../api/queries";
-import { useScope } from "../app/scope";
+import { useScope } from "../state/scope";
 import { ActionButton } from "./controls";
 import { Problem } from "./states";
 

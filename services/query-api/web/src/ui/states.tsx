@@ -3,7 +3,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, type LucideIcon, SearchX } from "lucide-react";
 import { Component, type ReactNode } from "react";
 import { ApiError } from "../api/client";
-import { linkWith } from "../app/router";
+import { linkWith } from "../state/router";
 
 export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) {
   return (

@@ -1,6 +1,7 @@
 // Tokens and cost. A cost that is not known is never shown as zero.
-import type { Tokens } from "../api/types";
+
 import { formatCost, formatCount, formatShortCount, plural } from "../model/format";
+import type { Tokens } from "../model/types";
 import { Fact } from "./badges";
 
 export function Cost({ usage }: { usage?: Tokens }) {

@@ -1,6 +1,6 @@
-import { workflowLink } from "../../app/router";
 import type { Tone } from "../../model/event";
 import { formatCount, formatDuration, formatShare, plural } from "../../model/format";
+import { workflowLink } from "../../state/router";
 import { ShareBar } from "../../ui/badges";
 import { figures, Table } from "../../ui/Table";
 import { Tile } from "../../ui/Tile";

@@ -1,5 +1,5 @@
-import { workflowLink } from "../../app/router";
 import { agentName, formatCount } from "../../model/format";
+import { workflowLink } from "../../state/router";
 import { Age } from "../../ui/badges";
 import { figures, Table } from "../../ui/Table";
 import { Breakdown, Daily, type Measures, Report } from "./parts";

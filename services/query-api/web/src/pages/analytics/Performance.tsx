@@ -1,6 +1,6 @@
-import type { Latency, Status } from "../../api/types";
-import { workflowLink } from "../../app/router";
 import { agentName, formatCount, formatDuration, formatShare } from "../../model/format";
+import type { Latency, Status } from "../../model/types";
+import { workflowLink } from "../../state/router";
 import { Age, FailureCount, StatusBadge } from "../../ui/badges";
 import { figures, Table } from "../../ui/Table";
 import { Tile } from "../../ui/Tile";

@@ -1,5 +1,5 @@
-import type { Tokens } from "../../api/types";
 import { agentName, formatCost, formatCount, formatShare, plural } from "../../model/format";
+import type { Tokens } from "../../model/types";
 import { Tile } from "../../ui/Tile";
 import { Cost, TokenCount } from "../../ui/usage";
 import { asGroups, Breakdown, Daily, type Measures, Report } from "./parts";

@@ -1,8 +1,8 @@
 import { ChartColumn } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
-import { go } from "../../app/router";
 import type { Tone } from "../../model/event";
 import { formatCount } from "../../model/format";
+import { go } from "../../state/router";
 import { ShareBar } from "../../ui/badges";
 import { Chart, dayMs } from "../../ui/Chart";
 import { Answer, Empty } from "../../ui/states";

@@ -1,8 +1,8 @@
 // What the four reports share: their window, and the way from a figure to its runs.
 import { caughtUp } from "../../api/client";
 import { anyEvent, useLiveRead } from "../../api/queries";
-import { linkTo, sessionLink } from "../../app/router";
-import { useScope } from "../../app/scope";
+import { linkTo, sessionLink } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { dayMs } from "../../ui/Chart";
 import { useTab } from "../../ui/controls";
 

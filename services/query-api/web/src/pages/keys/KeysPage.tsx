@@ -1,6 +1,6 @@
 import { type ApiKey, findRuleSet, type ProjectSettings, useAdminRead, useProjectSettings } from "../../api/admin";
 import type { Webhook } from "../../api/webhooks";
-import { rulesLink } from "../../app/router";
+import { rulesLink } from "../../state/router";
 import { AdminPage } from "../../ui/AdminPage";
 import { Age } from "../../ui/badges";
 import { Answer } from "../../ui/states";

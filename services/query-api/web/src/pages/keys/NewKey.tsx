@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { adminRequest, builtInProject, findRuleSet, knownTenants, type ProjectSettings } from "../../api/admin";
-import { rulesLink, useRoute } from "../../app/router";
+import { rulesLink, useRoute } from "../../state/router";
 import { CreateForm, type Entries, TenantField, useLikelyTenant } from "../../ui/forms";
 import { showSecret } from "../../ui/Secrets";
 

@@ -1,4 +1,4 @@
-import { useScope } from "../../app/scope";
+import { useScope } from "../../state/scope";
 import { DownloadButton } from "../../ui/DownloadButton";
 
 const formats = { jsonl: "JSONL", csv: "CSV", parquet: "Parquet" };

@@ -1,8 +1,8 @@
 import { useLiveRead } from "../../api/queries";
-import type { Session } from "../../api/types";
-import { linkTo, sessionLink } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { agentName } from "../../model/format";
+import type { Session } from "../../model/types";
+import { linkTo, sessionLink } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
 import { Failure, Loading } from "../../ui/states";
 

@@ -1,12 +1,11 @@
 import { anyEvent, useLiveRead } from "../../api/queries";
-import { lag } from "../../api/stream";
-import { type EventType, eventTypes, type Hour, type Tenant } from "../../api/types";
-import { linkTo } from "../../app/router";
-import { useScope } from "../../app/scope";
-import { noticeableLagSeconds } from "../../app/TopBar";
+import { lag, noticeableLagSeconds } from "../../api/stream";
 import { useCell } from "../../model/cell";
 import { type Tone, toneOfType } from "../../model/event";
 import { formatCount, formatDuration, plural } from "../../model/format";
+import { type EventType, eventTypes, type Hour, type Tenant } from "../../model/types";
+import { linkTo } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
 import { Chart } from "../../ui/Chart";
 import { Tabs, useTab } from "../../ui/controls";

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { useLiveRead } from "../../api/queries";
-import type { Rejection } from "../../api/types";
-import { useScope } from "../../app/scope";
 import { formatCount } from "../../model/format";
+import type { Rejection } from "../../model/types";
+import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
 import { Failure, Loading } from "../../ui/states";
 import { Table } from "../../ui/Table";

@@ -6,8 +6,8 @@ import {
   type ProjectSettings,
   useProjectSettings,
 } from "../../api/admin";
-import { linkTo, rulesLink, useRoute } from "../../app/router";
 import { formatCount, plural } from "../../model/format";
+import { linkTo, rulesLink, useRoute } from "../../state/router";
 import { AdminPage } from "../../ui/AdminPage";
 import { CreateForm, type Entries, TenantField, useLikelyTenant } from "../../ui/forms";
 import { figures, Table } from "../../ui/Table";

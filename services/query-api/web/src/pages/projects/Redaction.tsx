@@ -11,8 +11,8 @@ import {
 } from "../../api/admin";
 import { isRefusal } from "../../api/client";
 import { useChange } from "../../api/queries";
-import { linkTo } from "../../app/router";
 import { plural } from "../../model/format";
+import { linkTo } from "../../state/router";
 import { ActionButton, reveal } from "../../ui/controls";
 import { Form, TenantField } from "../../ui/forms";
 import { Problem } from "../../ui/states";

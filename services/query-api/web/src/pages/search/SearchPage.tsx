@@ -1,11 +1,11 @@
 import { SearchX } from "lucide-react";
 import type { Params } from "../../api/client";
-import { eventTypes } from "../../api/types";
-import { go, linkTo, linkWith, useRoute, workflowLink } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { EventGist } from "../../events/EventGist";
 import { toneOf } from "../../model/event";
 import { agentName, formatDateTime, plural, sourceOf } from "../../model/format";
+import { eventTypes } from "../../model/types";
+import { go, linkTo, linkWith, useRoute, workflowLink } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { SelectFilter, TextFilter } from "../../ui/controls";
 import { Empty, Failure, Loading, Problem } from "../../ui/states";
 import { VirtualList } from "../../ui/VirtualList";

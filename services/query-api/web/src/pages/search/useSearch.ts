@@ -1,9 +1,9 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { caughtUp, type Params, read } from "../../api/client";
-import type { Envelope } from "../../api/types";
 import { type AgentEvent, toEvent } from "../../model/event";
 import { parseExact } from "../../model/json";
+import type { Envelope } from "../../model/types";
 
 interface Page {
   results: { tenant_id: string; event: Envelope }[];

@@ -1,13 +1,13 @@
 import { useMemo } from "react";
 import { useOutline } from "../../api/outline";
-import type { Session } from "../../api/types";
-import { useRoute } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { GraphPane } from "../../events/GraphPane";
 import { Inspector } from "../../events/Inspector";
 import { OutlineStatus } from "../../events/OutlineStatus";
 import { indexEvents } from "../../model/causes";
 import type { AgentEvent } from "../../model/event";
+import type { Session } from "../../model/types";
+import { useRoute } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { Failure, Loading, Outdated } from "../../ui/states";
 
 export function SessionGraph({ session }: { session: Session }) {

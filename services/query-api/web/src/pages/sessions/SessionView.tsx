@@ -1,9 +1,9 @@
 import { List, Network } from "lucide-react";
 import { item } from "../../api/client";
 import { useLiveRead } from "../../api/queries";
-import type { Session } from "../../api/types";
-import { sessionLink, useRoute, workflowLink } from "../../app/router";
-import { useScope } from "../../app/scope";
+import type { Session } from "../../model/types";
+import { sessionLink, useRoute, workflowLink } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { Fact, RoleBadge } from "../../ui/badges";
 import { Tabs, useTab } from "../../ui/controls";
 import { SummaryHeader } from "../../ui/SummaryHeader";

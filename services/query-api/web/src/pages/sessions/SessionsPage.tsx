@@ -1,5 +1,5 @@
-import { roles, type Session } from "../../api/types";
-import { useRoute } from "../../app/router";
+import { roles, type Session } from "../../model/types";
+import { useRoute } from "../../state/router";
 import { RoleBadge } from "../../ui/badges";
 import { SelectFilter } from "../../ui/controls";
 import { type ListKind, SummaryList } from "../../ui/SummaryList";

@@ -1,10 +1,10 @@
 import { adminToken } from "../../api/credentials";
 import { useLiveRead } from "../../api/queries";
-import { eventTypes } from "../../api/types";
 import { changeWebhooks, type Manager, type Webhook } from "../../api/webhooks";
-import { linkTo, linkWith, useRoute } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { useCell } from "../../model/cell";
+import { eventTypes } from "../../model/types";
+import { linkTo, linkWith, useRoute } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { CreateForm, type Entries } from "../../ui/forms";
 import { showSecret } from "../../ui/Secrets";
 import { Answer } from "../../ui/states";

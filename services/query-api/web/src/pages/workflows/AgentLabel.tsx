@@ -1,8 +1,8 @@
 import { ChevronRight, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { linkWith, sessionLink } from "../../app/router";
 import { type Agent, nameOf } from "../../model/agents";
 import { plural } from "../../model/format";
+import { linkWith, sessionLink } from "../../state/router";
 import { RoleBadge, statusTones } from "../../ui/badges";
 
 /** Deeper agents are indented no further, and show their depth as a number. */

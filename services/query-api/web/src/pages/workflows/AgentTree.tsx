@@ -1,7 +1,7 @@
 import { useMemo } from "react";
-import { sessionLink } from "../../app/router";
 import { type Agent, listRows, type Row } from "../../model/agents";
 import { formatCount, formatDuration } from "../../model/format";
+import { sessionLink } from "../../state/router";
 import { Age, durationOf, StatusBadge } from "../../ui/badges";
 import { Cost, TokenCount } from "../../ui/usage";
 import { VirtualList } from "../../ui/VirtualList";

@@ -2,10 +2,10 @@ import { ChevronRight } from "lucide-react";
 import { Fragment, type ReactNode, useMemo } from "react";
 import { item, type Ref } from "../../api/client";
 import { useLiveRead } from "../../api/queries";
-import type { EventType, Status } from "../../api/types";
-import { go, linkWith, useRoute } from "../../app/router";
 import { type AgentEvent, describe, gist, isFailure, isSpan, type Tone, toneOfType } from "../../model/event";
 import { agentName, formatCount, formatDuration, plural } from "../../model/format";
+import type { EventType, Status } from "../../model/types";
+import { go, linkWith, useRoute } from "../../state/router";
 import { ShareBar, statusTones } from "../../ui/badges";
 import { explain } from "../../ui/states";
 

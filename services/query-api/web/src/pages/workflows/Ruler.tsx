@@ -1,12 +1,12 @@
 import { type ScaleLinear, scaleLinear } from "d3-scale";
 import { type PointerEvent, useState } from "react";
-import { go, linkWith, useRoute } from "../../app/router";
 import { formatDuration } from "../../model/format";
+import { go, linkWith, useRoute } from "../../state/router";
 
 /** Maps milliseconds since a workflow's start to a percentage of the track. */
 export type Axis = ScaleLinear<number, number>;
 
-/** Returns the stretch that the address chooses, or else all of the length. */
+/** Returns the time range that the address chooses, or else the whole run. */
 export function useAxis(length: number): { axis: Axis; zoomed: boolean } {
   const { params } = useRoute();
   const [from, to] = [Number(params.from ?? 0), Number(params.to)];

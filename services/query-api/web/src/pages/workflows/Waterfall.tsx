@@ -1,12 +1,12 @@
 import { ChevronsDownUp, ChevronsUpDown, ZoomOut } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo } from "react";
-import { go, linkWith, useRoute } from "../../app/router";
-import type { Surroundings } from "../../events/EventDetail";
 import { EventIcon } from "../../events/EventIcon";
+import type { Surroundings } from "../../events/surroundings";
 import { type Agent, type LaneOf, listRows, type Row } from "../../model/agents";
 import { type AgentEvent, describe, isModelCall, type Tone, toneOf } from "../../model/event";
 import { formatDuration } from "../../model/format";
 import type { Span } from "../../model/spans";
+import { go, linkWith, useRoute } from "../../state/router";
 import { statusTones } from "../../ui/badges";
 import { IconButton } from "../../ui/controls";
 import { usageNote } from "../../ui/usage";

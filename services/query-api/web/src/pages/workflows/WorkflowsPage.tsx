@@ -1,6 +1,6 @@
-import type { Workflow } from "../../api/types";
-import { useRoute } from "../../app/router";
 import { formatCount } from "../../model/format";
+import type { Workflow } from "../../model/types";
+import { useRoute } from "../../state/router";
 import { type ListKind, SummaryList } from "../../ui/SummaryList";
 import { WorkflowView } from "./WorkflowView";
 

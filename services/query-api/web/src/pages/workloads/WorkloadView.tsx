@@ -1,6 +1,6 @@
 import { ArrowLeft } from "lucide-react";
-import { go, linkTo, linkWith, useRoute } from "../../app/router";
 import { plural } from "../../model/format";
+import { go, linkTo, linkWith, useRoute } from "../../state/router";
 import { CopyButton, SelectFilter } from "../../ui/controls";
 import { Answer } from "../../ui/states";
 import { Table } from "../../ui/Table";

@@ -1,7 +1,7 @@
 import { Boxes } from "lucide-react";
-import { linkTo, useRoute } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { formatCount } from "../../model/format";
+import { linkTo, useRoute } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { Answer, Empty } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { WorkloadView } from "./WorkloadView";

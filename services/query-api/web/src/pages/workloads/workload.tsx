@@ -2,10 +2,10 @@
 import type { ReactNode } from "react";
 import { caughtUp, item } from "../../api/client";
 import { anyEvent, useLiveRead } from "../../api/queries";
-import type { Latency, Tokens } from "../../api/types";
-import { useRoute } from "../../app/router";
-import { useScope } from "../../app/scope";
 import { formatCount, formatDuration } from "../../model/format";
+import type { Latency, Tokens } from "../../model/types";
+import { useRoute } from "../../state/router";
+import { useScope } from "../../state/scope";
 import { FailureCount } from "../../ui/badges";
 import { figures } from "../../ui/Table";
 import { Cost, TokenCount } from "../../ui/usage";

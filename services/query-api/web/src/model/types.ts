@@ -1,5 +1,5 @@
 // The shapes of the API's replies; /openapi.json describes each field.
-import type { JsonObject } from "../model/json";
+import type { JsonObject } from "./json";
 
 export const eventTypes = [
   "task.created",
