@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// patience is how long a client may make no progress while others need its share's bytes.
-	patience = 5 * time.Second
+	// stallTimeout is how long a client may make no progress while others need its share's bytes.
+	stallTimeout = 5 * time.Second
 	// Shares of up to smallShare may use room that larger ones must leave free.
 	smallShare = 64 << 10
 )
@@ -18,6 +18,7 @@ const (
 //
 // A large share must leave an eighth of it free, and as much as its tenant's
 // other shares hold. So one tenant gets about half, and the next one finds room.
+// A small share must leave only an eighth of what its tenant's others hold.
 type Budget struct {
 	limit int64
 
@@ -26,7 +27,7 @@ type Budget struct {
 	byTenant map[string]int64
 	// awaiting holds the shares that wait for their clients, longest first.
 	awaiting list.List
-	// queue holds the turns of those that wait for room, oldest first.
+	// queue holds the requests that wait for room, oldest first.
 	queue list.List
 }
 
@@ -51,11 +52,11 @@ type Share struct {
 	// admitted is set by Admit. Work that has begun may use the room that others must leave free.
 	admitted bool
 
-	// These are set while it waits for its client.
-	place   *list.Element
-	since   time.Time
-	cut     func(time.Time) error
-	dropped bool
+	// These are set while it waits for its client. setDeadline is that of the client's connection.
+	place       *list.Element
+	since       time.Time
+	setDeadline func(time.Time) error
+	dropped     bool
 }
 
 func overBudget() error {
@@ -68,7 +69,7 @@ func (s *Share) Take(bytes int) error {
 	s.budget.mu.Lock()
 	defer s.budget.mu.Unlock()
 	s.add(int64(bytes))
-	if !s.makeRoom(0) {
+	if fits := s.makeRoom(0); !fits {
 		return overBudget()
 	}
 	return nil
@@ -140,13 +141,13 @@ func (s *Share) makeRoom(more int64) bool {
 			return false
 		}
 		stalled, _ := first.Value.(*Share)
-		if time.Since(stalled.since) < patience {
+		if time.Since(stalled.since) < stallTimeout {
 			return false
 		}
 		s.budget.awaiting.Remove(first)
 		stalled.add(-stalled.bytes)
 		stalled.dropped = true
-		_ = stalled.cut(stalled.since) // fails only if the client has left
+		_ = stalled.setDeadline(stalled.since) // fails only if the client has left
 	}
 	return !s.dropped
 }
@@ -160,13 +161,13 @@ func (s *Share) Send(w http.ResponseWriter, write func()) (kept bool) {
 	return
 }
 
-// await starts a wait for the client, or starts it anew. The wait ends at the
-// deadline given to cut. It reports false if the client has been dropped.
-func (s *Share) await(cut func(time.Time) error) bool {
+// await starts a wait for the client, or starts it anew. makeRoom may end the wait, by giving
+// setDeadline a time in the past. await reports false if the client has been dropped.
+func (s *Share) await(setDeadline func(time.Time) error) bool {
 	b := s.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	s.since, s.cut = time.Now(), cut
+	s.since, s.setDeadline = time.Now(), setDeadline
 	if s.place == nil {
 		s.place = b.awaiting.PushBack(s)
 	} else {

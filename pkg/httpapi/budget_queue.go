@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// turn is a request that waits for room.
-type turn struct {
+// waiter is a request that waits for room.
+type waiter struct {
 	share *Share
 	bytes int64
 	// answer gets nil once the share has the bytes.
@@ -16,34 +16,35 @@ type turn struct {
 // Admit returns a tenant's share with so many bytes, which the caller must
 // release. It waits up to wait for them, and then returns a 503.
 func (b *Budget) Admit(tenant string, bytes int, wait time.Duration) (*Share, error) {
-	t := &turn{share: &Share{budget: b, tenant: tenant}, bytes: int64(bytes)}
+	w := &waiter{share: &Share{budget: b, tenant: tenant}, bytes: int64(bytes)}
 	b.mu.Lock()
-	if t.share.makeRoom(t.bytes) && (b.queue.Len() == 0 || t.bytes <= smallShare) {
-		t.admit()
+	fits := w.share.makeRoom(w.bytes)
+	if fits && (b.queue.Len() == 0 || w.bytes <= smallShare) {
+		w.admit()
 		b.mu.Unlock()
-		return t.share, nil
+		return w.share, nil
 	}
-	t.answer = make(chan error, 1)
-	place := b.queue.PushBack(t)
+	w.answer = make(chan error, 1)
+	place := b.queue.PushBack(w)
 	b.advance()
 	b.mu.Unlock()
 
 	timeout := time.AfterFunc(wait, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		t.share.makeRoom(t.bytes)
+		w.share.makeRoom(w.bytes)
 		b.advance()
-		if !t.share.admitted && len(t.answer) == 0 {
+		if !w.share.admitted && len(w.answer) == 0 {
 			b.queue.Remove(place)
-			t.answer <- overBudget()
+			w.answer <- overBudget()
 			b.advance()
 		}
 	})
 	defer timeout.Stop()
-	if err := <-t.answer; err != nil {
+	if err := <-w.answer; err != nil {
 		return nil, err
 	}
-	return t.share, nil
+	return w.share, nil
 }
 
 // RefuseWaiting makes every Admit that is waiting return err.
@@ -51,14 +52,14 @@ func (b *Budget) RefuseWaiting(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.queue.Len() > 0 {
-		t, _ := b.queue.Remove(b.queue.Front()).(*turn)
-		t.answer <- err
+		w, _ := b.queue.Remove(b.queue.Front()).(*waiter)
+		w.answer <- err
 	}
 }
 
-func (t *turn) admit() {
-	t.share.add(t.bytes)
-	t.share.admitted = true
+func (w *waiter) admit() {
+	w.share.add(w.bytes)
+	w.share.admitted = true
 }
 
 // advance admits the waiting requests that fit. A large one does not pass one of
@@ -70,13 +71,13 @@ func (b *Budget) advance() {
 	passed, leastHeld := map[string]bool{}, int64(math.MaxInt64)
 	for place := b.queue.Front(); place != nil; {
 		next := place.Next()
-		t, _ := place.Value.(*turn)
-		tenant := t.share.tenant
-		mayPass := t.bytes <= smallShare || !passed[tenant] && b.byTenant[tenant] <= leastHeld
-		if mayPass && t.share.fits(t.bytes) {
+		w, _ := place.Value.(*waiter)
+		tenant := w.share.tenant
+		mayPass := w.bytes <= smallShare || !passed[tenant] && b.byTenant[tenant] <= leastHeld
+		if mayPass && w.share.fits(w.bytes) {
 			b.queue.Remove(place)
-			t.admit()
-			t.answer <- nil
+			w.admit()
+			w.answer <- nil
 		} else {
 			passed[tenant], leastHeld = true, min(leastHeld, b.byTenant[tenant])
 		}

@@ -118,9 +118,10 @@ func upload(b *httpapi.Budget, first, each int) chan error {
 	}()
 	answer := make(chan error, 1)
 	go func() {
-		held := b.Open()
-		defer held.Release()
-		_, err := held.ReadBody(c, 32*mib)
+		_, release, err := b.ReadBody(c, 32*mib)
+		if err == nil {
+			release()
+		}
 		answer <- err
 	}()
 	return answer

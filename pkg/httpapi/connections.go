@@ -50,7 +50,7 @@ func (cs *connections) move(conn net.Conn, state http.ConnState) (surplus net.Co
 	if len(cs.places) <= cs.limit {
 		return nil
 	}
-	// A tenth is left idle, or newcomers would close each other before they could speak.
+	// A tenth is left idle, or new connections would close each other before they could send a request.
 	from := &cs.idle
 	if cs.idle.Len() <= 1+cs.limit/10 {
 		from = &cs.active

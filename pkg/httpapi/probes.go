@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
+// checkTimeout lets a probe answer, and name the part, while a part is frozen.
 const checkTimeout = 2 * time.Second
 
 // Checks are named tests of something a process needs.

@@ -16,7 +16,7 @@ import (
 type KnownQuery struct {
 	// Names are sorted.
 	Names []string
-	// Guard speaks first, so that a caller without credentials is told that instead.
+	// Guard runs before a query is refused, so that a caller without credentials gets its error instead.
 	Guard Handler
 }
 

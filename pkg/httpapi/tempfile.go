@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// tempFile is a file with no name, which so goes with the process. A body has
+// tempFile is a file with no name, so it is gone when the process is. A body has
 // not been redacted yet, so it is encrypted, under a key that is only in memory.
 type tempFile struct {
 	file  *os.File

@@ -69,26 +69,11 @@ func (s *Service) readBody(c *gin.Context, tenant string, limit int) (*httpapi.S
 	if decoder == nil && encoding != "" && encoding != "identity" {
 		return nil, httpapi.Refusal(http.StatusUnsupportedMediaType, "Content-Encoding must be gzip, zstd, deflate or br.")
 	}
-	if c.Request.ContentLength > int64(limit) {
-		return nil, httpapi.TooLarge(limit)
-	}
-	body, err := s.spool(tenant, func(body *httpapi.Spool) error {
-		return body.Receive(c, func(r io.Reader) error { return body.Fill(r, int(c.Request.ContentLength), limit) })
-	})
+	body, err := s.bodies.ReadBody(c, tenant, limit)
 	if err != nil || decoder == nil {
 		return body, err
 	}
 	return s.inflate(tenant, decoder, body, limit)
-}
-
-// spool returns the body that fill makes, or closes it if that fails.
-func (s *Service) spool(tenant string, fill func(*httpapi.Spool) error) (*httpapi.Spool, error) {
-	body := s.bodies.Open(tenant)
-	if err := fill(body); err != nil {
-		body.Close()
-		return nil, err
-	}
-	return body, nil
 }
 
 // inflate closes compressed, and returns what it held.
@@ -104,7 +89,7 @@ func (s *Service) inflate(tenant string, open newDecoder, compressed *httpapi.Sp
 		return nil, httpapi.Unreadable(err)
 	}
 	defer decoder.Close()
-	return s.spool(tenant, func(body *httpapi.Spool) error {
+	return s.bodies.Create(tenant, func(body *httpapi.Spool) error {
 		const likelyRatio = 4
 		return httpapi.Unreadable(body.Fill(decoder, likelyRatio*compressed.Len(), limit))
 	})

@@ -121,7 +121,7 @@ func (e *export) run(c *gin.Context, by transport) error {
 
 	request := body
 	if by.json {
-		request, err = s.spool(tenant, func(out *httpapi.Spool) error { return e.signal.FromJSON(out, body) })
+		request, err = s.bodies.Create(tenant, func(out *httpapi.Spool) error { return e.signal.FromJSON(out, body) })
 		if err != nil {
 			return err
 		}

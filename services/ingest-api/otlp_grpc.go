@@ -54,7 +54,7 @@ func (s *Service) exportByGRPC(sig *signal) httpapi.Handler {
 func (s *Service) readMessage(c *gin.Context, tenant string, limit int) (*httpapi.Spool, error) {
 	var prefix [framePrefixBytes]byte
 	decoder := decoders[c.GetHeader("Grpc-Encoding")]
-	message, err := s.spool(tenant, func(message *httpapi.Spool) error {
+	message, err := s.bodies.Create(tenant, func(message *httpapi.Spool) error {
 		return message.Receive(c, func(body io.Reader) error {
 			if _, err := io.ReadFull(body, prefix[:]); err != nil {
 				return err

@@ -39,12 +39,11 @@ func (s *Service) putArtifact(c *gin.Context) error {
 		return err
 	}
 
-	held := s.budget.Open()
-	defer held.Release()
-	content, err := readBody(c, held, maxArtifactBytes, "payload_too_large")
+	content, release, err := s.readBody(c, maxArtifactBytes, "payload_too_large")
 	if err != nil {
 		return err
 	}
+	defer release()
 	if sum := sha256.Sum256(content); hex.EncodeToString(sum[:]) != hash {
 		return httpapi.NewError(http.StatusBadRequest, "hash_mismatch")
 	}

@@ -15,12 +15,11 @@ func (s *Service) writePairSlot(c *gin.Context) error {
 	if err := s.limit(c, "pair"); err != nil {
 		return err
 	}
-	held := s.budget.Open()
-	defer held.Release()
-	body, err := readBody(c, held, maxSmallBody, "payload_too_large")
+	body, release, err := s.readBody(c, maxSmallBody, "payload_too_large")
 	if err != nil {
 		return err
 	}
+	defer release()
 	ctx, cancel := storeContext(c)
 	defer cancel()
 	return slotError(stored(c, s.mail.WritePairSlot(ctx, httpapi.Param(c, "session"), body)))

@@ -25,12 +25,11 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 	if err := s.limit(c, "post"); err != nil {
 		return err
 	}
-	held := s.budget.Open()
-	defer held.Release()
-	request, err := readBody(c, held, agentpair.MaxEnvelopeBytes, tooLarge)
+	request, release, err := s.readBody(c, agentpair.MaxEnvelopeBytes, tooLarge)
 	if err != nil {
 		return err
 	}
+	defer release()
 	envelope, err := agentpair.ParseEnvelope(request, httpapi.Param(c, "agent"))
 	if err != nil {
 		return err

@@ -109,12 +109,11 @@ func (s *Service) health(c *gin.Context) error {
 }
 
 func (s *Service) putAllowlist(c *gin.Context) error {
-	held := s.budget.Open()
-	defer held.Release()
-	request, err := readBody(c, held, maxSmallBody, "payload_too_large")
+	request, release, err := s.readBody(c, maxSmallBody, "payload_too_large")
 	if err != nil {
 		return err
 	}
+	defer release()
 	agent := httpapi.Param(c, "agent")
 	senders, err := agentpair.ParseAllowlist(request, agent)
 	if err != nil {
@@ -125,18 +124,19 @@ func (s *Service) putAllowlist(c *gin.Context) error {
 	return stored(c, s.mail.SetAllowlist(ctx, agent, senders))
 }
 
-func readBody(c *gin.Context, held *httpapi.Share, limit int, tooLargeCode string) ([]byte, error) {
-	body, err := held.ReadBody(c, limit)
+// readBody is the budget's ReadBody, with the contract's errors.
+func (s *Service) readBody(c *gin.Context, limit int, tooLargeCode string) (body []byte, release func(), err error) {
+	body, release, err = s.budget.ReadBody(c, limit)
 	refusal, refused := errors.AsType[*httpapi.Error](err)
 	switch {
 	case !refused:
-		return body, nil
+		return body, release, nil
 	case refusal.Status == http.StatusRequestEntityTooLarge:
-		return nil, httpapi.NewError(refusal.Status, tooLargeCode)
+		return nil, nil, httpapi.NewError(refusal.Status, tooLargeCode)
 	case refusal.Status == http.StatusServiceUnavailable:
-		return nil, unavailable(nil)
+		return nil, nil, unavailable(nil)
 	}
-	return nil, httpapi.NewError(http.StatusBadRequest, "incomplete_body")
+	return nil, nil, httpapi.NewError(http.StatusBadRequest, "incomplete_body")
 }
 
 func storeContext(c *gin.Context) (context.Context, context.CancelFunc) {

@@ -162,8 +162,10 @@ var adminBodies = httpapi.NewBudget(16 << 20)
 
 // readAdminBody returns a request's body, without a byte order mark.
 func readAdminBody(c *gin.Context) ([]byte, error) {
-	held := adminBodies.Open()
-	defer held.Release()
-	data, err := held.ReadBody(c, maxAdminBodyBytes)
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
+	data, release, err := adminBodies.ReadBody(c, maxAdminBodyBytes)
+	if err != nil {
+		return nil, err
+	}
+	release()
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
 }
