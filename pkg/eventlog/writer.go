@@ -24,6 +24,7 @@ func producerOptions(cfg config.Kafka) []kgo.Opt {
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.ProducerBatchMaxBytes(maxBatchBytes),
 		kgo.MaxBufferedBytes(maxBufferedBytes),
+		// Hardly a record is under 256 bytes, so it is the limit on bytes that binds.
 		kgo.MaxBufferedRecords(maxBufferedBytes / 256),
 		kgo.ProducerBatchCompression(map[string]kgo.CompressionCodec{
 			"none": kgo.NoCompression(), "snappy": kgo.SnappyCompression(),
@@ -35,7 +36,7 @@ func producerOptions(cfg config.Kafka) []kgo.Opt {
 }
 
 // Append writes records, each session's in order. It returns nil only when
-// every in-sync replica has them all, with how far each tenant's records reach.
+// every in-sync replica has them all, with the positions just after each tenant's records.
 // After an error, which comes no later than the end of ctx, any may yet be written.
 func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]record.Positions, error) {
 	topic, err := l.TopicID()
@@ -60,21 +61,21 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 		return nil, err
 	}
 
-	reach := map[string]record.Positions{}
+	ends := map[string]record.Positions{}
 	for i, r := range records {
-		if reach[r.Tenant] == nil {
-			reach[r.Tenant] = record.Positions{}
+		if ends[r.Tenant] == nil {
+			ends[r.Tenant] = record.Positions{}
 		}
-		reach[r.Tenant][record.Partition{Topic: topic, Number: messages[i].Partition}] = record.Position{Offset: messages[i].Offset + 1}
+		ends[r.Tenant][record.Partition{Topic: topic, Number: messages[i].Partition}] = record.Position{Offset: messages[i].Offset + 1}
 	}
 	// Kafka's reply has no epoch. The one that the client last heard of is nearly always the same.
-	for _, positions := range reach {
+	for _, positions := range ends {
 		for p, position := range positions {
 			_, position.Epoch, _ = l.client.PartitionLeader(l.cfg.Topic, p.Number)
 			positions[p] = position
 		}
 	}
-	return reach, nil
+	return ends, nil
 }
 
 func (l *Log) produce(ctx context.Context, client *kgo.Client, messages ...*kgo.Record) error {

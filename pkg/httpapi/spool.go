@@ -148,7 +148,8 @@ func (s *Spool) grow(size int) error {
 
 func (s *Spool) moveToFile() (err error) {
 	data := s.data
-	if s.file, err = newTempFile(); err != nil {
+	s.file, err = newTempFile()
+	if err != nil {
 		return fileFailed(err)
 	}
 	s.data, s.size = nil, 0

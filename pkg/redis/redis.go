@@ -20,7 +20,8 @@ import (
 
 const (
 	// Timeout bounds one exchange, and so what a frozen Redis can add to a request.
-	Timeout       = time.Second
+	Timeout = time.Second
+	// probeInterval is how often Redis is asked whether it is back.
 	probeInterval = 100 * time.Millisecond
 )
 
@@ -29,6 +30,9 @@ var ErrDown = errors.New("redis is not answering")
 
 // The library's one logger is global, and repeats what Exchange reports.
 func init() { logging.Disable() }
+
+// Pipeline queues the commands of one Exchange.
+type Pipeline = goredis.Pipeliner
 
 // Conn is a client for a single Redis, a Sentinel set or a Cluster.
 type Conn struct {
@@ -92,7 +96,7 @@ func newClient(cfg config.Redis) (goredis.UniversalClient, error) {
 
 // Exchange sends the commands that queue adds, in one round trip. A missing
 // key is no error. queue is not called while Redis is down.
-func (c *Conn) Exchange(queue func(context.Context, goredis.Pipeliner)) error {
+func (c *Conn) Exchange(queue func(context.Context, Pipeline)) error {
 	if c.down.Load() {
 		return ErrDown
 	}

@@ -27,8 +27,8 @@ type outcome struct {
 	// signature is the counter that checking the signature adds to, if it was checked.
 	signature ingeststats.Counter
 
-	// excess is set for a sound event that its project has no room for.
-	excess *excess
+	// overLimit is set for a valid event that its project has no room for.
+	overLimit *overLimit
 	// storedAs is the id of the event's first copy, if Postgres was asked and has one.
 	storedAs string
 
@@ -42,13 +42,13 @@ func (s *Service) ingest(key *auth.Key, events [][]byte, held *httpapi.Share) ([
 	outcomes := make([]outcome, len(events))
 	for i, event := range events {
 		o := &outcomes[i]
-		// A microsecond apart, they keep their order across partitions too.
+		// Arrival times a microsecond apart keep a request's events in order across partitions.
 		o.record = record.Record{Tenant: key.Tenant, Project: key.Project, Received: now.Add(time.Duration(i) * time.Microsecond)}
 		s.admit(o, key, event)
 		if err := o.redact(key); err != nil {
 			return nil, err
 		}
-		// Masks can make an event longer.
+		// Redaction can make an event longer.
 		if grown := len(o.record.JSON) - len(event); grown > 0 {
 			if err := held.Take(grown); err != nil {
 				return nil, err
@@ -68,7 +68,8 @@ func (s *Service) deliver(key *auth.Key, outcomes []outcome, charge chargeRate) 
 			refused = append(refused, o)
 		}
 	}
-	if admitted, grant := s.applyLimits(key.Limits, admitted, charge); len(admitted) > 0 {
+	admitted, grant := s.applyLimits(key.Limits, admitted, charge)
+	if len(admitted) > 0 {
 		if err := s.publish(admitted, grant); err != nil {
 			return err
 		}
@@ -80,7 +81,7 @@ func (s *Service) deliver(key *auth.Key, outcomes []outcome, charge chargeRate) 
 	return nil
 }
 
-// admit refuses all that the store could not take, so that nothing later has to.
+// admit validates an event. It refuses all that the store could not take, so that nothing later has to.
 func (s *Service) admit(o *outcome, key *auth.Key, event []byte) {
 	if len(event) > aep.MaxEventBytes {
 		o.reason, o.detail = ingeststats.TooLarge, fmt.Sprintf("The event has %d bytes, and the limit is %d.", len(event), aep.MaxEventBytes)
@@ -109,7 +110,8 @@ func (s *Service) admit(o *outcome, key *auth.Key, event []byte) {
 
 	if parsed.PayloadSchema != "" {
 		problems, known := s.schemas.Check(parsed.PayloadSchema, parsed.Payload)
-		if o.problems = append(o.problems, problems...); !known && len(o.problems) > 0 {
+		o.problems = append(o.problems, problems...)
+		if !known && len(o.problems) > 0 {
 			o.problems = append(o.problems, payloadschema.Unknown(parsed.PayloadSchema))
 		}
 	}

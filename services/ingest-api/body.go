@@ -90,7 +90,7 @@ func (s *Service) inflate(tenant string, open newDecoder, compressed *httpapi.Sp
 	}
 	defer decoder.Close()
 	return s.bodies.Create(tenant, func(body *httpapi.Spool) error {
-		const likelyRatio = 4
+		const likelyRatio = 4 // a guess, which only sizes the first buffers
 		return httpapi.Unreadable(body.Fill(decoder, likelyRatio*compressed.Len(), limit))
 	})
 }

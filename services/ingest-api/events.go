@@ -17,7 +17,7 @@ import (
 )
 
 func (s *Service) postEvent(c *gin.Context) error {
-	key, err := s.enter(c, 0)
+	key, err := s.authorize(c, 0)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (s *Service) postEvent(c *gin.Context) error {
 }
 
 func (s *Service) postBatch(c *gin.Context) error {
-	key, err := s.enter(c, 0)
+	key, err := s.authorize(c, 0)
 	if err != nil {
 		return err
 	}
@@ -85,9 +85,9 @@ func (s *Service) readEvents(c *gin.Context, key *auth.Key, maxBytes, maxEvents 
 // mostEvents is how many a body can have, each of a byte and a separator.
 func mostEvents(bodyBytes, maxEvents int) int { return min(bodyBytes/2+1, maxEvents) }
 
-// enter authenticates a request and counts it against its key's rate limit,
+// authorize checks a request's key and counts it against that key's rate limit,
 // before any of its body is read. One whose turn comes within maxWait waits for it.
-func (s *Service) enter(c *gin.Context, maxWait time.Duration) (*auth.Key, error) {
+func (s *Service) authorize(c *gin.Context, maxWait time.Duration) (*auth.Key, error) {
 	key, err := s.Guards.Writer(guard.Credential(c.Request.Header))
 	if err != nil {
 		return nil, err

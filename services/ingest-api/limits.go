@@ -11,17 +11,18 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
-// The limits of a project. An event that passes one is sound, so it is not a
-// rejection: it is not counted as received.
+// The limits of a project. An event that is over one may be valid, so it is not a
+// rejection, and it is not counted as received.
 const (
 	overQuota = "quota"
 	overRate  = "events_per_second"
 )
 
+// quotaRetryAfter is long, since only a prune or an operator makes room in a quota.
 const quotaRetryAfter = time.Hour
 
-// excess is the limit of its project that an event is refused for.
-type excess struct {
+// overLimit is the limit of its project that an event is refused for.
+type overLimit struct {
 	limit, project string
 	allowed, usage int
 	retryAfter     time.Duration
@@ -31,7 +32,7 @@ type excess struct {
 type chargeRate func(bucket ratelimit.Bucket, events int) ratelimit.Grant
 
 // applyLimits returns the events that their project has room for. It comes
-// before any mark is made, so a refused event leaves none.
+// before any dedupe entry is made, so a refused event leaves none.
 func (s *Service) applyLimits(p *settings.Project, admitted []*outcome, charge chargeRate) ([]*outcome, quota.Grant) {
 	var grant quota.Grant
 	hasQuota := p.EventQuota != nil && s.Config.EnforceQuotas
@@ -42,40 +43,40 @@ func (s *Service) applyLimits(p *settings.Project, admitted []*outcome, charge c
 
 	if p.EventsPerSecond != nil && len(fresh) > 0 {
 		rate := charge(ratelimit.Bucket{Tenant: p.Tenant, ID: p.ID, Limit: *p.EventsPerSecond}, len(fresh))
-		refuse(fresh[rate.Tokens:], &excess{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: max(rate.RetryAfter, time.Second)})
+		refuse(fresh[rate.Tokens:], &overLimit{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: max(rate.RetryAfter, time.Second)})
 		fresh = fresh[:rate.Tokens]
 	}
 	if hasQuota && len(fresh) > 0 {
 		grant = s.quotas.Take(p, len(fresh))
 		if grant.Events < len(fresh) {
-			refuse(s.storedLast(fresh)[grant.Events:], &excess{
+			refuse(s.storedLast(fresh)[grant.Events:], &overLimit{
 				limit: overQuota, project: p.ID, allowed: *p.EventQuota, usage: grant.Usage, retryAfter: quotaRetryAfter,
 			})
 		}
 	}
 
 	for repeat, first := range repeats {
-		repeat.excess = first.excess
+		repeat.overLimit = first.overLimit
 	}
-	return slices.DeleteFunc(admitted, func(o *outcome) bool { return o.excess != nil }), grant
+	return slices.DeleteFunc(admitted, func(o *outcome) bool { return o.overLimit != nil }), grant
 }
 
-func refuse(outcomes []*outcome, why *excess) {
+func refuse(outcomes []*outcome, why *overLimit) {
 	for _, o := range outcomes {
 		if o.storedAs == "" {
-			o.excess = why
+			o.overLimit = why
 		}
 	}
 }
 
-// withoutDuplicates leaves out the events that have a mark, and those that
-// repeat an earlier one of the request, whose fate they share.
+// withoutDuplicates leaves out the events that have a dedupe entry, and those that repeat
+// an earlier event of the request. repeats maps each of the latter to that earlier event.
 func (s *Service) withoutDuplicates(outcomes []*outcome) (fresh []*outcome, repeats map[*outcome]*outcome) {
 	repeats = map[*outcome]*outcome{}
 	firsts := make(map[record.Key]*outcome, len(outcomes))
-	for i, marked := range s.filter.Marked(recordsOf(outcomes)) {
+	for i, seen := range s.filter.Seen(recordsOf(outcomes)) {
 		o := outcomes[i]
-		if marked {
+		if seen {
 			continue
 		}
 		keys := o.record.Keys()
@@ -91,7 +92,7 @@ func (s *Service) withoutDuplicates(outcomes []*outcome) (fresh []*outcome, repe
 	return fresh, repeats
 }
 
-// storedLast finds the duplicates whose marks have expired, and moves them
+// storedLast finds the duplicates whose dedupe entries have expired, and moves them
 // to the end. Without Postgres it finds none.
 func (s *Service) storedLast(outcomes []*outcome) []*outcome {
 	ctx, cancel := context.WithTimeout(context.Background(), quota.StoreTimeout)
@@ -99,7 +100,8 @@ func (s *Service) storedLast(outcomes []*outcome) []*outcome {
 	ids, _ := s.Store.FirstCopies(ctx, recordsOf(outcomes))
 	var unknown, stored []*outcome
 	for i, o := range outcomes {
-		if o.storedAs = ids[i]; o.storedAs == "" {
+		o.storedAs = ids[i]
+		if o.storedAs == "" {
 			unknown = append(unknown, o)
 		} else {
 			stored = append(stored, o)

@@ -44,9 +44,9 @@ func (m *metrics) count(outcomes []outcome) {
 	for i := range outcomes {
 		o := &outcomes[i]
 		switch {
-		case o.excess != nil:
+		case o.overLimit != nil:
 			received--
-			m.limited.WithLabelValues(o.excess.limit).Inc()
+			m.limited.WithLabelValues(o.overLimit.limit).Inc()
 		case o.reason != "":
 			m.rejected.Inc()
 		case o.verdict.Duplicate:

@@ -32,8 +32,8 @@ const (
 	exportCredit = time.Minute
 )
 
-// A request is held as events a chunk at a time. They weigh more than it does,
-// so even a small one gets a chunk of several times its size.
+// A request's events are published a chunk at a time. They take more memory than the
+// request does, so a chunk is likelyGrowth times the request's size, within these bounds.
 const (
 	minChunkBytes, maxChunkBytes = 32 << 10, 4 << 20
 	likelyGrowth                 = 8
@@ -57,7 +57,7 @@ type transport struct {
 
 // serveExport is an OTLP call of any signal on either transport.
 func (s *Service) serveExport(c *gin.Context, sig *signal, by transport) (proto.Message, error) {
-	key, err := s.enter(c, exportKeyWait)
+	key, err := s.authorize(c, exportKeyWait)
 	if err != nil {
 		return nil, withExportPause(err)
 	}
@@ -66,7 +66,8 @@ func (s *Service) serveExport(c *gin.Context, sig *signal, by transport) (proto.
 			"This key requires signed events, and "+sig.item+"s cannot be signed. Use a key without an HMAC secret.")
 	}
 	e := export{service: s, signal: sig, key: key}
-	switch err = e.run(c, by); {
+	err = e.run(c, by)
+	switch {
 	case err == nil:
 		return sig.response(e.rejected, e.warning()), nil
 	case errors.Is(err, otlp.ErrMalformed) && by.json:
@@ -164,7 +165,7 @@ func (e *export) flush() error {
 	// An exporter never resends after a partial success. It may after a 429,
 	// and the items that had room are then duplicates.
 	for i := range e.chunk {
-		if over := e.chunk[i].excess; over != nil {
+		if over := e.chunk[i].overLimit; over != nil {
 			refusal := over.refusal()
 			e.service.logOverLimit(e.key.Tenant, refusal)
 			return refusal
@@ -197,12 +198,12 @@ func (e *export) warning() string {
 	return strings.Join(sentences, " ")
 }
 
-func (e *excess) refusal() *httpapi.Error {
-	message := fmt.Sprintf("The project %q is over its limit of %d events a second.", e.project, e.allowed)
-	if e.limit == overQuota {
-		message = fmt.Sprintf("The project %q has used up its quota of %d events.", e.project, e.allowed)
+func (over *overLimit) refusal() *httpapi.Error {
+	message := fmt.Sprintf("The project %q is over its limit of %d events a second.", over.project, over.allowed)
+	if over.limit == overQuota {
+		message = fmt.Sprintf("The project %q has used up its quota of %d events.", over.project, over.allowed)
 	}
 	refusal := httpapi.Refusal(http.StatusTooManyRequests, message)
-	refusal.RetryAfter = e.retryAfter
+	refusal.RetryAfter = over.retryAfter
 	return refusal
 }

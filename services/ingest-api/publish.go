@@ -6,11 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
@@ -18,9 +17,9 @@ import (
 )
 
 const (
-	// maxFlights lets one flight gather while others wait for Redis or Kafka.
-	// More would only make each smaller.
-	maxFlights = 2
+	// maxBatchesInProgress lets one publish batch talk to Redis while another waits
+	// for Kafka. More would only make each batch smaller.
+	maxBatchesInProgress = 2
 	// publishTimeout leaves a second for the rate limiter, of the five within
 	// which a client hears that Kafka is down.
 	publishTimeout = 3800 * time.Millisecond
@@ -37,15 +36,15 @@ type submission struct {
 }
 
 // publish returns nil once Kafka has every event, and fills in their verdicts.
-// It takes no context: a client that hangs up must not fail those it flies with.
+// It takes no context: a client that hangs up must not fail the other requests in its batch.
 func (s *Service) publish(outcomes []*outcome, grant quota.Grant) error {
 	sub := &submission{outcomes: outcomes, grant: grant}
-	// Such a claim may wait for another request, and nobody else must wait with it.
+	// A claim on an idempotency key may wait for another request, so it is made outside the shared batch.
 	if slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.record.IdempotencyKey != "" }) {
 		sub.claim = s.claim(outcomes)
 	}
 	sub.deadline = time.Now().Add(publishTimeout)
-	s.flights.Do(sub)
+	s.batches.Do(sub)
 	if sub.err == nil {
 		return nil
 	}
@@ -54,12 +53,12 @@ func (s *Service) publish(outcomes []*outcome, grant quota.Grant) error {
 		cause = "The event log's disk is full or has failed."
 	}
 	refusal := httpapi.Unavailable(cause+" Send the request again; no event is stored twice.", sub.err)
-	// Those who wait for this request's room would otherwise hear the same only after a second timeout.
+	// Requests that queue for memory would otherwise get this same answer only after a timeout of their own.
 	s.budget.RefuseWaiting(refusal)
 	return refusal
 }
 
-// claim marks events in Redis, and fills in their verdicts.
+// claim makes the events' dedupe entries in Redis, and fills in their verdicts.
 func (s *Service) claim(outcomes []*outcome) *dedupe.Claim {
 	claim := s.filter.Claim(recordsOf(outcomes))
 	for i, o := range outcomes {
@@ -72,9 +71,9 @@ func (s *Service) claim(outcomes []*outcome) *dedupe.Claim {
 	return claim
 }
 
-// fly publishes the submissions that have gathered, in three shared round
+// publishBatch publishes the submissions that have gathered, in three shared round
 // trips: claim in Redis, write to Kafka, confirm in Redis.
-func (s *Service) fly(submissions []*submission) {
+func (s *Service) publishBatch(submissions []*submission) {
 	var outcomes, unclaimed []*outcome
 	var claims []*dedupe.Claim
 	for _, sub := range submissions {
@@ -97,7 +96,7 @@ func (s *Service) fly(submissions []*submission) {
 
 	ctx, cancel := context.WithDeadline(context.Background(), submissions[0].deadline)
 	defer cancel()
-	reach, err := s.EventLog.Append(ctx, unpublished)
+	ends, err := s.EventLog.Append(ctx, unpublished)
 	if err != nil {
 		for _, sub := range submissions {
 			sub.err = err
@@ -105,16 +104,16 @@ func (s *Service) fly(submissions []*submission) {
 		return
 	}
 
-	// The events are safe whether or not Redis hears of it.
-	_ = s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		for tenant, offsets := range reach {
-			readwait.Raise(ctx, pipe, tenant, offsets)
+	// The events are safe even if this fails.
+	_ = s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
+		for tenant, positions := range ends {
+			readwait.Raise(ctx, pipe, tenant, positions)
 		}
 		for _, claim := range claims {
 			claim.Confirm(ctx, pipe)
 		}
 		for _, sub := range submissions {
-			sub.grant.Land(ctx, pipe, reach[sub.outcomes[0].record.Tenant])
+			sub.grant.Confirm(ctx, pipe, ends[sub.outcomes[0].record.Tenant])
 		}
 		for tenant, counts := range tally(outcomes) {
 			ingeststats.Count(ctx, pipe, tenant, counts)

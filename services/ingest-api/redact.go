@@ -32,7 +32,7 @@ func (o *outcome) redact(key *auth.Key) error {
 
 // withoutQuotes returns refused events as the log may show them under redaction.
 // A problem can quote part of a secret, which no rule would recognise, so only
-// those are kept that quote nothing.
+// problems that quote nothing are kept.
 func withoutQuotes(refused []*outcome, rules *auth.Redaction) []*outcome {
 	const withheld = "The project has redaction rules, so what quotes the event was told only to its sender."
 	shown := make([]*outcome, len(refused))

@@ -1,13 +1,11 @@
 package ingestapi
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
@@ -33,8 +31,8 @@ func (s *Service) log(tenant string, refused []*outcome, counts ingeststats.Coun
 	for i, o := range refused {
 		rejections[i] = ingeststats.Rejection{
 			ID: uuid.NewString(), Time: eventjson.Timestamp(o.record.Received), Tenant: tenant, Reason: o.reason,
-			EventID: known(o.record.ID), EventType: known(string(o.record.Type)), SessionID: known(o.record.SessionID),
-			Detail:  known(o.detail),
+			EventID: optional(o.record.ID), EventType: optional(string(o.record.Type)), SessionID: optional(o.record.SessionID),
+			Detail:  optional(o.detail),
 			Session: record.SessionKey(tenant, o.record.SessionID), Trace: record.TraceKey(tenant, o.record.TraceID),
 		}
 		if o.problems != nil {
@@ -42,14 +40,11 @@ func (s *Service) log(tenant string, refused []*outcome, counts ingeststats.Coun
 		}
 	}
 
-	var length *redis.IntCmd
-	if s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
-		ingeststats.Count(ctx, pipe, tenant, counts)
-		length = ingeststats.Reject(ctx, pipe, tenant, rejections)
-	}) != nil {
+	length, err := ingeststats.Record(s.Redis, tenant, counts, rejections)
+	if err != nil {
 		return
 	}
-	before := int(length.Val()) - len(refused)
+	before := length - len(refused)
 	news := make([]live.Rejection, len(refused))
 	for i, o := range refused {
 		news[i] = live.Rejection{Reason: o.reason, Total: min(before+i+1, ingeststats.MaxRejections)}
@@ -85,9 +80,9 @@ func (s *Service) logOverLimit(tenant string, refusal *httpapi.Error) {
 	s.log(tenant, []*outcome{{record: record.Record{Received: time.Now()}, reason: ingeststats.OverLimit, detail: refusal.Error()}}, nil)
 }
 
-// known is nil for what a refused event did not say. Its texts have passed no
-// limit, so they are cut here.
-func known(text string) *string {
+// optional returns nil for a field that a refused event lacks. Such an event's
+// fields may be of any length, so they are cut here.
+func optional(text string) *string {
 	if text == "" {
 		return nil
 	}

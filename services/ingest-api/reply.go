@@ -14,6 +14,9 @@ import (
 // Replies are appended by hand: with one per event, reflection would cost more
 // than reading the event does.
 
+// replyBytes is enough for the reply to an accepted event whose id is a UUID.
+const replyBytes = 96
+
 func (o *outcome) status() int {
 	switch {
 	case o.reason == ingeststats.TooLarge:
@@ -22,7 +25,7 @@ func (o *outcome) status() int {
 		return http.StatusUnauthorized
 	case o.reason == ingeststats.SchemaInvalid:
 		return http.StatusBadRequest
-	case o.excess != nil:
+	case o.overLimit != nil:
 		return http.StatusTooManyRequests
 	case o.verdict.Duplicate:
 		return http.StatusOK
@@ -31,7 +34,7 @@ func (o *outcome) status() int {
 }
 
 func singleReply(o *outcome) []byte {
-	return append(o.appendFields(append(make([]byte, 0, 96), '{')), '}')
+	return append(o.appendFields(append(make([]byte, 0, replyBytes), '{')), '}')
 }
 
 func batchReply(outcomes []outcome) (status int, reply []byte) {
@@ -42,7 +45,7 @@ func batchReply(outcomes []outcome) (status int, reply []byte) {
 	accepted, duplicates := byStatus[http.StatusAccepted], byStatus[http.StatusOK]
 	rejected := len(outcomes) - accepted - duplicates
 
-	reply = fmt.Appendf(make([]byte, 0, 96*(len(outcomes)+1)), `{"accepted":%d,"duplicates":%d,"rejected":%d,"results":[`, accepted, duplicates, rejected)
+	reply = fmt.Appendf(make([]byte, 0, replyBytes*(len(outcomes)+1)), `{"accepted":%d,"duplicates":%d,"rejected":%d,"results":[`, accepted, duplicates, rejected)
 	for i := range outcomes {
 		o := &outcomes[i]
 		if i > 0 {
@@ -50,7 +53,7 @@ func batchReply(outcomes []outcome) (status int, reply []byte) {
 		}
 		reply = strconv.AppendInt(append(reply, `{"status":`...), int64(o.status()), 10)
 		reply = o.appendFields(append(reply, ','))
-		if (o.reason != "" || o.excess != nil) && o.record.ID != "" {
+		if (o.reason != "" || o.overLimit != nil) && o.record.ID != "" {
 			reply = appendString(append(reply, `,"id":`...), o.record.ID)
 		}
 		reply = append(reply, '}')
@@ -63,8 +66,8 @@ func batchReply(outcomes []outcome) (status int, reply []byte) {
 }
 
 func (o *outcome) appendFields(reply []byte) []byte {
-	if o.excess != nil {
-		return o.excess.appendFields(reply)
+	if o.overLimit != nil {
+		return o.overLimit.appendFields(reply)
 	}
 	switch o.reason {
 	case ingeststats.TooLarge:
@@ -86,21 +89,21 @@ func (o *outcome) appendFields(reply []byte) []byte {
 	return appendString(append(reply, `,"id":`...), o.verdict.SurvivorID)
 }
 
-func (e *excess) appendFields(reply []byte) []byte {
-	if e.limit == overQuota {
-		reply = fmt.Appendf(reply, `"accepted":false,"error":"Event quota exceeded for this project","quota":%d,"usage":%d`, e.allowed, e.usage)
+func (over *overLimit) appendFields(reply []byte) []byte {
+	if over.limit == overQuota {
+		reply = fmt.Appendf(reply, `"accepted":false,"error":"Event quota exceeded for this project","quota":%d,"usage":%d`, over.allowed, over.usage)
 	} else {
 		reply = fmt.Appendf(reply, `"accepted":false,"error":"Event rate exceeded for this project","limit":%d,"retryAfter":%d`,
-			e.allowed, httpapi.Seconds(e.retryAfter))
+			over.allowed, httpapi.Seconds(over.retryAfter))
 	}
-	return appendString(append(reply, `,"project":`...), e.project)
+	return appendString(append(reply, `,"project":`...), over.project)
 }
 
 // setRetryAfter says when the first event that met a limit may be sent again.
 func setRetryAfter(header http.Header, outcomes []outcome) {
 	for i := range outcomes {
-		if e := outcomes[i].excess; e != nil {
-			header.Set("Retry-After", strconv.Itoa(httpapi.Seconds(e.retryAfter)))
+		if over := outcomes[i].overLimit; over != nil {
+			header.Set("Retry-After", strconv.Itoa(httpapi.Seconds(over.retryAfter)))
 			return
 		}
 	}

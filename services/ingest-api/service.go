@@ -1,5 +1,4 @@
-// Package ingestapi is the door. It takes events from agents, and answers only
-// once Kafka has them.
+// Package ingestapi takes events from agents, and answers only once Kafka has them.
 //
 // A request goes through events.go, body.go, admit.go, redact.go, limits.go and publish.go in that order.
 // OTLP comes in by otlp_http.go or otlp_grpc.go, and otlp.go brings it to redact.go. spans.go has what is particular to spans.
@@ -47,7 +46,7 @@ type Service struct {
 	eventLimiter     *ratelimit.Limiter
 	quotas           *quota.Meter
 	filter           *dedupe.Filter
-	flights          *groupcommit.Group[*submission]
+	batches          *groupcommit.Group[*submission]
 	metrics          *metrics
 }
 
@@ -68,7 +67,7 @@ func New(o Options) (*Service, error) {
 		quotas:       quota.New(o.Redis, o.Store),
 		filter:       dedupe.New(o.Redis, o.Config.DedupeTTL),
 	}
-	s.flights = groupcommit.New(maxFlights, s.fly)
+	s.batches = groupcommit.New(maxBatchesInProgress, s.publishBatch)
 	s.metrics = newMetrics(o.Metrics, s.budget, s.bodies)
 	return s, nil
 }

@@ -46,7 +46,7 @@ func resent(id string) dedupe.Verdict {
 	return dedupe.Verdict{Duplicate: true, Publish: true, SurvivorID: id}
 }
 
-func TestOnlyAConfirmedMarkDropsAnEvent(t *testing.T) {
+func TestOnlyAConfirmedEntryDropsAnEvent(t *testing.T) {
 	r := newRig(t, time.Minute)
 	require.Equal(t, fresh("a"), r.filter.Claim([]*record.Record{event("a", "")}).Verdicts[0]) // and Kafka fails
 	require.Equal(t, resent("a"), r.published(event("a", ""))[0])
@@ -59,7 +59,7 @@ func TestRepeatsWithinAClaim(t *testing.T) {
 		newRig(t, time.Minute).published(event("a", ""), event("a", ""), event("b", "k"), event("c", "k")))
 }
 
-func TestTenantsDoNotShareMarks(t *testing.T) {
+func TestTenantsDoNotShareEntries(t *testing.T) {
 	other := event("a", "")
 	other.Tenant = "u"
 	require.Equal(t, []dedupe.Verdict{fresh("a"), fresh("a")}, newRig(t, time.Minute).published(event("a", ""), other))
@@ -89,7 +89,7 @@ func TestRetryOfAKeyedEventMakesItsKeyGood(t *testing.T) {
 	require.Equal(t, resent("a"), r.published(event("b", "k"))[0])
 }
 
-func TestMarksExpire(t *testing.T) {
+func TestEntriesExpire(t *testing.T) {
 	r := newRig(t, 50*time.Millisecond)
 	r.published(event("a", ""))
 	require.Eventually(t, func() bool {

@@ -17,7 +17,7 @@ import (
 // MaxRejections is how many rejections are kept for a tenant.
 const MaxRejections = 1000
 
-// Counter names something that is counted at the door.
+// Counter names something that ingest counts.
 type Counter string
 
 // The counters. A signature is marked if it names its canonical form.
@@ -33,7 +33,9 @@ const (
 // Counts holds a value for each counter.
 type Counts map[Counter]int64
 
-func countsKey(tenant string) string     { return "aep:door:" + keySuffix(tenant) }
+// The keys keep the names under which earlier releases wrote them.
+func countsKey(tenant string) string { return "aep:door:" + keySuffix(tenant) }
+
 func rejectionsKey(tenant string) string { return "aep:rejections:" + keySuffix(tenant) }
 
 // keySuffix is empty for the keys that hold all tenants, so a tenant that was left empty needs another.
@@ -48,7 +50,7 @@ func keySuffix(tenant string) string {
 }
 
 // Count queues commands that add to a tenant's counters.
-func Count(ctx context.Context, pipe goredis.Pipeliner, tenant string, counts Counts) {
+func Count(ctx context.Context, pipe redis.Pipeline, tenant string, counts Counts) {
 	for counter, n := range counts {
 		if n != 0 {
 			pipe.HIncrBy(ctx, countsKey(tenant), string(counter), n)
@@ -60,7 +62,7 @@ func Count(ctx context.Context, pipe goredis.Pipeliner, tenant string, counts Co
 // ReadCounts returns the counters of a tenant, or of record.AllTenants.
 func ReadCounts(conn *redis.Conn, tenant string) (Counts, error) {
 	var fields *goredis.MapStringStringCmd
-	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		fields = pipe.HGetAll(ctx, countsKey(tenant))
 	}); err != nil {
 		return nil, err
@@ -77,7 +79,7 @@ func ReadCounts(conn *redis.Conn, tenant string) (Counts, error) {
 func ReadRejections(conn *redis.Conn, tenant string, limit int) (rejections []jsontext.Value, total int64, err error) {
 	var entries *goredis.StringSliceCmd
 	var length *goredis.IntCmd
-	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		entries = pipe.LRange(ctx, rejectionsKey(tenant), 0, int64(limit)-1)
 		length = pipe.LLen(ctx, rejectionsKey(tenant))
 	}); err != nil {

@@ -48,9 +48,22 @@ func entryJSON(entry string) jsontext.Value {
 	return jsontext.Value(entry[min(entryKeysBytes, len(entry)):])
 }
 
+// Record adds to a tenant's counters and to its log of rejections, in one round
+// trip. It returns the log's length before that is cut to MaxRejections.
+func Record(conn *redis.Conn, tenant string, counts Counts, rejections []Rejection) (int, error) {
+	var length *goredis.IntCmd
+	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
+		Count(ctx, pipe, tenant, counts)
+		length = Reject(ctx, pipe, tenant, rejections)
+	}); err != nil {
+		return 0, err
+	}
+	return int(length.Val()), nil
+}
+
 // Reject queues commands that add rejections of one tenant, oldest first, to its
 // log. The reply is the log's length before it is cut to MaxRejections.
-func Reject(ctx context.Context, pipe goredis.Pipeliner, tenant string, rejections []Rejection) *goredis.IntCmd {
+func Reject(ctx context.Context, pipe redis.Pipeline, tenant string, rejections []Rejection) *goredis.IntCmd {
 	tenantKey := record.TenantKey(tenant)
 	entries := make([]any, len(rejections))
 	for i, rejection := range rejections {
@@ -68,14 +81,14 @@ func Reject(ctx context.Context, pipe goredis.Pipeliner, tenant string, rejectio
 // Erase deletes the rejections that an erasure covers, and with a tenant its counters.
 func Erase(conn *redis.Conn, e record.Erasure) error {
 	logs := map[string]*goredis.StringSliceCmd{}
-	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		for _, log := range []string{rejectionsKey(record.AllTenants), rejectionsKey(e.Tenant)} {
 			logs[log] = pipe.LRange(ctx, log, 0, -1)
 		}
 	}); err != nil {
 		return err
 	}
-	return conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		for log, entries := range logs {
 			for _, entry := range entries.Val() {
 				if covers(e, entry) {

@@ -51,7 +51,7 @@ func Watched(conn *redis.Conn, batches []store.Appended) []Addressed {
 	}
 	var all *goredis.IntCmd
 	own := make([]*goredis.IntCmd, len(batches))
-	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		all = pipe.Exists(ctx, watchKey(record.AllTenants))
 		for i, batch := range batches {
 			own[i] = pipe.Exists(ctx, watchKey(batch.Tenant))

@@ -5,8 +5,6 @@ import (
 	"context"
 	"strconv"
 
-	goredis "github.com/redis/go-redis/v9"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 )
@@ -27,7 +25,7 @@ func audienceName(tenant string) string {
 
 // PublishEvents announces batches that have been committed.
 func PublishEvents(conn *redis.Conn, batches []Addressed) error {
-	return conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		for _, batch := range batches {
 			if !batch.ToTenant && !batch.ToAllTenants {
 				continue
@@ -46,7 +44,7 @@ func PublishEvents(conn *redis.Conn, batches []Addressed) error {
 // PublishRejections announces rejections that have been logged.
 func PublishRejections(conn *redis.Conn, tenant string, rejections []Rejection) error {
 	message := encodeRejections(rejections)
-	return conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		pipe.Publish(ctx, channel(conn, tenant), message)
 		pipe.Publish(ctx, channel(conn, record.AllTenants), encodeCopy(tenant, message))
 	})

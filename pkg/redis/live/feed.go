@@ -186,7 +186,8 @@ func (f *feed) setDown(down bool) {
 	if down == f.down {
 		return
 	}
-	if f.down = down; down {
+	f.down = down
+	if down {
 		f.reportLocked(GapFeedDown)
 	} else {
 		f.reportLocked(GapFeedRestored)

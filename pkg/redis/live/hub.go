@@ -79,7 +79,8 @@ func (h *Hub) detach(f *feed, s *Subscription) {
 	defer h.mu.Unlock()
 	f.remove(s)
 	h.count--
-	if f.users--; f.users == 0 {
+	f.users--
+	if f.users == 0 {
 		f.stop()
 		h.retireLocked(f)
 	}

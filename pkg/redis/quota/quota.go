@@ -51,7 +51,8 @@ func (m *Meter) Take(p *settings.Project, events int) Grant {
 	a := m.account(p)
 	a.keepFresh(p)
 	g := Grant{account: a, wanted: events, quota: *p.EventQuota}
-	if a.takes.Do(&g); g.Events < g.wanted {
+	a.takes.Do(&g)
+	if g.Events < g.wanted {
 		// Nothing is refused on a count that may be too high.
 		a.recounts.Do(p)
 		a.takes.Do(&g)
@@ -59,14 +60,14 @@ func (m *Meter) Take(p *settings.Project, events int) Grant {
 	return g
 }
 
-// Land queues commands that say where in the log the grant's events are. Call
+// Confirm queues commands that say where in the log the grant's events are. Call
 // it once Kafka has acknowledged them.
-func (g Grant) Land(ctx context.Context, pipe goredis.Pipeliner, reach record.Positions) {
+func (g Grant) Confirm(ctx context.Context, pipe redis.Pipeline, ends record.Positions) {
 	if g.Events == 0 {
 		return
 	}
-	if len(reach) > 0 {
-		readwait.Raise(ctx, pipe, g.account.name, reach)
+	if len(ends) > 0 {
+		readwait.Raise(ctx, pipe, g.account.name, ends)
 	}
 	pipe.HIncrBy(ctx, g.account.key, "landed", int64(g.Events))
 }
@@ -139,7 +140,7 @@ if n > 0 then
 end
 return {n, used + n}`
 
-// take asks once for all the requests that have gathered, and shares out what it gets.
+// take asks once for all the requests that have gathered, and divides what it gets among them.
 func (a *account) take(grants []*Grant) {
 	wanted, quota := 0, grants[len(grants)-1].quota
 	for _, g := range grants {
@@ -157,14 +158,14 @@ func (a *account) take(grants []*Grant) {
 		room, a.used = int(reply[0]), int(reply[1])
 	}
 	for _, g := range grants {
-		share := min(room, g.wanted-g.Events)
-		g.Events, g.Usage, room = g.Events+share, a.used, room-share
+		part := min(room, g.wanted-g.Events)
+		g.Events, g.Usage, room = g.Events+part, a.used, room-part
 	}
 }
 
 func (a *account) run(script string, args ...any) ([]int64, error) {
 	var reply *goredis.Cmd
-	if err := a.redis.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	if err := a.redis.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		reply = pipe.Eval(ctx, script, []string{a.key}, args...)
 	}); err != nil {
 		return nil, err

@@ -11,27 +11,28 @@ import (
 )
 
 const (
+	// recountInterval is how long a count may miss a prune, while the project has room.
 	recountInterval = 2 * time.Second
 	// StoreTimeout bounds what a frozen Postgres adds to a request, for each query.
 	StoreTimeout = time.Second
 	// abandonedAfter is far longer than a publish may take. A grant that has not
-	// landed by then is that of a request which failed, or of a pod which died.
+	// been confirmed by then is that of a request which failed, or of a pod which died.
 	abandonedAfter = 15 * time.Second
 	// lifetime outlasts any backlog that Kafka keeps by default.
 	lifetime = 7 * 24 * time.Hour
 )
 
-var errStoreResting = errors.New("postgres failed a moment ago")
+var errStoreFailedLately = errors.New("postgres failed a moment ago")
 
-// checkpoint says that so many of the events ever granted lie within reach.
+// checkpoint says that so many of the events ever granted are in the log before its watermark.
 type checkpoint struct {
 	// epoch tells a count that was made anew from the one before it.
-	epoch, landed int64
-	reach         record.Positions
+	epoch, confirmed int64
+	watermark        record.Positions
 }
 
-// Of the events ever granted, some have landed in the log, and some of those
-// are known to be settled: stored, or dropped by the consumer.
+// Of the events ever granted, some are confirmed to be in the log (the field "landed", as
+// earlier releases name it), and some of those are settled: stored, or dropped by the consumer.
 const openScript = `
 if redis.call('HEXISTS', KEYS[1], 'used') == 0 then
 	redis.call('HSET', KEYS[1], 'epoch', ARGV[1], 'used', ARGV[2], 'granted', 0, 'landed', 0, 'settled', 0, 'granted_at', 0)
@@ -65,13 +66,14 @@ func (a *account) recount(projects []*settings.Project) {
 	var fresh checkpoint
 	opened, redisErr := a.run(openScript, now.UnixMilli(), used, now.Add(-abandonedAfter).Unix(), int(lifetime.Seconds()))
 	if redisErr == nil {
-		fresh, used = checkpoint{epoch: opened[0], landed: opened[1]}, int(opened[2])
-		fresh.reach, redisErr = readwait.Load(a.redis, a.name)
+		fresh, used = checkpoint{epoch: opened[0], confirmed: opened[1]}, int(opened[2])
+		fresh.watermark, redisErr = readwait.Load(a.redis, a.name)
 	}
 	positions, stored, err := a.readStore(p)
 	if err == nil && redisErr == nil {
 		var settled []int64
-		if settled, redisErr = a.run(settleScript, fresh.epoch, a.settled(fresh, positions), stored); redisErr == nil {
+		settled, redisErr = a.run(settleScript, fresh.epoch, a.settled(fresh, positions), stored)
+		if redisErr == nil {
 			used = int(settled[0])
 		}
 	}
@@ -90,29 +92,30 @@ func (a *account) recount(projects []*settings.Project) {
 }
 
 // settled returns how many granted events the store is known to have passed. A
-// busy project never reaches a fresh checkpoint, so one is kept for next time.
+// busy project never catches up with a fresh checkpoint, so one is kept for next time.
 func (a *account) settled(fresh checkpoint, positions record.Positions) int64 {
 	old := a.awaited
-	if old.epoch == fresh.epoch && readwait.Distance(old.reach, positions) > 0 {
+	if old.epoch == fresh.epoch && readwait.Distance(old.watermark, positions) > 0 {
 		return 0
 	}
 	a.awaited = fresh
 	switch {
-	case readwait.Distance(fresh.reach, positions) == 0:
-		return fresh.landed
+	case readwait.Distance(fresh.watermark, positions) == 0:
+		return fresh.confirmed
 	case old.epoch == fresh.epoch:
-		return old.landed
+		return old.confirmed
 	}
 	return 0
 }
 
 func (a *account) readStore(p *settings.Project) (positions record.Positions, stored int, err error) {
 	if time.Since(a.storeFailed) < recountInterval {
-		return nil, 0, errStoreResting
+		return nil, 0, errStoreFailedLately
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), StoreTimeout)
 	defer cancel()
-	if positions, err = a.store.Positions(ctx); err == nil {
+	positions, err = a.store.Positions(ctx)
+	if err == nil {
 		stored, err = a.store.ProjectEvents(ctx, p.ID, p.Senders())
 	}
 	if err != nil {

@@ -17,8 +17,8 @@ import (
 const (
 	levelMember = "level"
 	// expiryMargin covers debt that other pods ran up since this one last looked.
-	expiryMargin = 2 * time.Minute
-	tendInterval = time.Minute
+	expiryMargin     = 2 * time.Minute
+	maintainInterval = time.Minute
 )
 
 // charge is what one round does to one bucket.
@@ -31,7 +31,7 @@ type charge struct {
 
 // serve takes one round trip, and a second only if other pods have emptied a bucket meanwhile.
 func (l *Limiter) serve(requests []*request) {
-	l.tend()
+	l.maintain()
 	charges := map[Bucket]*charge{}
 	for _, r := range requests {
 		if charges[r.bucket] == nil {
@@ -42,11 +42,11 @@ func (l *Limiter) serve(requests []*request) {
 	for b, c := range charges {
 		c.added = l.grant(b, c.requests, l.levels[b])
 	}
-	if l.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
+	if err := l.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
 		for b, c := range charges {
 			c.level = l.add(ctx, pipe, b, c.added)
 		}
-	}) != nil {
+	}); err != nil {
 		return
 	}
 
@@ -68,7 +68,7 @@ func (l *Limiter) serve(requests []*request) {
 func (l *Limiter) grant(b Bucket, requests []*request, level float64) int {
 	refilled := l.refilled(b)
 	level = max(level, refilled)
-	granted := l.share(requests, level-refilled)
+	granted := l.allot(requests, level-refilled)
 	l.levels[b] = level + float64(granted)
 	return granted
 }
@@ -87,17 +87,17 @@ func (l *Limiter) refilled(b Bucket) float64 {
 	return float64(time.Now().Add(l.skew).UnixNano()) / float64(l.period) * float64(b.Limit)
 }
 
-// tend now and then forgets the buckets that are full, and reads Redis's clock.
+// maintain now and then forgets the buckets that are full, and reads Redis's clock.
 // By their own clocks, a pod that runs fast would leave the others no tokens.
-func (l *Limiter) tend() {
-	if time.Since(l.tended) < tendInterval {
+func (l *Limiter) maintain() {
+	if time.Since(l.maintained) < maintainInterval {
 		return
 	}
 	maps.DeleteFunc(l.levels, func(b Bucket, level float64) bool { return level <= l.refilled(b) })
-	l.tended = time.Now()
+	l.maintained = time.Now()
 	var clock *redis.TimeCmd
-	if l.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) { clock = pipe.Time(ctx) }) == nil {
+	if err := l.redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) { clock = pipe.Time(ctx) }); err == nil {
 		// Redis read its clock between the two readings here. The least skew that fits them is taken.
-		l.skew = max(time.Until(clock.Val()), min(0, clock.Val().Sub(l.tended)))
+		l.skew = max(time.Until(clock.Val()), min(0, clock.Val().Sub(l.maintained)))
 	}
 }

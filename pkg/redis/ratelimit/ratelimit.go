@@ -39,9 +39,9 @@ type Limiter struct {
 	rounds *groupcommit.Group[*request]
 
 	// Only one round runs at a time, so these need no lock.
-	levels map[Bucket]float64 // as last seen in Redis, or as counted without it
-	skew   time.Duration      // of Redis's clock from this pod's
-	tended time.Time
+	levels     map[Bucket]float64 // as last seen in Redis, or as counted without it
+	skew       time.Duration      // of Redis's clock from this pod's
+	maintained time.Time
 }
 
 type request struct {
@@ -75,9 +75,9 @@ func (l *Limiter) Borrow(bucket Bucket, tokens int, ahead time.Duration) Grant {
 	return r.grant
 }
 
-// share answers the requests for one bucket in order, given how many tokens it
+// allot answers the requests for one bucket in order, given how many tokens it
 // lacks of being full. It returns how many it granted.
-func (l *Limiter) share(requests []*request, lack float64) (granted int) {
+func (l *Limiter) allot(requests []*request, lack float64) (granted int) {
 	for _, r := range requests {
 		limit := float64(r.bucket.Limit)
 		due := l.refillTime(r.bucket, lack+1-limit)

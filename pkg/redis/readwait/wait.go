@@ -5,8 +5,6 @@ import (
 	"maps"
 	"time"
 
-	goredis "github.com/redis/go-redis/v9"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
@@ -16,9 +14,11 @@ import (
 const (
 	// MaxWait is the longest that a read is held back.
 	MaxWait = 2 * time.Second
-	// A wait that outlasts the consumer's longest round may be for records that Kafka has lost.
-	doubtAfter, kafkaTimeout = 500 * time.Millisecond, 250 * time.Millisecond
+	// A wait of checkLogAfter outlasts the consumer's longest round, so it may be for records that
+	// Kafka has lost. Kafka is then asked twice, within kafkaTimeout.
+	checkLogAfter, kafkaTimeout = 500 * time.Millisecond, 250 * time.Millisecond
 
+	// The store's position is polled, at first often, since an idle consumer stores within milliseconds.
 	firstPause, longestPause = time.Millisecond, 25 * time.Millisecond
 )
 
@@ -48,7 +48,7 @@ func (w Waiter) Await(ctx context.Context, tenant string) (lag int64, err error)
 		switch {
 		case lag == 0 || waited >= MaxWait:
 			return lag, nil
-		case waited >= doubtAfter && !checked:
+		case waited >= checkLogAfter && !checked:
 			checked = true
 			maps.Copy(acknowledged, w.lowerUnreachable(ctx, tenant, acknowledged, stored))
 		default:
@@ -57,31 +57,31 @@ func (w Waiter) Await(ctx context.Context, tenant string) (lag int64, err error)
 	}
 }
 
-// lowerUnreachable finds the marks that the store would never reach, since the log has
-// no such records, and moves them to its end. It returns them, and none if Kafka is down.
+// lowerUnreachable finds the watermark's positions that the store would never get to, since the log
+// has no such records, and moves them to its end. It returns them, and none if Kafka is down.
 func (w Waiter) lowerUnreachable(ctx context.Context, tenant string, acknowledged, stored record.Positions) record.Positions {
 	ctx, cancel := context.WithTimeout(ctx, kafkaTimeout)
 	defer cancel()
 	backlogs, _ := w.EventLog.Backlogs(ctx, stored)
 	lowered := record.Positions{}
 	for p, backlog := range backlogs {
-		mark, allStored := acknowledged[p], backlog.From.Offset == backlog.End
-		// Until a consumer has moved the position off lost records, only the mark's epoch holds reads back.
-		if backlog.Lost == 0 && (mark.Offset > backlog.End || allStored && backlog.From.Predates(mark)) {
+		target, allStored := acknowledged[p], backlog.From.Offset == backlog.End
+		// Until a consumer has moved the position off lost records, only the watermark's epoch holds reads back.
+		if backlog.Lost == 0 && (target.Offset > backlog.End || allStored && backlog.From.Predates(target)) {
 			lowered[p] = record.Position{Offset: backlog.End, Epoch: backlog.From.Epoch}
 		}
 	}
 	if len(lowered) == 0 {
 		return nil
 	}
-	_ = w.Redis.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) { lower(ctx, pipe, tenant, lowered) })
+	_ = w.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeline) { lower(ctx, pipe, tenant, lowered) })
 
-	// A write that came meanwhile has had its mark lowered too, so the end is read again.
+	// A write that came meanwhile has had its watermark lowered too, so the end is read again.
 	backlogs, _ = w.EventLog.Backlogs(ctx, stored)
 	ends := record.Positions{}
-	for p, mark := range lowered {
-		ends[p] = record.Position{Offset: max(mark.Offset, backlogs[p].End), Epoch: mark.Epoch}
+	for p, target := range lowered {
+		ends[p] = record.Position{Offset: max(target.Offset, backlogs[p].End), Epoch: target.Epoch}
 	}
-	_ = w.Redis.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) { Raise(ctx, pipe, tenant, ends) })
+	_ = w.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeline) { Raise(ctx, pipe, tenant, ends) })
 	return lowered
 }

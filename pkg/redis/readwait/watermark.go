@@ -1,6 +1,6 @@
-// Package readwait lets a tenant read its own writes. Ingest notes in Redis how
-// far into the log the tenant's acknowledged events reach, and a read waits
-// until the store has come that far.
+// Package readwait lets a tenant read its own writes. Ingest keeps a watermark in
+// Redis: the log positions just after the tenant's acknowledged events. A read
+// waits until the store has come that far.
 package readwait
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 )
 
+// lifetime outlasts any backlog that Kafka keeps by default.
 const lifetime = 7 * 24 * time.Hour
 
 // A watermark is a sorted set with two members for each partition: one scored by
@@ -36,19 +37,19 @@ func members(positions record.Positions) []goredis.Z {
 }
 
 // Raise queues commands that raise a tenant's watermark, and never lower it.
-func Raise(ctx context.Context, pipe goredis.Pipeliner, tenant string, positions record.Positions) {
+func Raise(ctx context.Context, pipe redis.Pipeline, tenant string, positions record.Positions) {
 	pipe.ZAddGT(ctx, key(tenant), members(positions)...)
 	pipe.Expire(ctx, key(tenant), lifetime)
 }
 
-func lower(ctx context.Context, pipe goredis.Pipeliner, tenant string, positions record.Positions) {
+func lower(ctx context.Context, pipe redis.Pipeline, tenant string, positions record.Positions) {
 	pipe.ZAddArgs(ctx, key(tenant), goredis.ZAddArgs{XX: true, LT: true, Members: members(positions)})
 }
 
 // Load returns a watermark.
 func Load(conn *redis.Conn, tenant string) (record.Positions, error) {
 	var reply *goredis.ZSliceCmd
-	if err := conn.Exchange(func(ctx context.Context, pipe goredis.Pipeliner) {
+	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		reply = pipe.ZRangeWithScores(ctx, key(tenant), 0, -1)
 	}); err != nil {
 		return nil, err
@@ -74,15 +75,15 @@ func Load(conn *redis.Conn, tenant string) (record.Positions, error) {
 }
 
 // Distance counts the log records that are still to be stored. It leaves out
-// marks from any topic but the one being stored: waiting for those would never end.
+// positions in any topic but the one being stored: waiting for those would never end.
 func Distance(acknowledged, stored record.Positions) (lag int64) {
 	var current uuid.UUID
 	for p := range stored {
 		current = p.Topic
 	}
-	for p, mark := range acknowledged {
-		if (p.Topic == current || len(stored) == 0) && !stored[p].Reaches(mark) {
-			lag += max(1, mark.Offset-stored[p].Offset)
+	for p, target := range acknowledged {
+		if (p.Topic == current || len(stored) == 0) && !stored[p].Reaches(target) {
+			lag += max(1, target.Offset-stored[p].Offset)
 		}
 	}
 	return lag

@@ -1,7 +1,7 @@
 // Package groupcommit lets concurrent callers share one round trip.
 //
 // There is no timer: a lone caller goes at once, and those who come meanwhile go
-// together in the next round. That starts beside the first once it is as large,
+// together in the next round. That round may start while the first runs, once it is as large,
 // since a small round costs nearly as much as a full one.
 package groupcommit
 
@@ -37,8 +37,8 @@ func (g *Group[T]) Do(item T) {
 	}
 	r := g.next
 	r.items = append(r.items, item)
-	if g.take() != nil {
-		go g.drain(r)
+	if ready := g.take(); ready != nil {
+		go g.drain(ready)
 	}
 	g.mu.Unlock()
 	<-r.done
