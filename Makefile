@@ -5,6 +5,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 PYTHON ?= python3
 VENV ?= .cache/venv
 SCHEMATHESIS_VENV ?= $(VENV)-schemathesis
+PRICES_VENV ?= $(VENV)-prices
 FUZZTIME ?= 20s
 # The benchmark's peer, compiled on first use. JAEGER= leaves it out.
 JAEGER ?= .cache/jaeger
@@ -15,6 +16,7 @@ RELEASES ?= .cache/releases
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 WEB := services/query-api/web
+PRICES := pkg/run/usage/generate
 PACKAGES := ./... ./test/...
 GO_TEST = go test $(if $(filter 1,$(RACE)),-race)
 # Go's test cache cannot see the server that a test builds and runs.
@@ -22,7 +24,7 @@ GO_TEST_SERVER = $(GO_TEST) -count=1
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
+.PHONY: prices test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -101,6 +103,10 @@ test-deploy: ## Test the image, chart, manifests and compose stack (needs Docker
 manifests: ## Generate deploy/k8s from the chart (needs Helm)
 	manifests=$$(deploy/k8s/generate) && printf '%s\n' "$$manifests" > deploy/k8s/manifests.yaml
 
+prices: ## Bring the built-in prices up to the pinned list, keeping earlier ones (needs Python 3.11+)
+	$(call install-python,$(PRICES)/requirements.txt,$(PRICES_VENV))
+	"$(PRICES_VENV)/bin/python" $(PRICES)/export.py | go run ./$(PRICES) pkg/run/usage/prices.json
+
 test-browser: build node-modules ## Run the dashboard's tests (needs Node.js and Chromium)
 	cd $(WEB) && npm test -- $(ARGS)
 
@@ -117,8 +123,8 @@ lint-dashboard: node-modules
 lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint and ruff
 	go vet -tags s3,clients,schemathesis,overload,install,docker,deploy,upgrade $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
-	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/schemathesis
-	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/schemathesis
+	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/schemathesis $(PRICES)
+	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/schemathesis $(PRICES)
 
 bench: build $(JAEGER) ## Run the benchmark; ARGS=-h lists its options
 	AEP_BIN="$(CURDIR)/bin/aep" go run ./test/bench -jaeger "$(JAEGER)" $(ARGS)

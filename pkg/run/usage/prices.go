@@ -3,123 +3,108 @@ package usage
 import (
 	"cmp"
 	_ "embed"
-	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"regexp"
-	"slices"
-	"strings"
+	"encoding/json"
 	"sync"
 	"time"
 
-	"github.com/goccy/go-yaml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage/internal/table"
 )
 
-// maxPrice is past any real one, so it catches a price in the wrong unit or currency.
-const maxPrice = 100_000
-
-//go:embed prices.yaml
+// builtInPrices is written by make prices. It holds its source's licence, so every binary does.
+//
+//go:embed prices.json
 var builtInPrices []byte
 
-// Prices is a dated table of what models cost.
-type Prices struct {
-	date   string
-	models map[string]price
-}
+// maxRemembered bounds the names whose prices are kept at hand, as senders choose the names.
+const maxRemembered = 4096
 
-// price is in US dollars for a million tokens. Cached tokens cost as input unless they have a price.
-type price struct {
-	Input      *float64 `yaml:"input"`
-	Output     *float64 `yaml:"output"`
-	CacheRead  *float64 `yaml:"cache_read"`
-	CacheWrite *float64 `yaml:"cache_write"`
+// Prices says what models cost. It is safe for concurrent use.
+type Prices struct {
+	date string
+	// own, keyed by spelling, outranks builtIn, keyed by table.Key.
+	own, builtIn map[string]table.History
+
+	mu         sync.Mutex
+	remembered map[string]table.History
 }
 
 // BuiltInPrices returns the table that comes with the server.
 var BuiltInPrices = sync.OnceValue(func() *Prices {
-	prices, err := parsePrices(builtInPrices)
-	if err != nil {
+	var builtIn table.Table
+	if err := json.Unmarshal(builtInPrices, &builtIn); err != nil {
 		panic(err)
 	}
-	return prices
+	return &Prices{date: builtIn.Date, builtIn: builtIn.Models}
 })
 
-// LoadPrices reads a table in YAML or JSON, or returns the built-in one if path is "".
-func LoadPrices(path string) (*Prices, error) {
-	if path == "" {
-		return BuiltInPrices(), nil
+// history returns a model's prices: the user's own, and the built-in ones for the time before those begin.
+func (p *Prices) history(model string) table.History {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if history, ok := p.remembered[model]; ok {
+		return history
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("PRICES_FILE: %w", err)
+	names := namesOf(model)
+	var history table.History
+	if !isSelfHosted(model) {
+		history = firstListed(p.builtIn, names, table.Key)
 	}
-	prices, err := parsePrices(data)
-	if err != nil {
-		return nil, fmt.Errorf("PRICES_FILE %s: %w", path, err)
+	if own := firstListed(p.own, names, spelling); own != nil {
+		history = append(history.Before(own[0].From), own...)
 	}
-	return prices, nil
+	if p.remembered == nil || len(p.remembered) == maxRemembered {
+		p.remembered = map[string]table.History{}
+	}
+	p.remembered[model] = history
+	return history
 }
 
-func parsePrices(data []byte) (*Prices, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, err
-	}
-	var file struct {
-		Date   string           `yaml:"date"`
-		Models map[string]price `yaml:"models"`
-	}
-	if err := yaml.UnmarshalWithOptions(data, &file, yaml.Strict()); err != nil {
-		return nil, errors.New(yaml.FormatError(err, false, false))
-	}
-	if _, err := time.Parse(time.DateOnly, file.Date); err != nil {
-		return nil, fmt.Errorf("date must say when the prices were checked, such as 2026-06-05, and is %q", file.Date)
-	}
-	if len(file.Models) == 0 {
-		return nil, errors.New("models must have at least one model")
-	}
-	prices := &Prices{date: file.Date, models: map[string]price{}}
-	for _, name := range slices.Sorted(maps.Keys(file.Models)) {
-		p := file.Models[name]
-		p.CacheRead, p.CacheWrite = cmp.Or(p.CacheRead, p.Input), cmp.Or(p.CacheWrite, p.Input)
-		for _, usd := range []*float64{p.Input, p.Output, p.CacheRead, p.CacheWrite} {
-			if valid := usd != nil && *usd >= 0 && *usd <= maxPrice; !valid {
-				return nil, fmt.Errorf("model %q needs input and output, and each price must be from 0 to %d dollars for a million tokens, written like 2.5", name, maxPrice)
-			}
+func firstListed(models map[string]table.History, names []string, key func(string) string) table.History {
+	for _, name := range names {
+		if history, ok := models[key(name)]; ok {
+			return history
 		}
-		if _, taken := prices.models[spelling(name)]; taken {
-			return nil, fmt.Errorf("model %q is listed twice, in different spellings", name)
-		}
-		prices.models[spelling(name)] = p
 	}
-	return prices, nil
+	return nil
 }
 
-// spelling makes claude-opus-4.5 and Claude-Opus-4-5 the same.
-func spelling(model string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(model)), ".", "-")
+// price returns the price on the line's day, or today's if that is not known.
+func (p *Prices) price(l Line) (table.Price, bool) {
+	day := cmp.Or(l.Day, dayOf(time.Now()))
+	begun := p.history(l.Model).Until(time.Unix(int64(day)*secondsPerDay, 0).UTC().Format(time.DateOnly))
+	if len(begun) == 0 {
+		return table.Price{}, false
+	}
+	return begun[len(begun)-1], true
 }
 
-// Gateways and clouds put a provider before a model's name, and vendors a release after it.
-var (
-	provider = regexp.MustCompile(`^(.*/)?((\w+-)?anthropic-)?`)
-	release  = regexp.MustCompile(`([-@]\d{4}-?\d\d-?\d\d|-latest)?(-v\d+(:\d+)?)?$`)
-)
+// cost returns what a line costs. A cost that came with its calls is taken as it is.
+func (p *Prices) cost(l Line) (usd float64, priced bool) {
+	if l.HasCost {
+		return float64(l.NanoUSD) / 1e9, true
+	}
+	price, ok := p.price(l)
+	if !ok {
+		return 0, false
+	}
+	rates := price.Tier(l.Band).Rates
+	perMillion := func(tokens int64, rate *float64) float64 { return float64(tokens) * *rate / 1e6 }
+	return float64(l.Calls)*price.PerCall +
+		perMillion(l.Input-l.CacheRead-l.CacheWrite, rates.Input) +
+		perMillion(l.CacheRead, cmp.Or(rates.CacheRead, rates.Input)) +
+		perMillion(l.CacheWrite-l.CacheWrite1h, cmp.Or(rates.CacheWrite, rates.Input)) +
+		perMillion(l.CacheWrite1h, cmp.Or(rates.CacheWrite1h, rates.CacheWrite, rates.Input)) +
+		perMillion(l.Output, rates.Output), true
+}
 
-// find never goes by a prefix: gpt-5-pro is not priced as gpt-5.
-func (p *Prices) find(model string) (price, bool) {
-	full := spelling(model)
-	if found, ok := p.models[full]; ok {
-		return found, true
+// Coarsen moves a line to the first day and the lowest band that have its price, so that a tally of many days stays short.
+func (p *Prices) Coarsen(l Line) Line {
+	if l.HasCost {
+		return l
 	}
-	bare := provider.ReplaceAllString(full, "")
-	for _, name := range []string{release.ReplaceAllString(full, ""), bare, release.ReplaceAllString(bare, "")} {
-		if found, ok := p.models[name]; ok {
-			return found, true
-		}
-	}
-	return price{}, false
+	price, _ := p.price(l)
+	// Day 0 means "not known", so day 1 stands for the beginning, where a missing date also falls.
+	from, _ := time.Parse(time.DateOnly, price.From)
+	l.Day, l.Band = max(dayOf(from), 1), price.Tier(l.Band).Above
+	return l
 }

@@ -29,7 +29,7 @@ type Report struct {
 	PricesDate string       `json:"prices_date"`
 }
 
-// Report prices a tally, and is nil for an empty one. A cost that came with a call is taken as it is.
+// Report prices a tally, and is nil for an empty one.
 func (p *Prices) Report(tally Tally) *Report {
 	if len(tally) == 0 {
 		return nil
@@ -50,19 +50,6 @@ func (p *Prices) Report(tally Tally) *Report {
 	return report
 }
 
-func (p *Prices) cost(l Line) (usd float64, priced bool) {
-	if l.HasCost {
-		return float64(l.NanoUSD) / 1e9, true
-	}
-	price, ok := p.find(l.Model)
-	if !ok {
-		return 0, false
-	}
-	fresh := l.Input - l.CacheRead - l.CacheWrite
-	return (float64(fresh)**price.Input + float64(l.Output)**price.Output +
-		float64(l.CacheRead)**price.CacheRead + float64(l.CacheWrite)**price.CacheWrite) / 1e6, true
-}
-
 func (t *Total) add(l Line, usd float64, priced bool) {
 	t.Calls += l.Calls
 	t.Input, t.Output, t.All = t.Input+l.Input, t.Output+l.Output, t.All+l.Input+l.Output
@@ -75,10 +62,4 @@ func (t *Total) add(l Line, usd float64, priced bool) {
 		usd += *t.USD
 	}
 	t.USD = new(math.Round(usd*1e9) / 1e9)
-}
-
-// Coarsen returns the line with only the terms that its price depends on, so that a tally of many days stays short.
-func (p *Prices) Coarsen(l Line) Line {
-	l.Day, l.Band = 0, 0
-	return l
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage/internal/table"
 )
 
 // Line is the sum of some calls to one model on the same terms: all came with a cost, or all share a day and a band.
@@ -18,20 +20,19 @@ type Line struct {
 	Tokens
 	// Day counts UTC days from the Unix epoch. It is 0 if it is not known.
 	Day int32 `json:"day,omitzero"`
-	// Band is the highest of the thresholds that each prompt was longer than, or 0.
+	// Band is the highest of table.Thresholds that each prompt was longer than, or 0.
 	Band    int32 `json:"band,omitzero"`
 	HasCost bool  `json:"has_cost,omitzero"`
 	// NanoUSD is whole so that a sum is the same in any order.
 	NanoUSD int64 `json:"nano_usd,omitzero"`
 }
 
-// thresholds are the sizes of prompt, in tokens, past which some provider charges more.
-var thresholds = [...]int32{32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000}
+const secondsPerDay = 24 * 60 * 60
 
 // Call returns the line of one call.
 func Call(model string, reported Reported, at time.Time) Line {
 	line := Line{Model: model, Calls: 1, Tokens: reported.Whole(model), Day: dayOf(at)}
-	for _, threshold := range thresholds {
+	for _, threshold := range table.Thresholds {
 		if line.Input > int64(threshold) {
 			line.Band = threshold
 		}
@@ -40,8 +41,7 @@ func Call(model string, reported Reported, at time.Time) Line {
 }
 
 func dayOf(t time.Time) int32 {
-	const secondsPerDay = 24 * 60 * 60
-	return int32(min(max(t.Unix()/secondsPerDay, 0), math.MaxInt32))
+	return int32(max(t.Unix()/secondsPerDay, 0))
 }
 
 // WithCost returns the line with the cost that its sender gave, which outranks any price.
