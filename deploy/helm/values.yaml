@@ -62,7 +62,7 @@ existingSecret: ""
 
 # JSON Schemas for payloads, one a key.
 schemasConfigMap: {name: ""}
-# Replaces the built-in table of model prices.
+# Prices of models, which add to the built-in ones or outrank them.
 pricesConfigMap: {name: "", key: prices.yaml}
 
 # How long a stopping pod goes on serving, while load balancers learn that it is leaving.

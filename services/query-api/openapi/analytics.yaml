@@ -103,7 +103,7 @@ paths:
       tags: [Analytics]
       summary: Sum tokens and cost by model, agent and day
       description: |
-        Each call is counted once, and priced as it is read. The window is widened to whole hours.
+        Each call is counted once, at the price of its own day. The window is widened to whole hours.
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
@@ -386,4 +386,4 @@ components:
         by_model: { type: array, description: Most tokens first., items: { $ref: "#/components/schemas/UsageGroup" } }
         by_agent: { type: array, description: Most tokens first., items: { $ref: "#/components/schemas/UsageGroup" } }
         by_day: { type: array, description: "The days in UTC that have any, earliest first.", items: { $ref: "#/components/schemas/UsageDay" } }
-        prices_date: { type: [string, "null"], description: It is null if nothing was used. }
+        prices_date: { type: [string, "null"], description: When the prices were checked. It is null if nothing was used. }

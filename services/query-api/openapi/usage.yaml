@@ -207,7 +207,7 @@ components:
       properties:
         <<: *tokens
         models: { type: array, items: { $ref: "#/components/schemas/ModelUsage" } }
-        prices_date: { type: string, format: date }
+        prices_date: { type: string, format: date, description: When the prices were checked. Each call has the price of its own day. }
     CallMessage:
       type: object
       required: [role, text]
