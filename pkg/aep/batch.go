@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 // ErrTooManyEvents is returned for a batch of more than MaxBatchEvents items.
@@ -17,7 +19,7 @@ var ErrTooManyEvents = fmt.Errorf("a batch holds at most %d events", MaxBatchEve
 // one error is an array whose brackets, quotes or commas do not add up.
 func SplitBatch(body []byte) ([][]byte, error) {
 	s := splitter{body: body}
-	at := skipSpace(body, len(body)-len(bytes.TrimPrefix(body, byteOrderMark)))
+	at := jsonscan.SkipSpace(body, len(body)-len(bytes.TrimPrefix(body, byteOrderMark)))
 	split := s.lines
 	if s.is(at, '[') {
 		split = s.array
@@ -50,16 +52,16 @@ func (s *splitter) add(start, end int) error {
 
 // trimEnd moves end back over whitespace. Something else must come before it.
 func (s *splitter) trimEnd(end int) int {
-	for isSpace(s.body[end-1]) {
+	for jsonscan.IsSpace(s.body[end-1]) {
 		end--
 	}
 	return end
 }
 
 func (s *splitter) array(at int) error {
-	at = skipSpace(s.body, at+1)
+	at = jsonscan.SkipSpace(s.body, at+1)
 	for more := !s.is(at, ']'); more; {
-		end := s.elementEnd(at)
+		end := jsonscan.SkipValue(s.body, at)
 		if end == at {
 			return s.brokenArray(at, "expected an event")
 		}
@@ -69,15 +71,17 @@ func (s *splitter) array(at int) error {
 		if err := s.add(at, end); err != nil {
 			return err
 		}
-		at = skipSpace(s.body, end)
-		if more = s.is(at, ','); more {
-			at = skipSpace(s.body, at+1)
+		at = jsonscan.SkipSpace(s.body, end)
+		more = s.is(at, ',')
+		if more {
+			at = jsonscan.SkipSpace(s.body, at+1)
 		}
 	}
 	if !s.is(at, ']') {
 		return s.brokenArray(at, "expected ',' or ']'")
 	}
-	if at = skipSpace(s.body, at+1); at < len(s.body) {
+	at = jsonscan.SkipSpace(s.body, at+1)
+	if at < len(s.body) {
 		return brokenJSON(at, "more text follows the array")
 	}
 	return nil
@@ -90,26 +94,12 @@ func (s *splitter) brokenArray(at int, cause string) error {
 	return brokenJSON(at, cause)
 }
 
-func (s *splitter) elementEnd(at int) int {
-	switch {
-	case s.isAny(at, "{["):
-		end, _ := skipNested(s.body, at, 0)
-		return end
-	case s.is(at, '"'):
-		return skipString(s.body, at)
-	}
-	if n := bytes.IndexAny(s.body[at:], ",[]{}\" \t\r\n"); n >= 0 {
-		return at + n
-	}
-	return len(s.body)
-}
-
 // line is the part of a line that follows its indent.
 type line struct{ start, end, indent int }
 
 // lineAt returns the first line at or after an offset that is not blank.
 func (s *splitter) lineAt(at int) line {
-	l := line{start: skipSpace(s.body, at), end: len(s.body)}
+	l := line{start: jsonscan.SkipSpace(s.body, at), end: len(s.body)}
 	l.indent = l.start - 1 - bytes.LastIndexByte(s.body[:l.start], '\n')
 	if n := bytes.IndexByte(s.body[l.start:], '\n'); n >= 0 {
 		l.end = l.start + n
@@ -132,7 +122,7 @@ func (s *splitter) lines(at int) error {
 		}
 		for l.start < l.end {
 			end, last, closed := s.objectEnd(l)
-			next := skipSpace(s.body[:last.end], end)
+			next := jsonscan.SkipSpace(s.body[:last.end], end)
 			switch {
 			case closed && s.is(next, '{'): // another event on the same line
 			case closed || s.isBareBrace(l):
@@ -153,7 +143,7 @@ func (s *splitter) lines(at int) error {
 // standsAlone is the fast path for NDJSON: no JSON value goes on from a closing
 // brace to an opening one, so such a line needs no closer look.
 func (s *splitter) standsAlone(l line) bool {
-	next := skipSpace(s.body, l.end)
+	next := jsonscan.SkipSpace(s.body, l.end)
 	if !s.is(s.trimEnd(l.end)-1, '}') || next < len(s.body) && !s.is(next, '{') {
 		return false
 	}
@@ -162,7 +152,8 @@ func (s *splitter) standsAlone(l line) bool {
 		if n < 0 {
 			return true
 		}
-		if at += n; s.is(s.trimEnd(at)-1, '}') {
+		at += n
+		if s.is(s.trimEnd(at)-1, '}') {
 			return false // perhaps two events on one line
 		}
 	}
@@ -174,9 +165,11 @@ func (s *splitter) isBareBrace(l line) bool { return s.trimEnd(l.end) == l.start
 // objectEnd follows the object that opens first to its end and its last line. It
 // gives up before a line that looks like the start of the next event.
 func (s *splitter) objectEnd(first line) (end int, last line, closed bool) {
-	depth := 0
+	var brackets jsonscan.Brackets
 	for last = first; ; {
-		if end, depth = skipNested(s.body[:last.end], last.start, depth); depth == 0 {
+		brackets.InString = false // a string that lacks its closing quote ends with its line
+		end = brackets.Follow(s.body[:last.end], last.start)
+		if brackets.Depth == 0 {
 			return end, last, true
 		}
 		next := s.lineAt(last.end)
@@ -197,6 +190,7 @@ func (s *splitter) startsEvent(first, previous, next line) bool {
 		return true
 	}
 	// The indent says nothing and a value is due, so what follows has to decide.
-	end, depth := skipNested(s.body[:next.end], next.start, 0)
-	return depth == 0 && !s.isAny(skipSpace(s.body, end), ",]}")
+	var brackets jsonscan.Brackets
+	end := brackets.Follow(s.body[:next.end], next.start)
+	return brackets.Depth == 0 && !s.isAny(jsonscan.SkipSpace(s.body, end), ",]}")
 }

@@ -84,7 +84,8 @@ func NewClient(opts ...Option) (*Client, error) {
 	if err != nil || server.Scheme != "http" && server.Scheme != "https" || server.Hostname() == "" || strings.ContainsAny(c.url, "?#") {
 		return nil, errors.New("the server's URL must look like http://host:port or https://host/path, with no query")
 	}
-	if c.apiKey = strings.TrimSpace(c.apiKey); strings.ContainsFunc(c.apiKey, unicode.IsControl) {
+	c.apiKey = strings.TrimSpace(c.apiKey)
+	if strings.ContainsFunc(c.apiKey, unicode.IsControl) {
 		return nil, errors.New("the API key or token has a line break or another control character in it")
 	}
 

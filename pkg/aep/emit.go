@@ -151,7 +151,8 @@ func batchLength(queue []outgoing, most int) int {
 	size := 0
 	for n, event := range queue {
 		// The margin is for compression, which can make a body a little larger.
-		if size += len(event.line) + 1; n == most || size > MaxBatchBytes-64<<10 {
+		size += len(event.line) + 1
+		if n == most || size > MaxBatchBytes-64<<10 {
 			return n
 		}
 	}
@@ -166,7 +167,8 @@ func (c *Client) postEvent(ctx context.Context, event []byte) (Result, error) {
 		return Result{}, err
 	}
 	v := verdict{Status: status}
-	if err = json.Unmarshal(reply, &v, readOptions); err == nil && !v.Accepted {
+	err = json.Unmarshal(reply, &v, readOptions)
+	if err == nil && !v.Accepted {
 		err = errors.New(`it does not say "accepted"`)
 	}
 	return v.result(), strangeReply(err)

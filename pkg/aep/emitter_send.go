@@ -64,7 +64,8 @@ func (e *Emitter) deliver(ctx context.Context, events []*Event) (left []*Event, 
 		if len(left) < len(events) {
 			failures = 1
 		}
-		if events = left; ctx.Err() == nil {
+		events = left
+		if ctx.Err() == nil {
 			outage = err
 		}
 		if !e.client.retry.pause(ctx, failures, err) {

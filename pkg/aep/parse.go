@@ -38,7 +38,8 @@ func Parse(raw []byte) (Parsed, error) {
 	if err != nil {
 		return Parsed{Header: parsed.Header}, syntaxError(err)
 	}
-	if parsed.JSON = compact(whole); len(parsed.JSON) != len(whole) {
+	parsed.JSON = compact(whole)
+	if len(parsed.JSON) != len(whole) {
 		parsed.Payload, parsed.Signature = compact(parsed.Payload), compact(parsed.Signature)
 	}
 	if whole.Kind() != '{' {

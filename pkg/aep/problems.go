@@ -36,7 +36,8 @@ var echoEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\
 func Echo(text string) string {
 	runes := 0
 	for at := range text {
-		if runes++; runes > maxEchoRunes {
+		runes++
+		if runes > maxEchoRunes {
 			text = text[:at]
 			break
 		}

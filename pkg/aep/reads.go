@@ -180,7 +180,8 @@ func pages[T any](ctx context.Context, c *Client, member string, first request) 
 					return
 				}
 			}
-			if cursor = next; cursor == "" {
+			cursor = next
+			if cursor == "" {
 				return
 			}
 		}

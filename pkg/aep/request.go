@@ -25,7 +25,8 @@ func (c *Client) Do(ctx context.Context, method, path string, query url.Values, 
 	r := request{method: method, path: path, query: query, once: method != http.MethodGet && method != http.MethodHead}
 	if body != nil {
 		var err error
-		if r.body, err = jsonv1.Marshal(body); err != nil {
+		r.body, err = jsonv1.Marshal(body)
+		if err != nil {
 			return fmt.Errorf("encoding the request: %w", err)
 		}
 		r.contentType = "application/json"

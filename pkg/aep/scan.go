@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 var (
@@ -94,7 +96,8 @@ func (r *reader) object(member func(name []byte)) jsontext.Value {
 			member(unquote(name))
 		}
 	}
-	if r.delimiter(); r.err != nil {
+	r.delimiter()
+	if r.err != nil {
 		return nil
 	}
 	return r.text[start:r.offset():r.offset()]
@@ -117,7 +120,7 @@ func (r *reader) fault() error {
 		return fmt.Errorf("JSON is nested deeper than %d levels at byte offset %d", MaxDepth, r.skipped+at)
 	}
 	if r.err == nil {
-		if at := skipSpace(r.text, r.offset()); at < len(r.text) {
+		if at := jsonscan.SkipSpace(r.text, r.offset()); at < len(r.text) {
 			return brokenJSON(r.skipped+at, "more text follows the event")
 		}
 		return nil
@@ -138,9 +141,10 @@ func tooDeepOffset(text []byte, limit int) int {
 	for at, depth := 0, 0; at < len(text); at++ {
 		switch text[at] {
 		case '"':
-			at = skipString(text, at) - 1
+			at = jsonscan.SkipString(text, at) - 1
 		case '{', '[':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return at
 			}
 		case '}', ']':
@@ -212,54 +216,6 @@ func codeUnit(text []byte) rune {
 	return rune(unit)
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
-
-func skipSpace(text []byte, at int) int {
-	for at < len(text) && isSpace(text[at]) {
-		at++
-	}
-	return at
-}
-
-// skipString returns the offset after the string that opens at text[at], or
-// len(text) if it never closes.
-func skipString(text []byte, at int) int {
-	for at++; ; at++ {
-		n := bytes.IndexByte(text[at:], '"')
-		if n < 0 {
-			return len(text)
-		}
-		at += n
-		escapes := at
-		for text[escapes-1] == '\\' {
-			escapes--
-		}
-		if (at-escapes)%2 == 0 {
-			return at + 1
-		}
-	}
-}
-
-// skipNested counts brackets, checking nothing else, until all that are open
-// have closed or the text ends. It returns where it stopped and the depth there.
-func skipNested(text []byte, at, depth int) (int, int) {
-	for at < len(text) {
-		switch text[at] {
-		case '"':
-			at = skipString(text, at)
-			continue
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return at + 1, 0
-			}
-		}
-		at++
-	}
-	return at, depth
-}
-
 // compact drops the whitespace between the tokens of valid JSON. Unlike
 // jsontext's Compact it does not tokenise again, and copies only if there is some.
 func compact(text []byte) []byte {
@@ -268,7 +224,7 @@ func compact(text []byte) []byte {
 	for at := 0; at < len(text); {
 		switch c := text[at]; {
 		case c == '"':
-			at = skipString(text, at)
+			at = jsonscan.SkipString(text, at)
 		case c <= ' ':
 			if out == nil {
 				out = make([]byte, 0, len(text))

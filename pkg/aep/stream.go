@@ -87,7 +87,8 @@ func (c *Client) Stream(ctx context.Context, filter StreamFilter) iter.Seq2[Fram
 			if errors.Is(err, errStreamLeft) {
 				return
 			}
-			if failures++; !temporary(err) || connections == 0 && !c.retry.allows(failures, err) {
+			failures++
+			if !temporary(err) || connections == 0 && !c.retry.allows(failures, err) {
 				yield(Frame{}, err)
 				return
 			}

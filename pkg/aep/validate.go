@@ -61,7 +61,8 @@ func (e *envelope) check() (p Parsed) {
 	if e.has(fieldPayload, '{') {
 		p.Payload, p.PayloadSchema = e.values[fieldPayload], e.schemaRef()
 	}
-	if p.Type = named(Types, typeName); p.Type == "" {
+	p.Type = named(Types, typeName)
+	if p.Type == "" {
 		p.Type = Type(Echo(string(typeName)))
 		e.problems = append(e.problems, unknownType(e.values[fieldType]))
 	}
@@ -134,7 +135,8 @@ func (e *envelope) id(f field) []byte {
 
 func (e *envelope) checkTime(h *Header) {
 	var err error
-	if h.Time, err = ParseTime(h.TimeText); err != nil {
+	h.Time, err = ParseTime(h.TimeText)
+	if err != nil {
 		h.TimeText = ""
 		e.fail(fieldTime, `must match format "date-time"`)
 	}

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 // Item is an event, or something that stands where one should.
@@ -45,7 +46,8 @@ func Read(file io.Reader) iter.Seq2[Item, error] {
 			if !ok {
 				break
 			}
-			if item.Number = number; !yield(item, nil) {
+			item.Number = number
+			if !yield(item, nil) {
 				return
 			}
 		}
@@ -61,8 +63,10 @@ func decode(file io.Reader) (io.Reader, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if file = buffered; string(magic) == "\x1f\x8b" {
-		if file, err = gzip.NewReader(buffered); err != nil {
+	file = buffered
+	if string(magic) == "\x1f\x8b" {
+		file, err = gzip.NewReader(buffered)
+		if err != nil {
 			return nil, fmt.Errorf("damaged gzip: %w", err)
 		}
 	}
@@ -124,15 +128,16 @@ func (r *reader) object() (Item, bool) {
 	// Most events are a line each, and then need no measuring.
 	if len(r.lists) == 0 && r.column == 0 {
 		end := r.lineEnd(0)
-		if item.Parsed, err = aep.Parse(r.text[:end]); err == nil {
+		item.Parsed, err = aep.Parse(r.text[:end])
+		if err == nil {
 			r.advance(end)
 			return item, true
 		}
 	}
 
 	object := r.measure(0)
-	if object.events > 0 && len(r.lists) < maxLists {
-		r.advance(object.events)
+	if events := exportedEvents(r.text[:object.end]); events > 0 && len(r.lists) < maxLists {
+		r.advance(events)
 		r.lists = append(r.lists, list{line: r.line, exported: true})
 		return item, false
 	}
@@ -153,6 +158,33 @@ func (r *reader) object() (Item, bool) {
 		item.Problems = r.broken(object, invalid.Problems)
 	}
 	return item, true
+}
+
+// exportedEvents returns the offset inside an export's "events" array, or 0 if the
+// object is not an export. An event may have a field of that name too. The object may be cut short.
+func exportedEvents(object []byte) (events int) {
+	var previous, name []byte
+	for at := 1; at < len(object); {
+		switch c := object[at]; {
+		case c == ':':
+			name = previous
+			if string(name) == `"specversion"` || string(name) == `"payload"` {
+				return 0
+			}
+			at++
+		case c == '"':
+			previous = object[at:jsonscan.SkipString(object, at)]
+			at += len(previous)
+		case c == '{' || c == '[':
+			if c == '[' && string(name) == `"events"` {
+				events = at + 1
+			}
+			at = jsonscan.SkipValue(object, at)
+		default:
+			at++
+		}
+	}
+	return events
 }
 
 var asSent = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)}
@@ -186,6 +218,7 @@ func (r *reader) broken(object extent, problems []string) []string {
 		r.advance(end)
 		return problems
 	}
+	// An object this far into its line is taken to share the line with other events.
 	if len(r.lists) > 0 && r.column > len(`{"specversion"`) {
 		problems = append(problems, "any events after it on that line were skipped")
 	}
@@ -195,12 +228,13 @@ func (r *reader) broken(object extent, problems []string) []string {
 
 // stray moves past text that cannot begin an event.
 func (r *reader) stray() Item {
+	const shownBytes = 60 // enough to recognise the text, on one line of a report
 	item := Item{Line: r.line}
 	end := r.lineEnd(0)
 	if len(r.lists) > 0 {
 		end = r.elementEnd()
 	}
-	found := string(bytes.TrimRight(r.text[:min(end, 60)], space))
+	found := string(bytes.TrimRight(r.text[:min(end, shownBytes)], space))
 	problem := fmt.Sprintf("expected an event as a JSON object, found %q", found)
 	if len(r.lists) > 0 {
 		r.advance(end)

@@ -6,13 +6,16 @@ import (
 	"strings"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 const (
 	readSize = 64 << 10
 	// maxItemBytes bounds the window. It leaves the largest event room for indentation.
 	maxItemBytes = 8 * aep.MaxEventBytes
-	space        = " \t\r\n"
+	// pieceBytes bounds the search for a line break, since a whole array may be on one line.
+	pieceBytes = 1 << 10
+	space      = " \t\r\n"
 	// byteOrderMark is met in mid-file where files were joined.
 	byteOrderMark = "\xef\xbb\xbf"
 )
@@ -63,7 +66,7 @@ func (w *window) advance(n int) {
 func (w *window) skipSeparators() bool {
 	for w.has(0) {
 		switch c := w.text[0]; {
-		case c == ',' || isSpace(c):
+		case c == ',' || jsonscan.IsSpace(c):
 			w.advance(1)
 		case c == byteOrderMark[0] && w.has(2) && string(w.text[:3]) == byteOrderMark:
 			w.text = w.text[3:]
@@ -73,8 +76,6 @@ func (w *window) skipSeparators() bool {
 	}
 	return false
 }
-
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
 
 // lineEnd returns the offset of the first line break from an offset on, or the window's end.
 func (w *window) lineEnd(at int) int {
@@ -86,80 +87,79 @@ func (w *window) lineEnd(at int) int {
 	return len(w.text)
 }
 
-// stringEnd returns the offset after the string that opens at an offset, or where its line ends.
-func (w *window) stringEnd(at int) (end int, closed bool) {
-	for at++; w.has(at); at++ {
-		switch w.text[at] {
-		case '"':
-			return at + 1, true
-		case '\n':
-			return at, false
-		case '\\':
-			at++
+// piece returns the text up to the end of the line that an offset is in, or up to pieceBytes after the offset.
+func (w *window) piece(at int) (text []byte, endsLine bool) {
+	text = w.text[:min(len(w.text), at+pieceBytes)]
+	if n := bytes.IndexByte(text[at:], '\n'); n >= 0 {
+		return text[:at+n], true
+	}
+	return text, false
+}
+
+// stringEnd returns the offset after the string that the window starts with, or where its line ends.
+func (w *window) stringEnd() int {
+	end, closed, endsLine := 1, false, false
+	for !closed && !endsLine && w.has(end) {
+		var text []byte
+		text, endsLine = w.piece(end)
+		end, closed = jsonscan.StringEnd(text, end)
+		if !closed && endsLine && continuesLine(text) {
+			end, endsLine = end+1, false
 		}
 	}
-	return len(w.text), false
+	return end
 }
+
+// continuesLine reports whether a string is carried to the next line by a backslash, as other
+// languages allow. JSON does not, but following it keeps the damage within one event.
+func continuesLine(text []byte) bool { return (len(text)-len(bytes.TrimRight(text, `\`)))%2 == 1 }
 
 // extent is how far an object goes.
 type extent struct {
 	end    int
 	closed bool
-	// events is the offset inside the "events" array, if the object is an export.
-	events int
 }
 
 // measure follows brackets until the given number, and any that open, are closed.
 // It gives up where JSON cannot go on, so that an unclosed event is not followed far.
-func (w *window) measure(depth int) (e extent) {
-	var previous byte
-	var name string
-	var stringAt, stringEnd int
-	isEvent, lineStart := false, false
-	for ; w.has(e.end); e.end++ {
-		c := w.text[e.end]
-		switch c {
-		case ' ', '\t', '\r', '\n':
-			lineStart = lineStart || c == '\n'
+func (w *window) measure(depth int) extent {
+	brackets, at := jsonscan.Brackets{Depth: depth}, 0
+	for w.has(at) {
+		text, endsLine := w.piece(at)
+		at = brackets.Follow(text, at)
+		switch {
+		case brackets.Depth == 0:
+			return extent{end: at, closed: true}
+		case !endsLine:
 			continue
-		case '"':
-			var closed bool
-			stringAt = e.end
-			if stringEnd, closed = w.stringEnd(e.end); !closed {
-				e.end = stringEnd
-				return e
-			}
-			e.end = stringEnd - 1
-		case ':':
-			if depth == 1 {
-				name = string(w.text[stringAt:stringEnd])
-				if name == `"specversion"` || name == `"payload"` {
-					isEvent, e.events = true, 0
-				}
-			}
-		case '{', '[':
-			if lineStart && (depth > aep.MaxDepth || strings.IndexByte("[,:", previous) < 0) {
-				return e
-			}
-			if depth++; depth == 2 && c == '[' && name == `"events"` && !isEvent {
-				e.events = e.end + 1
-			}
-		case '}', ']':
-			if depth--; depth == 0 {
-				e.end, e.closed = e.end+1, true
-				return e
-			}
+		case brackets.InString && continuesLine(text):
+			at++
+			continue
+		case brackets.InString:
+			return extent{end: at}
 		}
-		previous, lineStart = c, false
+		for w.has(at) && jsonscan.IsSpace(w.text[at]) {
+			at++
+		}
+		opens := w.has(at) && (w.text[at] == '{' || w.text[at] == '[')
+		if opens && (brackets.Depth > aep.MaxDepth || !expectsValue(text)) {
+			break
+		}
 	}
-	return e
+	return extent{end: at}
+}
+
+// expectsValue reports whether JSON that starts with text may go on with a value.
+func expectsValue(text []byte) bool {
+	text = bytes.TrimRight(text, space)
+	return len(text) > 0 && strings.IndexByte("[,:", text[len(text)-1]) >= 0
 }
 
 // elementEnd returns the end of an array's element that is not an object.
 func (w *window) elementEnd() (end int) {
 	switch w.text[0] {
 	case '"':
-		end, _ = w.stringEnd(0)
+		end = w.stringEnd()
 	case '[':
 		end = w.measure(0).end
 	default:
@@ -202,7 +202,8 @@ func (w *window) skipToNextItem() (last int) {
 			w.advance(end)
 			continue
 		}
-		if w.advance(end + 1); w.opensItem(0, column) {
+		w.advance(end + 1)
+		if w.opensItem(0, column) {
 			break
 		}
 	}

@@ -39,7 +39,8 @@ func (s *Set) Check(ref string, payload []byte) (problems []string, known bool) 
 	found := s.problems(f, payload)
 	// The library visits an object's members in no fixed order.
 	slices.Sort(found)
-	if found = slices.Compact(found); len(found) > aep.MaxProblems {
+	found = slices.Compact(found)
+	if len(found) > aep.MaxProblems {
 		found = append(found[:aep.MaxProblems], fmt.Sprintf(" has %d more problems", len(found)-aep.MaxProblems))
 	}
 	for _, problem := range found {

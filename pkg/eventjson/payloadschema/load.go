@@ -83,7 +83,8 @@ func Load(dir string) (*Set, error) {
 }
 
 func (f *file) compile(compiler *jsonschema.Compiler, name string) (err error) {
-	if f.schema, err = compiler.Compile("aep:///" + name); err != nil {
+	f.schema, err = compiler.Compile("aep:///" + name)
+	if err != nil {
 		return err
 	}
 	if err := compiler.AddResource("aep-not:///"+name, map[string]any{"not": map[string]any{"$ref": "aep:///" + name}}); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 // Mask stands where something was redacted.
@@ -19,6 +20,7 @@ const Mask = "[REDACTED]"
 // NoteName is the member of extensions that lists what was redacted.
 const NoteName = "aep.redacted"
 
+// These keep the note under about 10 KB, however much was redacted.
 const maxNotes, maxNotedBytes = 32, 256
 
 // ErrTooLarge means that an event has no room left to say that it was redacted.
@@ -30,7 +32,7 @@ type note struct {
 	Field string `json:"field,omitempty"`
 }
 
-// edit replaces a stretch of the event: with text if that is set, and otherwise with a mask.
+// edit replaces a byte range of the event: with text if that is set, and otherwise with a mask.
 type edit struct {
 	start, end int
 	wholeValue bool
@@ -75,7 +77,8 @@ func (r *Redactor) Event(event []byte) ([]byte, error) {
 		return nil, nil
 	}
 	p.states = append(p.states, r.paths.starts...) // as after a dot
-	if p.object(0, ""); len(p.edits) == 0 {
+	p.object(0, "")
+	if len(p.edits) == 0 {
 		return nil, nil
 	}
 	if out := p.write(Mask, p.notes); len(out) <= aep.MaxEventBytes {
@@ -95,13 +98,14 @@ func (p *pass) value(at int, rule string) int {
 		return p.object(at, rule)
 	case c == '[' && rule == "":
 		for at++; p.event[at] != ']'; {
-			if at = p.value(at, ""); p.event[at] == ',' {
+			at = p.value(at, "")
+			if p.event[at] == ',' {
 				at++
 			}
 		}
 		return at + 1
 	}
-	end := skip(p.event, at)
+	end := jsonscan.SkipValue(p.event, at)
 	if raw := p.event[at:end]; rule != "" && raw[0] != 'n' && string(raw) != `"`+Mask+`"` {
 		p.add(edit{start: at, end: end, wholeValue: true}, rule)
 	} else if raw[0] == '"' {
@@ -113,7 +117,7 @@ func (p *pass) value(at int, rule string) int {
 func (p *pass) object(at int, inherited string) int {
 	depth, words := len(p.names), len(p.paths.starts)
 	for at++; p.event[at] != '}'; {
-		colon := skip(p.event, at)
+		colon := jsonscan.SkipValue(p.event, at)
 		name := decode(p.event[at+1 : colon-1])
 		isExtensions := depth == 0 && string(name) == "extensions"
 		isNotes := depth == 1 && string(name) == NoteName && string(p.names[0]) == "extensions" && p.event[colon+1] == '['
@@ -122,7 +126,7 @@ func (p *pass) object(at int, inherited string) int {
 		}
 
 		if depth == 0 && among(identity, name) {
-			at = skip(p.event, colon+1)
+			at = jsonscan.SkipValue(p.event, colon+1)
 		} else {
 			p.names, p.states = append(p.names, name), append(p.states, p.states[depth*words:]...)
 			rule := inherited
@@ -223,29 +227,4 @@ func (p *pass) noteEdit(notes []note) edit {
 		return appendTo(p.extensionsEnd, member)
 	}
 	return edit{start: p.extensionsEnd - len("null"), end: p.extensionsEnd, text: []byte("{" + member + "}")}
-}
-
-// skip returns the end of the name or value that starts at an offset within an event.
-func skip(event []byte, at int) int {
-	switch event[at] {
-	case '"':
-		for {
-			at += 1 + bytes.IndexByte(event[at+1:], '"')
-			escapes := at
-			for event[escapes-1] == '\\' {
-				escapes--
-			}
-			if (at-escapes)%2 == 0 {
-				return at + 1
-			}
-		}
-	case '{', '[':
-		for at++; event[at] != '}' && event[at] != ']'; {
-			if at = skip(event, at); event[at] == ',' || event[at] == ':' {
-				at++
-			}
-		}
-		return at + 1
-	}
-	return at + bytes.IndexAny(event[at:], ",}]")
 }

@@ -25,7 +25,8 @@ func masked(value any) any {
 		}
 	case map[string]any:
 		for name, member := range v {
-			if v[name] = masked(member); member != nil && strings.Contains("."+strings.ToLower(name)+".", ".pw.") {
+			v[name] = masked(member)
+			if member != nil && strings.Contains("."+strings.ToLower(name)+".", ".pw.") {
 				v[name] = redact.Mask
 			}
 		}

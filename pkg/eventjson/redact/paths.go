@@ -61,7 +61,8 @@ func newPaths(fields []field) paths {
 				continue
 			}
 			bit++
-			if add(p.byByte[c], bit); c <= unicode.MaxASCII {
+			add(p.byByte[c], bit)
+			if c <= unicode.MaxASCII {
 				add(p.byByte[unicode.ToLower(rune(c))], bit)
 				add(p.byByte[unicode.ToUpper(rune(c))], bit)
 			}

@@ -126,7 +126,8 @@ func escape(raw []byte) (r rune, size int) {
 		n, _ := strconv.ParseUint(string(digits[:4]), 16, 16)
 		return rune(n)
 	}
-	if r = unit(raw[2:]); !utf16.IsSurrogate(r) {
+	r = unit(raw[2:])
+	if !utf16.IsSurrogate(r) {
 		return r, 6
 	}
 	if bytes.HasPrefix(raw[6:], unicodeEscape) {

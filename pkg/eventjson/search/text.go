@@ -26,7 +26,8 @@ func appendFolded(dst, text []byte) []byte {
 		r, size := utf8.DecodeRune(text)
 		text = text[size:]
 		// By way of upper case, so that σ and ς, or i and ı, meet.
-		if r = unicode.ToLower(unicode.ToUpper(r)); r == 'ß' {
+		r = unicode.ToLower(unicode.ToUpper(r))
+		if r == 'ß' {
 			dst = append(dst, "ss"...)
 		} else {
 			dst = utf8.AppendRune(dst, r)
