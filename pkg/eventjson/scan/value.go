@@ -1,0 +1,184 @@
+package scan
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// Value is the text of one JSON value, or "" for one that is absent.
+type Value string
+
+// Of returns JSON as a value that shares its memory, which must not change while that is in use.
+func Of(json []byte) Value { return Value(unsafe.String(unsafe.SliceData(json), len(json))) }
+
+// IsString reports whether the value is a string.
+func (v Value) IsString() bool { return v != "" && v[0] == '"' }
+
+// IsObject reports whether the value is an object.
+func (v Value) IsObject() bool { return v != "" && v[0] == '{' }
+
+// IsArray reports whether the value is an array.
+func (v Value) IsArray() bool { return v != "" && v[0] == '[' }
+
+// IsNull is true of an absent value too.
+func (v Value) IsNull() bool { return v == "" || v == "null" }
+
+// IsEmpty is true of what says nothing: null, false, "", {} and [].
+func (v Value) IsEmpty() bool {
+	if v.IsObject() || v.IsArray() {
+		return len(strings.TrimLeft(string(v[1:]), " \t\r\n")) <= 1
+	}
+	return v.IsNull() || v == "false" || v == `""`
+}
+
+// Number returns a number's value.
+func (v Value) Number() (float64, bool) {
+	if v == "" || v[0] != '-' && (v[0] < '0' || v[0] > '9') {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(string(v), 64)
+	return n, err == nil
+}
+
+// Str returns a string's text, and "" for any other value.
+func (v Value) Str() string { return v.Head(len(v)) }
+
+// Head is Str, but may stop anywhere after the text's first n bytes.
+func (v Value) Head(n int) string {
+	if !v.IsString() {
+		return ""
+	}
+	raw := strings.TrimSuffix(string(v[1:]), `"`)
+	if head := raw[:min(len(raw), n+utf8.UTFMax)]; strings.IndexByte(head, '\\') < 0 {
+		return head
+	}
+	return unescape(raw, n+utf8.UTFMax)
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+func unescape(raw string, limit int) string {
+	// Eight bytes are copied at a time, and those from a backslash on are then written over.
+	out, n := make([]byte, min(len(raw), limit)+8+utf8.UTFMax), 0
+	for i := 0; i < len(raw) && n < limit; {
+		if i+8 <= len(raw) {
+			plain := copyPlain(out[n:], word(raw, i))
+			i, n = i+plain, n+plain
+			if plain == 8 {
+				continue
+			}
+		}
+		switch {
+		case raw[i] != '\\' || i+1 == len(raw):
+			out[n] = raw[i]
+			i, n = i+1, n+1
+		case raw[i+1] != 'u':
+			out[n] = unescaped[raw[i+1]]
+			i, n = i+2, n+1
+		default:
+			r, size := unescapeRune(raw[i:])
+			i, n = i+size, n+utf8.EncodeRune(out[n:], r)
+		}
+	}
+	return unsafe.String(unsafe.SliceData(out), n)
+}
+
+// copyPlain stores a word, and returns how many of its bytes come before a backslash.
+func copyPlain(out []byte, w uint64) int {
+	binary.LittleEndian.PutUint64(out, w)
+	return bits.TrailingZeros64(matches(w, '\\')) / 8
+}
+
+// unescapeRune reads \uXXXX, or a pair of them. Half a pair is U+FFFD.
+func unescapeRune(raw string) (r rune, size int) {
+	const escapeBytes = 6
+	code := func(raw string) rune {
+		if len(raw) < escapeBytes || !strings.HasPrefix(raw, `\u`) {
+			return utf8.RuneError
+		}
+		n, _ := strconv.ParseUint(raw[2:escapeBytes], 16, 16) // only broken JSON has other than digits here
+		return rune(n)
+	}
+	r = code(raw)
+	if !utf16.IsSurrogate(r) {
+		return r, escapeBytes
+	}
+	if r = utf16.DecodeRune(r, code(raw[escapeBytes:])); r == utf8.RuneError {
+		return r, escapeBytes
+	}
+	return r, 2 * escapeBytes
+}
+
+// Members yields those of an object, and nothing of any other value.
+func (v Value) Members(yield func(name string, v Value) bool) {
+	if !v.IsObject() {
+		return
+	}
+	s := New(v)
+	for name := range s.Members {
+		if !yield(name, s.Value()) {
+			return
+		}
+	}
+}
+
+// Items yields those of an array, and nothing of any other value.
+func (v Value) Items(yield func(Value) bool) {
+	if !v.IsArray() {
+		return
+	}
+	s := New(v)
+	for range s.Items {
+		if !yield(s.Value()) {
+			return
+		}
+	}
+}
+
+// Get returns the member that a path of names leads to.
+func (v Value) Get(path ...string) Value {
+	for _, want := range path {
+		object := v
+		v = ""
+		for name, member := range object.Members {
+			if name == want {
+				v = member
+			}
+		}
+	}
+	return v
+}
+
+// Structured returns the object or array that a string holds, and any other value as it is.
+func (v Value) Structured() Value {
+	if head := strings.TrimSpace(v.Head(16)); head == "" || head[0] != '{' && head[0] != '[' {
+		return v
+	}
+	if held := Held(v.Str()); held != "" {
+		return held
+	}
+	return v
+}
+
+// Held returns the object or array that a text seems to be, or "". It looks only at
+// the two ends, which is enough to pass over prose, Python's repr and JSON that was cut.
+func Held(text string) Value {
+	text = strings.TrimSpace(text)
+	if len(text) < 2 {
+		return ""
+	}
+	first, last := text[0], text[len(text)-1]
+	inner := strings.TrimLeft(text[1:], "[ \t\r\n")
+	if first == '[' && strings.HasPrefix(inner, "{") {
+		inner = strings.TrimLeft(inner[1:], " \t\r\n")
+	}
+	if (first == '{' && last == '}' || first == '[' && last == ']') && strings.IndexByte(`"}]-0123456789`, inner[0]) >= 0 {
+		return Value(text)
+	}
+	return ""
+}
