@@ -45,7 +45,7 @@ func SkipString(text []byte, at int) int {
 
 // StringEnd is SkipString from any offset after the opening quote. It also reports whether the string closes.
 func StringEnd(text []byte, at int) (end int, closed bool) {
-	for ; ; at++ {
+	for ; ; at = skipEscapedQuotes(text, at+1) {
 		n := bytes.IndexByte(text[at:], '"')
 		if n < 0 {
 			return len(text), false

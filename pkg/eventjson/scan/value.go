@@ -8,6 +8,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 // Value is the text of one JSON value, or "" for one that is absent.
@@ -63,13 +65,17 @@ func (v Value) Head(n int) string {
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 func unescape(raw string, limit int) string {
-	// Eight bytes are copied at a time, and those from a backslash on are then written over.
-	out, n := make([]byte, min(len(raw), limit)+8+utf8.UTFMax), 0
+	const word = 8
+	in := unsafe.Slice(unsafe.StringData(raw), len(raw))
+	out, n := make([]byte, min(len(raw), limit)+word+utf8.UTFMax), 0
 	for i := 0; i < len(raw) && n < limit; {
-		if i+8 <= len(raw) {
-			plain := copyPlain(out[n:], word(raw, i))
+		// A whole word is copied, and what follows a backslash in it is then written over.
+		if i+word <= len(raw) {
+			w := binary.LittleEndian.Uint64(in[i:])
+			binary.LittleEndian.PutUint64(out[n:], w)
+			plain := bits.TrailingZeros64(jsonscan.Matches(w, '\\')) / 8
 			i, n = i+plain, n+plain
-			if plain == 8 {
+			if plain == word {
 				continue
 			}
 		}
@@ -82,16 +88,10 @@ func unescape(raw string, limit int) string {
 			i, n = i+2, n+1
 		default:
 			r, size := unescapeRune(raw[i:])
-			i, n = i+size, n+utf8.EncodeRune(out[n:], r)
+			i, n = i+size, n+copy(out[n:], string(r))
 		}
 	}
 	return unsafe.String(unsafe.SliceData(out), n)
-}
-
-// copyPlain stores a word, and returns how many of its bytes come before a backslash.
-func copyPlain(out []byte, w uint64) int {
-	binary.LittleEndian.PutUint64(out, w)
-	return bits.TrailingZeros64(matches(w, '\\')) / 8
 }
 
 // unescapeRune reads \uXXXX, or a pair of them. Half a pair is U+FFFD.

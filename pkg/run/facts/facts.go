@@ -6,22 +6,26 @@
 package facts
 
 import (
+	"strings"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // The kinds of step that mean something to the server. A span may have others.
 const (
-	KindAgent     = "agent"
-	KindChain     = "chain"
-	KindModel     = "model"
-	KindTool      = "tool"
-	KindGuardrail = "guardrail"
+	KindAgent     = dialect.KindAgent
+	KindChain     = dialect.KindChain
+	KindModel     = dialect.KindModel
+	KindTool      = dialect.KindTool
+	KindGuardrail = dialect.KindGuardrail
 	KindTask      = "task"
-	KindHandoff   = "handoff"
-	KindOther     = "other"
+	KindHandoff   = dialect.KindHandoff
+	KindOther     = dialect.KindOther
 )
 
 // Event is what is known of one event by itself. A text that it does not have is "".
@@ -47,6 +51,9 @@ type Event struct {
 	SpanID     string
 	// Waits says that the span does no work of its own, as a web framework's receive does.
 	Waits bool
+	// Groups says that an agent's span is a workflow, such as a graph or a crew, which may only hold agents.
+	// Node says that the span is a node of a graph, which shows its parent to be that graph.
+	Groups, Node bool
 
 	// An event is at most one of these three. Interrupted means that it hands over to a
 	// person. Other exceptions that only steer a framework are none of them.
@@ -95,10 +102,29 @@ type About struct {
 
 // Asked returns the start of what the user last asked, as plain text. It costs far
 // more than the other facts, and so is worked out only when called.
-func (e *Event) Asked() string { return e.asked }
+func (e *Event) Asked() string {
+	if e.body == nil {
+		return e.asked
+	}
+	return gist(messages.Asked(e.body))
+}
 
 // Answered is Asked for the answer.
-func (e *Event) Answered() string { return e.answer }
+func (e *Event) Answered() string {
+	if e.body == nil || !e.Answer && !e.Log {
+		return e.answer
+	}
+	return gist(messages.Answered(e.body))
+}
+
+// gist puts the start of a text on one line.
+func gist(text string) string {
+	const maxGistBytes = 200
+	// Twice as much is enough to fill it once runs of spaces are gone.
+	return own(strings.Join(strings.Fields(eventjson.Clip(text, 2*maxGistBytes)), " "), maxGistBytes)
+}
+
+func (e *Event) succeeded() bool { return !e.Failed && !e.Blocked && !e.Interrupted }
 
 // Detach makes the event independent of the JSON that it was read from.
 func (e *Event) Detach() {
@@ -110,19 +136,3 @@ func (e *Event) Start() time.Time { return e.Time.Add(-e.Duration) }
 
 // EndsTask reports whether the type is task.completed or task.failed.
 func (e *Event) EndsTask() bool { return e.Type == aep.TaskCompleted || e.Type == aep.TaskFailed }
-
-// Workload is payload.workload: the run that an event is part of.
-type Workload struct {
-	ID, Name, Version            string
-	LogicID, RunID, DeploymentID string
-	Node                         Node
-	// Nodes and Edges are the declared graph, on the event that carries it.
-	Nodes []Node
-	Edges []Edge
-}
-
-// Node is a node of a workload.
-type Node struct{ ID, Name, Role string }
-
-// Edge joins two nodes, by name.
-type Edge struct{ Source, Target string }

@@ -4,21 +4,23 @@ import (
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 )
 
-func labelHashes(labels gjson.Result) (hashes []uint64) {
-	members(labels, func(name string, v gjson.Result) { hashes = append(hashes, xxhash.Sum64String(name+"="+v.Str)) })
-	return hashes
+func labelHashes(labels scan.Value) []uint64 {
+	hashes, label := make([]uint64, 0, 16), make([]byte, 0, 128) // both stay on the stack for the usual labels
+	for name, v := range labels.Members {
+		hashes = append(hashes, xxhash.Sum64(append(append(append(label, name...), '='), v.Str()...)))
+	}
+	return append([]uint64(nil), hashes...)
 }
 
 // Pattern returns facts to compare others with. What is empty is left open, and
 // each label is written name=value.
 func Pattern(kind aep.Type, source, tool string, labels []string) Event {
-	var r Reader
-	e := Event{Type: kind, Source: source, Tool: r.share(tool, maxTextBytes)}
+	e := Event{Type: kind, Source: source, Tool: own(tool, maxTextBytes)}
 	for _, label := range labels {
 		e.Labels = append(e.Labels, xxhash.Sum64String(label))
 	}

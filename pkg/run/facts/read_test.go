@@ -34,7 +34,7 @@ func TestFactsOutliveTheEvent(t *testing.T) {
 
 func TestMembersOfTheWrongKindAreAbsent(t *testing.T) {
 	for _, v := range []string{`null`, `false`, `-1`, `1e999`, `[{"input_tokens":1}]`, `{}`, `""`} {
-		e := read(fmt.Sprintf(`{"tool":%[1]s,"error":%[1]s,"duration_ms":%[1]s,"usage":%[1]s,"cost_usd":%[1]s,"workload":%[1]s}`, v))
+		e := read(fmt.Sprintf(`{"tool":%[1]s,"duration_ms":%[1]s,"usage":%[1]s,"cost_usd":%[1]s,"workload":%[1]s}`, v))
 		assert.Equal(t, facts.Event{Type: aep.ToolResult}, e, v)
 	}
 }

@@ -2,25 +2,110 @@ package facts
 
 import (
 	"bytes"
-	"math"
+	"cmp"
+	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
-// SpanDuration is how long before its time an event began, if it was made from
-// a span, and otherwise 0. It reads as little of the compact JSON as it can.
+const logSchema = `"aep.log/1"`
+
+func isSpanSchema(schema scan.Value) bool {
+	return schema == `"aep.span/1"` || schema == `"aep.llm.call/1"`
+}
+
+// SpanDuration is how long before its time an event began, if it was made from a span, and otherwise 0.
 func SpanDuration(body []byte) time.Duration {
-	if !bytes.Contains(body, []byte(`"span":{`)) || !isSpanSchema(gjson.GetBytes(body, "schema").Str) {
+	if !bytes.Contains(body, []byte(`"span":{`)) || !isSpanSchema(scan.Of(body).Get("schema")) {
 		return 0
 	}
-	d, _ := duration(gjson.GetBytes(body, "payload.duration_ms"))
+	d, _ := duration(scan.Of(body).Get("payload", "duration_ms"))
 	return d
 }
 
-func isSpanSchema(schema string) bool { return schema == "aep.span/1" || schema == "aep.llm.call/1" }
+// fromSpan reads the span itself. The fields beside it are those that the release which stored it knew of.
+func (r *Reader) fromSpan(e *Event) {
+	s, p := &r.span, &r.payload
+	e.Span = true
+	e.Duration, e.HasDuration = duration(p.duration)
+	e.HasDuration = e.HasDuration && (e.Duration > 0 || s.BadTime == "")
+	if e.Unfinished = s.Unfinished; e.Unfinished {
+		e.SpanID = strings.TrimSuffix(e.ID, "-start")
+	}
+	r.fromMeaning(e, s.Meaning())
+	e.FirstToken = s.FirstToken()
+	e.Workload = r.workload(p.workload)
+	e.Outermost = s.Remote || e.Workload != nil && e.Workload.RunID != ""
+	if s.Partial || !s.HasClass() {
+		r.fillFromFields(e)
+	}
+}
 
-func duration(milliseconds gjson.Result) (time.Duration, bool) {
-	ms, ok := amount(milliseconds, maxMilliseconds)
-	return time.Duration(math.Round(ms*1e3)) * time.Microsecond, ok
+// fillFromFields takes from the fields beside a span what it lost to truncation or redaction.
+func (r *Reader) fillFromFields(e *Event) {
+	p := &r.payload
+	if kind := r.text(p.kind); !r.span.HasClass() && kind != "" && !dialect.IsWithheld(kind) {
+		e.Kind = kind
+		if e.Kind == KindTool {
+			e.Arguments = hashArguments(dialect.Arguments(r.span.Get(dialect.Input).Stored()))
+		}
+	}
+	e.Agent, e.Tool, e.Model = cmp.Or(e.Agent, r.text(p.agent)), cmp.Or(e.Tool, r.text(p.toolName)), cmp.Or(e.Model, r.text(p.model))
+	if e.Usage == nil {
+		e.Usage = p.line(e)
+	}
+	if e.About == nil {
+		e.About = r.about(p.about.with(""))
+	}
+	if e.succeeded() && !r.span.StatusError && !p.err.IsEmpty() {
+		r.end(e, dialect.ReadError("", p.err.Str()))
+		e.Answer = false
+	}
+}
+
+// fromLog reads a record that adds to its span, or that is all that its sender says of a step.
+func (r *Reader) fromLog(e *Event) {
+	s := &r.span
+	m := s.Meaning()
+	if !s.StandsForStep() {
+		e.Log, e.About = true, r.about(s.About())
+		return
+	}
+	e.Span, e.Outermost = true, true
+	e.Duration, e.HasDuration = s.Took()
+	e.FirstToken = s.FirstToken()
+	r.fromMeaning(e, m)
+}
+
+func (r *Reader) fromMeaning(e *Event, m dialect.Meaning) {
+	s := &r.span
+	e.Kind, e.Waits, e.Groups, e.Node = m.Kind, m.Waits, m.Groups, m.Node
+	e.Agent, e.Tool, e.ToAgent, e.Model = r.name(m.Agent), r.name(m.Tool), r.name(m.ToAgent), r.name(m.Model)
+	e.CallID, e.ResponseID = own(m.CallID, maxTextBytes), own(m.ResponseID, maxTextBytes)
+	e.Policy = r.name(m.Policy)
+	r.end(e, m.Ending)
+	e.Usage, e.About = r.spanLine(e), r.about(s.About())
+
+	e.WantsTools = m.WantsTools
+	if m.Kind == KindModel && !m.WantsTools {
+		e.WantsTools = messages.AsksForTools(cmp.Or(s.Get(dialect.OutputMessages), s.Get(dialect.Output)).Stored())
+	}
+	e.Answer = m.HasOutput && !e.WantsTools && m.Outcome == dialect.Done
+	if m.Kind == KindTool {
+		e.Arguments = hashArguments(dialect.Arguments(s.Get(dialect.Input).Stored()))
+	}
+}
+
+func (r *Reader) spanLine(e *Event) *usage.Line {
+	tokens, _ := r.span.Tokens()
+	usd, hasCost := r.span.Cost()
+	l := line(e, tokens, usd, hasCost && usd <= maxUSD)
+	if l != nil && e.Span && e.Kind != KindModel {
+		l.Band = 0 // a sum of calls is no long prompt
+	}
+	return l
 }

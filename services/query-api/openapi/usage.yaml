@@ -214,7 +214,10 @@ components:
       properties:
         role: { type: string }
         text: { type: string }
+        thinking: { type: string, description: What a model thought before it answered. }
+        images: { type: array, items: { type: string }, description: "Data URLs of the inline PNG, JPEG, GIF and WebP images that were kept whole." }
         tool_call_id: { type: string, description: The call that the message answers. }
+        tool_name: { type: string, description: The tool of that call. }
         tool_calls:
           type: array
           items:
