@@ -102,19 +102,23 @@ func transcode(text []byte) ([]byte, error) {
 	return request.data, err
 }
 
-// translate also holds each event to the protocol, and its header to its JSON.
 func translate(t testing.TB, request []byte) (events []otlp.Event, err error) {
-	err = otlp.Translate(&body{data: request}, arrival, func(event otlp.Event) error {
+	err = otlp.Translate(&body{data: request}, arrival, collect(t, &events))
+	return events, err
+}
+
+// collect also holds each event to the protocol, and its header to its JSON.
+func collect(t testing.TB, events *[]otlp.Event) func(otlp.Event) error {
+	return func(event otlp.Event) error {
 		if event.Problem == "" {
 			parsed, err := aep.Parse(event.JSON)
 			require.NoError(t, err)
 			require.Equal(t, parsed.Header, event.Header)
 			require.True(t, bytes.Equal(parsed.JSON, event.JSON), "an event is compact")
 		}
-		events = append(events, event)
+		*events = append(*events, event)
 		return nil
-	})
-	return events, err
+	}
 }
 
 func only(t testing.TB, request []byte) otlp.Event {

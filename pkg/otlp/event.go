@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// spanDepth is how deep payload.span is: the event, its payload, and itself.
-	spanDepth = 3
+	// itemDepth is how deep payload.span or payload.log is: the event, its payload, and itself.
+	itemDepth = 3
 	// maxGraphBytes leaves most of an event to the span, which has the graph too.
 	maxGraphBytes = 256 << 10
 )
@@ -26,10 +26,16 @@ func (t *translator) event(g *group, raw []byte, cut bool) Event {
 		return Event{Problem: problem}
 	}
 	kind, eventType := t.facts.classify(&s, g.scopeName)
+	if t.sentAsItBegan(&s, kind) {
+		s.unfinished, eventType = true, s.typeOfStart(kind)
+	}
 	end, nanoseconds, timeFault := s.timing(t.now)
 
 	// One allocation holds the id, the trace id and the time.
 	texts := appendEventID(make([]byte, 0, 96), s.traceID, s.spanID)
+	if s.unfinished {
+		texts = append(texts, unfinishedSuffix...)
+	}
 	idBytes := len(texts)
 	all := string(end.AppendFormat(texts, time.RFC3339Nano))
 	h := aep.Header{ID: all[:idBytes], TraceID: all[:2*traceIDBytes], Source: g.source, Type: eventType, Time: end, TimeText: all[idBytes:]}
@@ -41,7 +47,7 @@ func (t *translator) event(g *group, raw []byte, cut bool) Event {
 	graph := readGraph(t.facts.text(graphJSON))
 	t.fit(aep.MaxEventBytes, func() {
 		t.truncated = cut || g.truncated
-		t.envelope(&h, &s, kind)
+		t.envelope(&h, s.traceID, s.parentID, s.name, schemaOf(kind))
 		t.raw(`"payload":{`)
 		t.word("kind", string(kind))
 		t.duration(nanoseconds)
@@ -57,7 +63,15 @@ func appendEventID(dst, traceID, spanID []byte) []byte {
 	return hex.AppendEncode(append(hex.AppendEncode(dst, traceID), '-'), spanID)
 }
 
-func (t *translator) envelope(h *aep.Header, s *span, kind Kind) {
+func schemaOf(kind Kind) string {
+	if kind == KindModel {
+		return SchemaModelCall
+	}
+	return SchemaSpan
+}
+
+// envelope gives the event a cause if causeID, the id of a span in a trace, is not nil.
+func (t *translator) envelope(h *aep.Header, traceID, causeID, subject []byte, schema string) {
 	t.raw(`{"specversion":"` + aep.SpecVersion + `",`)
 	t.word("id", h.ID)
 	t.word("time", h.TimeText)
@@ -65,15 +79,11 @@ func (t *translator) envelope(h *aep.Header, s *span, kind Kind) {
 	t.word("type", string(h.Type))
 	t.text("session_id", []byte(h.SessionID))
 	t.text("trace_id", []byte(h.TraceID))
-	if s.parentID != nil {
-		t.out = append(appendEventID(append(t.out, `"causation_id":"`...), s.traceID, s.parentID), '"', ',')
+	if causeID != nil {
+		t.out = append(appendEventID(append(t.out, `"causation_id":"`...), traceID, causeID), '"', ',')
 	}
-	t.text("subject", s.name)
-	if kind == KindModel {
-		t.word("schema", SchemaModelCall)
-	} else {
-		t.word("schema", SchemaSpan)
-	}
+	t.text("subject", subject)
+	t.word("schema", schema)
 }
 
 // duration is to the microsecond, as stored times are.
@@ -205,29 +215,37 @@ func (t *translator) span(g *group, s *span, timeFault string) {
 	t.hex("trace_id", s.traceID)
 	t.hex("span_id", s.spanID)
 	t.hex("parent_span_id", s.parentID)
+	t.hex("bad_parent_span_id", s.badParentID)
 	t.text("trace_state", s.traceState)
+	if s.parentID != nil && s.flags&flagRemoteParent != 0 {
+		t.count("flags", int64(s.flags))
+	}
 	t.time("start", s.start)
+	t.mark("unfinished", s.unfinished)
 	t.status(s)
+	t.dropped(droppedAttributes, s.droppedAttributes)
+	t.dropped("dropped_events_count", s.droppedEvents)
+	t.dropped("dropped_links_count", s.droppedLinks)
 	t.out = append(append(t.out, g.scope...), g.resource...)
-	t.attributes("attributes", s.raw, tagAttributes, spanDepth)
+	t.attributes("attributes", s.raw, tagAttributes, itemDepth)
 	if s.hasEvents {
 		t.list("events", s.raw, tagEvents, func(event []byte) {
 			t.text("name", t.field(event, tagEventName))
 			t.time("time", t.last(event, tagEventTime).number)
-			t.attributes("attributes", event, tagEventAttributes, spanDepth+2)
+			t.dropped(droppedAttributes, t.last(event, tagEventDropped).number)
+			t.attributes("attributes", event, tagEventAttributes, itemDepth+2)
 		})
 	}
 	if s.hasLinks {
 		t.list("links", s.raw, tagLinks, func(link []byte) {
 			t.hex("trace_id", t.field(link, tagTraceID))
 			t.hex("span_id", t.field(link, tagSpanID))
-			t.attributes("attributes", link, tagLinkAttributes, spanDepth+2)
+			t.dropped(droppedAttributes, t.last(link, tagLinkDropped).number)
+			t.attributes("attributes", link, tagLinkAttributes, itemDepth+2)
 		})
 	}
 	t.word("bad_time", timeFault)
-	if t.truncated {
-		t.raw(`"truncated":true,`)
-	}
+	t.mark("truncated", t.truncated)
 	t.close('}')
 }
 
@@ -241,7 +259,7 @@ func (t *translator) status(s *span) {
 	}
 	if len(s.statusMessage) > 0 {
 		t.key("message")
-		t.quote(s.statusMessage, t.limit)
+		t.quote(s.statusMessage, t.limits.text)
 		t.raw(",")
 	}
 	t.end(start, '}')
@@ -257,12 +275,4 @@ func (t *translator) list(name string, data []byte, entries tag, writeMembers fu
 		}
 	}
 	t.end(start, ']')
-}
-
-func (t *translator) scope(scope []byte) {
-	start := t.begin("scope", '{')
-	t.text("name", t.field(scope, tagScopeName))
-	t.text("version", t.field(scope, tagScopeVersion))
-	t.attributes("attributes", scope, tagScopeAttributes, spanDepth+1)
-	t.end(start, '}')
 }

@@ -20,8 +20,11 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
-// flushBytes is how much protobuf is gathered before it is written.
-const flushBytes = 64 << 10
+const (
+	// flushBytes is how much protobuf is gathered before it is written.
+	flushBytes = 64 << 10
+	uuidChars  = 36
+)
 
 var byteOrderMark = []byte("\ufeff")
 
@@ -44,7 +47,7 @@ func (s *Signal) FromJSON(out io.WriterAt, body Body) error {
 		source = bytes.NewBuffer(text[skipped:])
 	}
 	decoder := jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	c := transcoder{decoder: decoder, sink: out, items: s.items.FullName()}
+	c := transcoder{decoder: decoder, tokens: tokens, sink: out, items: s.items.FullName()}
 
 	err = c.request(s.request)
 	if failure, ok := errors.AsType[*bodyError](err); ok {
@@ -86,6 +89,7 @@ func describe(m protoreflect.MessageDescriptor, seen map[protoreflect.FullName]f
 
 type transcoder struct {
 	decoder *jsontext.Decoder
+	tokens  *shortTokens
 	scratch []byte
 
 	sink io.WriterAt
@@ -219,7 +223,7 @@ func (c *transcoder) field(f *field) error {
 		}
 	}
 	if f.members != nil {
-		return c.delimited(f, func() error { return c.message(f.members) })
+		return c.delimited(f.Number(), func() error { return c.message(f.members) })
 	}
 	quoted := c.decoder.PeekKind() == '"'
 	text, err := c.text()
@@ -232,7 +236,10 @@ func (c *transcoder) field(f *field) error {
 	if !quoted {
 		return errors.New("must be a string")
 	}
-	return c.delimited(f, func() error {
+	if whole, wasCut := c.tokens.cutString(int(c.decoder.InputOffset())); wasCut && f.ContainingOneof() != nil && needsItsEnd(text) {
+		return c.longValue(whole)
+	}
+	return c.delimited(f.Number(), func() error {
 		switch {
 		case f.Kind() == protoreflect.StringKind:
 			c.out = append(c.out, text...)
@@ -245,8 +252,49 @@ func (c *transcoder) field(f *field) error {
 				return errors.New("must be base64")
 			}
 		default:
-			if c.out, err = hex.AppendDecode(c.out, text); err != nil {
-				return errors.New("must be pairs of hex digits; ids in OTLP's JSON are not base64")
+			return c.id(f, text)
+		}
+		return nil
+	})
+}
+
+// id also takes the spellings of senders that are written by hand: 0x first,
+// the hyphens of a UUID, and a first digit of 0 left out.
+func (c *transcoder) id(f *field, text []byte) error {
+	digits := bytes.TrimPrefix(text, []byte("0x"))
+	if len(digits) == uuidChars {
+		digits = bytes.ReplaceAll(digits, []byte("-"), nil)
+	}
+	if len(digits) == 2*traceIDBytes-1 || len(digits) == 2*spanIDBytes-1 {
+		digits = append([]byte("0"), digits...)
+	}
+	out, err := hex.AppendDecode(c.out, digits)
+	switch {
+	case err == nil:
+		c.out = out
+	case f.Name() == "parent_span_id": // such as "None"; it is kept too short to pass for an id
+		c.out = append(c.out, text[:min(len(text), spanIDBytes-1)]...)
+	default:
+		return errors.New("must be pairs of hex digits; ids in OTLP's JSON are not base64")
+	}
+	return nil
+}
+
+// longValue copies a string that the decoder got only the start of, a block at a
+// time. Bytes stay in base64, which is how an event has them too.
+func (c *transcoder) longValue(rest section) error {
+	return c.delimited(tagString.number(), func() error {
+		for rest.len() > 0 {
+			block, err := c.tokens.body.View(rest.start, min(rest.len(), flushBytes+maxCharBytes))
+			if err != nil {
+				return &bodyError{err}
+			}
+			block = clipEscaped(block, flushBytes)
+			rest.start += len(block)
+			c.scratch = append(append(append(c.scratch[:0], '"'), block...), '"')
+			c.out, _ = jsontext.AppendUnquote(c.out, c.scratch) // as in text
+			if err := c.flush(); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -254,8 +302,8 @@ func (c *transcoder) field(f *field) error {
 }
 
 // delimited puts the length in its place once it is known.
-func (c *transcoder) delimited(f *field, write func() error) error {
-	c.out = append(protowire.AppendTag(c.out, f.Number(), protowire.BytesType), make([]byte, paddedLengthBytes)...)
+func (c *transcoder) delimited(number protowire.Number, write func() error) error {
+	c.out = append(protowire.AppendTag(c.out, number, protowire.BytesType), make([]byte, paddedLengthBytes)...)
 	start := c.flushed + len(c.out)
 	if err := write(); err != nil {
 		return err
@@ -297,7 +345,11 @@ func (c *transcoder) number(f *field, text string) error {
 		if err != nil {
 			return errors.New("must be an integer of at most 64 bits")
 		}
-		c.varint(f, uint64(n))
+		if f.Kind() == protoreflect.Fixed32Kind {
+			c.out = protowire.AppendFixed32(protowire.AppendTag(c.out, f.Number(), protowire.Fixed32Type), uint32(n))
+		} else {
+			c.varint(f, uint64(n))
+		}
 	}
 	return nil
 }

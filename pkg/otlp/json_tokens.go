@@ -20,6 +20,8 @@ type shortTokens struct {
 	// gaps say where bytes were left out. Each follows maxTokenChars that were not, so they are few.
 	gaps   []gap
 	passed int
+	// opened is where in the body the text of the last string began.
+	opened int
 
 	inString, inSpace bool
 	// chars is the length of the token so far, with an escape counted as one.
@@ -28,7 +30,8 @@ type shortTokens struct {
 	escape int
 }
 
-type gap struct{ at, bytes int }
+// gap is at an offset in what was read. If it is the end of a string, opened is where in the body that began.
+type gap struct{ at, bytes, opened int }
 
 func (t *shortTokens) Read(into []byte) (n int, err error) {
 	const blockBytes = 32 << 10
@@ -40,13 +43,12 @@ func (t *shortTokens) Read(into []byte) (n int, err error) {
 		if err != nil {
 			return 0, &bodyError{err}
 		}
-		t.offset += len(block)
-		for _, c := range block {
+		for i, c := range block {
 			// Most bytes are plain text in a string.
 			if t.inString && t.escape == 0 && c != '"' && c != '\\' {
 				t.chars++
 			} else {
-				t.step(c)
+				t.step(c, t.offset+i)
 			}
 			switch {
 			case t.chars <= maxTokenChars:
@@ -58,19 +60,20 @@ func (t *shortTokens) Read(into []byte) (n int, err error) {
 				return 0, errLongLiteral
 			}
 		}
+		t.offset += len(block)
 	}
 	t.passed += n
 	return n, nil
 }
 
-func (t *shortTokens) step(c byte) {
+func (t *shortTokens) step(c byte, offset int) {
 	switch {
 	case t.escape < 0 && c == 'u':
 		t.escape = 4
 	case t.escape != 0:
 		t.escape = max(0, t.escape-1)
 	case c == '"':
-		t.inString, t.inSpace, t.chars = !t.inString, false, 0
+		t.inString, t.inSpace, t.chars, t.opened = !t.inString, false, 0, offset+1
 	case t.inString:
 		t.escape = -1
 		t.chars++
@@ -86,9 +89,20 @@ func (t *shortTokens) step(c byte) {
 
 func (t *shortTokens) leaveOut(at int) {
 	if len(t.gaps) == 0 || t.gaps[len(t.gaps)-1].at != at {
-		t.gaps = append(t.gaps, gap{at: at})
+		t.gaps = append(t.gaps, gap{at: at, opened: t.opened})
 	}
 	t.gaps[len(t.gaps)-1].bytes++
+}
+
+// cutString reports whether the string that ends at an offset in what was read
+// was cut, and returns where in the body all that is between its quotes lies.
+func (t *shortTokens) cutString(end int) (section, bool) {
+	for _, g := range t.gaps {
+		if g.at == end-1 {
+			return section{g.opened, t.bodyOffset(g.at)}, true
+		}
+	}
+	return section{}, false
 }
 
 // bodyOffset turns an offset in what was read into one in the body.

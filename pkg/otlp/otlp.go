@@ -1,9 +1,10 @@
-// Package otlp owns the meaning of an OpenTelemetry span: the event that it
-// becomes, and the conventions by which agents, tools and model calls are recognised.
+// Package otlp owns the meaning of OpenTelemetry's spans and log records: the events
+// that they become, and the conventions by which agents, tools and model calls are recognised.
 //
 // A request is read by json.go (if it is JSON), request.go and shrink.go, which know
-// nothing of spans. Its spans go through otlp.go, span.go, facts.go and event.go. Every
-// attribute name is in dialects.go. docs/opentelemetry.md has the event's shape.
+// nothing of its items. Spans go through otlp.go, span.go, facts.go and event.go, and
+// log records through otlp.go and log.go. limits.go and shorten.go say what is kept of
+// an item that is too large. docs/opentelemetry.md has the events' shapes.
 package otlp
 
 import (
@@ -12,9 +13,11 @@ import (
 	"fmt"
 	"time"
 
-	collector "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
+	logs "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
+	traces "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 )
 
 const (
@@ -27,20 +30,25 @@ const (
 	maxGroupBytes = 64 << 10
 	// envelopeBytes is about what an event weighs before any attribute.
 	envelopeBytes = 512
+
+	sourcePrefix = "agent://"
 )
 
-// Traces is the signal of spans.
-var Traces = newSignal((*collector.ExportTraceServiceRequest)(nil).ProtoReflect().Descriptor())
+// The signals that become events.
+var (
+	Traces = newSignal((*traces.ExportTraceServiceRequest)(nil).ProtoReflect().Descriptor())
+	Logs   = newSignal((*logs.ExportLogsServiceRequest)(nil).ProtoReflect().Descriptor())
+)
 
 // Errors that refuse a whole request. They may be wrapped in one that says more.
 var (
 	ErrMalformed = errors.New("the body is not an OTLP export request")
-	ErrTooLarge  = fmt.Errorf("repeating the resource for each span adds more than %d MiB to the request; send fewer spans at a time", maxAddedBytes>>20)
+	ErrTooLarge  = fmt.Errorf("repeating the resource for each span or log record adds more than %d MiB to the request; send fewer at a time", maxAddedBytes>>20)
 
 	errBrokenProtobuf = fmt.Errorf("%w in protobuf", ErrMalformed)
 )
 
-// Event is what one span becomes. It shares no memory with the request.
+// Event is what one span or log record becomes. It shares no memory with the request.
 type Event struct {
 	aep.Header
 	JSON []byte
@@ -48,20 +56,37 @@ type Event struct {
 	Truncated bool
 	// Problem, if set, says why the span cannot be stored. The rest is then empty.
 	Problem string
+	// Aliases, on a log record, say where a span would have the same content.
+	Aliases []redact.Alias
 }
 
 // Translate calls each with the event for every span of a protobuf request, and
 // stops at its first error. It holds one span at a time. now stands in for the
 // time of a span that has none.
 func Translate(request Body, now time.Time, each func(Event) error) error {
-	t := &translator{request: reader{body: request}, now: now}
+	t := &translator{signal: Traces, request: reader{body: request}, now: now}
+	return t.items(t.event, each)
+}
+
+// translator is the state of one request.
+type translator struct {
+	writer
+	signal  *Signal
+	request reader
+	now     time.Time
+	facts   facts
+}
+
+// items calls each with what translate makes of every item. cut says that raw is not all of the item.
+func (t *translator) items(translate func(g *group, raw []byte, cut bool) Event, each func(Event) error) error {
 	if err := t.weigh(); err != nil {
 		return err
 	}
+	schema := t.signal.items.Message()
 	for g := range t.groups {
-		for at := range t.request.each(g.spans, tagItems) {
-			span, cut := t.request.load(at, Traces.items.Message())
-			event := t.event(g, span, cut)
+		for at := range t.request.each(g.items, tagItems) {
+			raw, cut := t.request.load(at, schema)
+			event := translate(g, raw, cut)
 			if err := t.fault(); err != nil {
 				return err
 			}
@@ -73,14 +98,6 @@ func Translate(request Body, now time.Time, each func(Event) error) error {
 	return t.fault()
 }
 
-// translator is the state of one request.
-type translator struct {
-	writer
-	request reader
-	now     time.Time
-	facts   facts
-}
-
 func (t *translator) fault() error {
 	if t.malformed {
 		t.request.fail(errBrokenProtobuf)
@@ -88,9 +105,9 @@ func (t *translator) fault() error {
 	return t.request.err
 }
 
-// group is spans that share a resource and a scope, which are rendered once.
+// group is items that share a resource and a scope, which are rendered once.
 type group struct {
-	spans           section
+	items           section
 	source          string
 	scopeName       []byte
 	resource, scope []byte
@@ -101,7 +118,7 @@ type group struct {
 func (t *translator) weigh() error {
 	added := 0
 	for g := range t.groups {
-		for range t.request.each(g.spans, tagItems) {
+		for range t.request.each(g.items, tagItems) {
 			added += envelopeBytes + len(g.source) + len(g.resource) + len(g.scope)
 			if added > maxAddedBytes {
 				return ErrTooLarge
@@ -109,33 +126,47 @@ func (t *translator) weigh() error {
 		}
 	}
 	if t.fault() == nil && added == 0 && t.request.unknown != 0 {
-		return Traces.nothingKnown(fmt.Sprint("the protobuf field ", t.request.unknown))
+		return t.signal.nothingKnown(fmt.Sprint("the protobuf field ", t.request.unknown))
 	}
 	return t.fault()
 }
 
-// groups iterates over the groups that have spans. Each is valid until the next.
+// groups iterates over the groups that have items. Each is valid until the next.
 func (t *translator) groups(yield func(*group) bool) {
 	var g group
 	r := &t.request
 	for scopes := range r.each(section{0, r.body.Len()}, tagResourceLists) {
-		resource, resourceCut := r.load(r.last(scopes, tagResource), Traces.resource)
-		g.source = id("agent://" + cmp.Or(string(t.attribute(resource, tagResourceAttributes, serviceName).data), "unknown_service"))
-		t.fit(maxGroupBytes, func() { t.attributes("resource", resource, tagResourceAttributes, spanDepth) })
+		resource, resourceCut := r.load(r.last(scopes, tagResource), t.signal.resource)
+		g.source = id(sourcePrefix + cmp.Or(string(t.attribute(resource, tagResourceAttributes, serviceName).data), "unknown_service"))
+		t.fit(maxGroupBytes, func() { t.resource(resource) })
 		g.resource = append(g.resource[:0], t.out...)
 		resourceCut = resourceCut || t.truncated
 
-		for spans := range r.each(scopes, tagScopeLists) {
-			if !r.hasEntry(spans, tagItems) {
+		for items := range r.each(scopes, tagScopeLists) {
+			if !r.hasEntry(items, tagItems) {
 				continue
 			}
-			scope, scopeCut := r.load(r.last(spans, tagScope), Traces.scope)
+			scope, scopeCut := r.load(r.last(items, tagScope), t.signal.scope)
 			t.fit(maxGroupBytes, func() { t.scope(scope) })
-			g.spans, g.scopeName = spans, append(g.scopeName[:0], t.field(scope, tagScopeName)...)
+			g.items, g.scopeName = items, append(g.scopeName[:0], t.field(scope, tagScopeName)...)
 			g.scope, g.truncated = append(g.scope[:0], t.out...), resourceCut || scopeCut || t.truncated
 			if !yield(&g) {
 				return
 			}
 		}
 	}
+}
+
+func (t *translator) resource(resource []byte) {
+	t.dropped("resource_dropped_attributes_count", t.last(resource, tagResourceDropped).number)
+	t.attributes("resource", resource, tagResourceAttributes, itemDepth)
+}
+
+func (t *translator) scope(scope []byte) {
+	start := t.begin("scope", '{')
+	t.text("name", t.field(scope, tagScopeName))
+	t.text("version", t.field(scope, tagScopeVersion))
+	t.dropped(droppedAttributes, t.last(scope, tagScopeDropped).number)
+	t.attributes("attributes", scope, tagScopeAttributes, itemDepth+1)
+	t.end(start, '}')
 }

@@ -85,7 +85,7 @@ func TestABadIDCostsOnlyItsSpan(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "the trace id has 8 bytes, and must have 16 (32 hex digits in JSON)", events[0].Problem)
 	assert.Equal(t, "the span id is all zeros", events[1].Problem)
-	assert.Contains(t, events[2].Problem, "the parent span id has 1 bytes")
+	assert.Equal(t, `"01"`, at(t, events[2], "payload", "span", "bad_parent_span_id"))
 	assert.Equal(t, aep.TaskCompleted, events[3].Type)
 	assert.Empty(t, at(t, events[3], "causation_id"))
 }
@@ -215,15 +215,4 @@ func TestJSONErrorsSayWhere(t *testing.T) {
 		assert.NoError(t, err)
 		assert.Empty(t, request)
 	}
-}
-
-func BenchmarkTranslate(b *testing.B) {
-	span := child("gen_ai.operation.name", "chat", "gen_ai.request.model", "gpt-4o", "gen_ai.provider.name", "openai",
-		"gen_ai.usage.input_tokens", 1000, "gen_ai.usage.output_tokens", 20, "gen_ai.input.messages", strings.Repeat("some words ", 40))
-	request := encode(b, attributes("service.name", "planner"), "bench", slices.Repeat([]*trace.Span{span}, 500)...)
-	b.ReportAllocs()
-	for b.Loop() {
-		require.NoError(b, otlp.Translate(&body{data: request}, arrival, func(otlp.Event) error { return nil }))
-	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(500*b.N), "ns/span")
 }

@@ -65,6 +65,16 @@ type section struct{ start, end int }
 
 func (s section) len() int { return s.end - s.start }
 
+// first returns the start of the section, of at most a size.
+func (s section) first(size int) section { return section{s.start, min(s.end, s.start+size)} }
+
+// inMemory is a Body whose views stay valid.
+type inMemory []byte
+
+func (m inMemory) Len() int { return len(m) }
+
+func (m inMemory) View(offset, length int) ([]byte, error) { return m[offset : offset+length], nil }
+
 // reader finds its way through a protobuf request without reading what it steps
 // over. So it costs nothing that a resource or a scope comes after its items.
 type reader struct {
@@ -121,7 +131,7 @@ func (c *cursor) next() bool {
 }
 
 func (c *cursor) step() bool {
-	head := c.reader.view(section{c.rest.start, min(c.rest.end, c.rest.start+maxFieldHeadBytes)})
+	head := c.reader.view(c.rest.first(maxFieldHeadBytes))
 	number, kind, tagBytes := protowire.ConsumeTag(head)
 	lengthBytes, valueBytes := 0, 0
 	switch {

@@ -12,6 +12,8 @@ const (
 
 	statusOK    = 1
 	statusError = 2
+
+	flagRemoteParent = 0x200
 )
 
 var spanKinds = [...]string{1: "internal", "server", "client", "producer", "consumer"}
@@ -25,6 +27,14 @@ type span struct {
 	statusCode                uint64
 	statusMessage             []byte
 	hasEvents, hasLinks       bool
+
+	// badParentID is what was sent in place of a parent's id.
+	badParentID []byte
+	flags       uint64
+	// pending says that Logfire sent it to announce a span. unfinished is true of that and of any other early copy.
+	pending, unfinished bool
+
+	droppedAttributes, droppedEvents, droppedLinks uint64
 }
 
 // read also gathers the span's facts.
@@ -56,23 +66,43 @@ func (t *translator) read(raw []byte) (s span) {
 			s.hasEvents = true
 		case tagLinks:
 			s.hasLinks = true
+		case tagFlags:
+			s.flags = m.number
+		case tagDroppedAttributes:
+			s.droppedAttributes = m.number
+		case tagDroppedEvents:
+			s.droppedEvents = m.number
+		case tagDroppedLinks:
+			s.droppedLinks = m.number
 		}
 	}
-	if zero(s.parentID) {
-		s.parentID = nil
-	}
+	t.readPending(&s)
+	s.checkParent()
 	return s
+}
+
+// checkParent makes a root of a span whose parent id can name no other span.
+func (s *span) checkParent() {
+	id := s.parentID
+	switch {
+	case zero(id):
+		s.parentID = nil
+	case bytes.Equal(id, s.traceID), bytes.Equal(id, s.spanID):
+		s.parentID, s.badParentID = nil, id
+	case len(id) == traceIDBytes && zero(id[:spanIDBytes]): // padded to the length of a trace id
+		s.parentID = id[spanIDBytes:]
+	case len(id) != spanIDBytes:
+		s.parentID, s.badParentID = nil, id
+	}
 }
 
 // problem is "" unless the span has nothing to be known by.
 func (s *span) problem() string {
 	switch {
-	case len(s.traceID) != traceIDBytes || zero(s.traceID):
+	case !validID(s.traceID, traceIDBytes):
 		return badID("trace id", s.traceID, traceIDBytes)
-	case len(s.spanID) != spanIDBytes || zero(s.spanID):
+	case !validID(s.spanID, spanIDBytes):
 		return badID("span id", s.spanID, spanIDBytes)
-	case s.parentID != nil && len(s.parentID) != spanIDBytes:
-		return badID("parent span id", s.parentID, spanIDBytes)
 	}
 	return ""
 }
@@ -83,6 +113,8 @@ func badID(name string, id []byte, want int) string {
 	}
 	return fmt.Sprintf("the %s has %d bytes, and must have %d (%d hex digits in JSON)", name, len(id), want, 2*want)
 }
+
+func validID(id []byte, size int) bool { return len(id) == size && !zero(id) }
 
 func zero(id []byte) bool { return len(bytes.TrimLeft(id, "\x00")) == 0 }
 

@@ -20,17 +20,20 @@ func (t tag) kind() protowire.Type     { return protowire.Type(t & 7) }
 
 const (
 	varint    = tag(protowire.VarintType)
+	fixed32   = tag(protowire.Fixed32Type)
 	fixed64   = tag(protowire.Fixed64Type)
 	delimited = tag(protowire.BytesType)
 )
 
-// The fields of opentelemetry.proto.trace.v1 and common.v1 that are kept.
+// The fields of opentelemetry.proto.trace.v1, logs.v1 and common.v1 that are kept.
 const (
 	tagResourceAttributes = 1<<3 | delimited
+	tagResourceDropped    = 2<<3 | varint
 
 	tagScopeName       = 1<<3 | delimited
 	tagScopeVersion    = 2<<3 | delimited
 	tagScopeAttributes = 3<<3 | delimited
+	tagScopeDropped    = 4<<3 | varint
 
 	tagTraceID    = 1<<3 | delimited // of links too
 	tagSpanID     = 2<<3 | delimited // of links too
@@ -44,6 +47,11 @@ const (
 	tagEvents     = 11<<3 | delimited
 	tagLinks      = 13<<3 | delimited
 	tagStatus     = 15<<3 | delimited
+	tagFlags      = 16<<3 | fixed32
+
+	tagDroppedAttributes = 10<<3 | varint
+	tagDroppedEvents     = 12<<3 | varint
+	tagDroppedLinks      = 14<<3 | varint
 
 	tagStatusMessage = 2<<3 | delimited
 	tagStatusCode    = 3<<3 | varint
@@ -51,7 +59,20 @@ const (
 	tagEventTime       = 1<<3 | fixed64
 	tagEventName       = 2<<3 | delimited
 	tagEventAttributes = 3<<3 | delimited
+	tagEventDropped    = 4<<3 | varint
 	tagLinkAttributes  = 4<<3 | delimited
+	tagLinkDropped     = 5<<3 | varint
+
+	tagLogTime         = 1<<3 | fixed64
+	tagLogSeverity     = 2<<3 | varint
+	tagLogSeverityText = 3<<3 | delimited
+	tagLogBody         = 5<<3 | delimited
+	tagLogAttributes   = 6<<3 | delimited
+	tagLogDropped      = 7<<3 | varint
+	tagLogTraceID      = 9<<3 | delimited
+	tagLogSpanID       = 10<<3 | delimited
+	tagLogObserved     = 11<<3 | fixed64
+	tagLogName         = 12<<3 | delimited
 
 	tagKey   = 1<<3 | delimited
 	tagValue = 2<<3 | delimited
@@ -113,6 +134,10 @@ func (m *message) next() bool {
 			m.number, n = protowire.ConsumeVarint(rest)
 		case protowire.Fixed64Type:
 			m.number, n = protowire.ConsumeFixed64(rest)
+		case protowire.Fixed32Type:
+			var number uint32
+			number, n = protowire.ConsumeFixed32(rest)
+			m.number = uint64(number)
 		default:
 			n = protowire.ConsumeFieldValue(number, kind, rest)
 		}
@@ -134,6 +159,16 @@ func (w *wire) last(data []byte, want tag) (v value) {
 		}
 	}
 	return v
+}
+
+// size counts the entries of an array.
+func (w *wire) size(array []byte) (entries int) {
+	for m := w.open(array); m.next(); {
+		if m.tag == tagEntries {
+			entries++
+		}
+	}
+	return entries
 }
 
 func (w *wire) field(data []byte, want tag) []byte { return w.last(data, want).data }

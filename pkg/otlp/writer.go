@@ -15,40 +15,48 @@ import (
 )
 
 const (
-	cutMark = "…[truncated]"
-	// minValueBytes is as short as values are cut before whole entries are left out.
-	minValueBytes = 256
 	// maxNameBytes bounds names, keys and the fields copied to the top of a payload.
 	maxNameBytes = aep.MaxIDBytes
 	// entryBytes covers the one entry that may begin in the room and end past it:
 	// a name and a value escaped to six bytes each, and the brackets still open.
 	entryBytes = 6*(maxNameBytes+minValueBytes) + 1024
-	// arrayEntryBytes is what an array's entry counts for against the value limit.
-	arrayEntryBytes = 8
+
+	droppedAttributes = "dropped_attributes_count"
 )
 
 // writer appends JSON. Each member and entry is written with a comma after it,
 // which closing its object or array takes back.
 type writer struct {
 	wire
-	out []byte
-	// Values are cut to limit, and lists end once out is past room.
-	limit, room         int
+	out, scratch []byte
+	// Values are cut to limits, and lists end once out is past room.
+	limits              limits
+	room                int
 	truncated, overflow bool
 }
 
-// fit leaves in out what write writes, in at most size bytes. If that is too
-// little it cuts the largest values, and then leaves out the last entries.
+// fit leaves in out what write writes, in at most size bytes. If that is too little it
+// replaces the largest files, then cuts the largest values, and then leaves out the last entries.
 func (w *writer) fit(size int, write func()) {
-	fits := func(limit int) bool {
-		w.out, w.limit, w.room, w.truncated, w.overflow = w.out[:0], limit, size-entryBytes, false, false
+	fits := func(l limits) bool {
+		w.out, w.limits, w.room, w.truncated, w.overflow = w.out[:0], l, size-entryBytes, false, false
 		write()
 		return !w.overflow && len(w.out) <= size
 	}
-	if fits(arrayEntryBytes*size) || !fits(minValueBytes) {
-		return
+	whole := arrayEntryBytes * size
+	withFilesOf := func(n int) bool { return fits(limits{text: whole, file: n}) }
+	withTextOf := func(n int) bool { return fits(limits{text: n, file: minFileBytes}) }
+	switch {
+	case withFilesOf(whole):
+	case withFilesOf(minFileBytes):
+		withFilesOf(largest(minFileBytes, size, withFilesOf))
+	case withTextOf(minValueBytes):
+		withTextOf(largest(minValueBytes, size, withTextOf))
 	}
-	low, high := minValueBytes, size
+}
+
+// largest returns, to within a sixteenth, the largest number below high that fits. low does.
+func largest(low, high int, fits func(int) bool) int {
 	for high-low > high/16 {
 		if middle := (low + high) / 2; fits(middle) {
 			low = middle
@@ -56,7 +64,7 @@ func (w *writer) fit(size int, write func()) {
 			high = middle
 		}
 	}
-	fits(low)
+	return low
 }
 
 // hasRoom is asked before each entry of a list.
@@ -132,9 +140,24 @@ func (w *writer) count(name string, n int64) {
 	w.out = append(strconv.AppendInt(w.out, n, 10), ',')
 }
 
+// dropped writes a sender's count of what it left out, unless that is 0.
+func (w *writer) dropped(name string, n uint64) {
+	if n := uint32(n); n > 0 {
+		w.count(name, int64(n))
+	}
+}
+
+// mark writes a member that is true, or none.
+func (w *writer) mark(name string, set bool) {
+	if set {
+		w.key(name)
+		w.raw("true,")
+	}
+}
+
 func (w *writer) quote(text []byte, limit int) {
 	kept := eventjson.Clip(text, min(limit, w.room))
-	w.out, _ = jsontext.AppendQuote(w.out, kept) // invalid UTF-8 is replaced, and reported
+	w.out = appendQuoted(w.out, kept)
 	if len(kept) < len(text) {
 		w.out, w.truncated = append(w.out[:len(w.out)-1], cutMark+`"`...), true
 	}
@@ -144,25 +167,25 @@ func (w *writer) quote(text []byte, limit int) {
 // object that is depth levels deep.
 func (w *writer) attributes(name string, data []byte, attributes tag, depth int) {
 	start := w.begin(name, '{')
-	w.members(data, attributes, depth+1)
+	w.members(data, attributes, depth+1, w.limits)
 	w.end(start, '}')
 }
 
-func (w *writer) members(data []byte, pairs tag, depth int) {
+func (w *writer) members(data []byte, pairs tag, depth int, l limits) {
 	for m := w.open(data); !w.overflow && m.next(); {
 		if m.tag == pairs && w.hasRoom() {
 			key, anyValue := w.pair(m.data)
 			w.quote(key, maxNameBytes)
 			w.raw(":")
-			w.anyValue(w.value(anyValue), depth)
+			w.anyValue(w.value(anyValue), depth, l)
 		}
 	}
 }
 
-func (w *writer) anyValue(v value, depth int) {
+func (w *writer) anyValue(v value, depth int, l limits) {
 	switch {
 	case v.tag == tagString:
-		w.quote(v.data, w.limit)
+		w.textValue(v.data, l)
 	case v.tag == tagInt:
 		w.out = strconv.AppendInt(w.out, int64(v.number), 10)
 	case v.tag == tagBool:
@@ -170,7 +193,7 @@ func (w *writer) anyValue(v value, depth int) {
 	case v.tag == tagDouble:
 		w.double(math.Float64frombits(v.number))
 	case v.tag == tagBytes:
-		w.quote(base64.StdEncoding.AppendEncode(nil, v.data[:min(len(v.data), w.limit, w.room)]), w.limit)
+		w.textValue(base64.StdEncoding.AppendEncode(nil, v.data), l)
 	case v.tag == 0:
 		w.raw("null")
 	case depth >= aep.MaxDepth:
@@ -178,28 +201,53 @@ func (w *writer) anyValue(v value, depth int) {
 		w.truncated = true
 	case v.tag == tagMap:
 		w.raw("{")
-		w.members(v.data, tagEntries, depth+1)
+		w.members(v.data, tagEntries, depth+1, l)
 		w.close('}')
 		return
 	default:
-		w.array(v.data, depth+1)
+		w.array(v.data, depth+1, l)
 		return
 	}
 	w.raw(",")
 }
 
-func (w *writer) array(data []byte, depth int) {
+func (w *writer) textValue(text []byte, l limits) {
+	if len(text) <= minValueBytes {
+		w.out = appendQuoted(w.out, text)
+		return
+	}
+	start, kept, fits := len(w.out), text, true
+	if len(text) > l.untouched() {
+		s := shortener{source: &reader{body: inMemory(text)}, out: w.scratch[:0], room: 2 * w.room}
+		s.text(section{0, len(text)}, l)
+		w.scratch, kept, fits, w.truncated = s.out, s.out, !s.full(), w.truncated || s.cut
+	}
+	fits = fits && start+len(kept) <= w.room+entryBytes
+	if fits {
+		w.out = appendQuoted(w.out, kept)
+	}
+	switch lastTry := w.limits.text == minValueBytes; {
+	case lastTry && (!fits || len(w.out) > w.room):
+		w.out = w.out[:start]
+		w.quote(text, minValueBytes)
+	case !fits:
+		w.overflow = true
+	}
+}
+
+func (w *writer) array(data []byte, depth int, l limits) {
 	w.raw("[")
-	left := w.limit / arrayEntryBytes
+	size, place := w.size(data), -1
 	for m := w.open(data); m.next() && w.hasRoom(); {
 		if m.tag != tagEntries {
 			continue
 		}
-		if left--; left < 0 {
+		place++
+		if l.keeps(place, size) {
+			w.anyValue(w.value(m.data), depth, l.ofEntry(place == size-1))
+		} else {
 			w.truncated = true
-			break
 		}
-		w.anyValue(w.value(m.data), depth)
 	}
 	w.close(']')
 }
