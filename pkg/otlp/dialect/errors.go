@@ -56,6 +56,7 @@ var exceptions = map[string]Outcome{
 // ReadError says what an exception comes to. Either its class or its text may be "".
 func ReadError(class, text string) Ending {
 	e := Ending{Message: telling(withoutTraceback(text)), Type: class[strings.LastIndexByte(class, '.')+1:]}
+	e.Message = cmp.Or(e.Message, e.Type)
 	named := leadingClass(e.Message)
 	if e.Type == "" && (strings.HasSuffix(named, "Error") || strings.HasSuffix(named, "Exception")) {
 		e.Type = named

@@ -161,7 +161,7 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 	case said == Blocked || s.text(blocked) == "true" || c == guardrail && failed && said != Failed:
 		e.Outcome, e.Message = Blocked, cmp.Or(e.Message, finishReason)
 		return e
-	case failed && c == toolCall && (e.Message == "" || e.Message == e.Type):
+	case failed && c == toolCall && e.Message == e.Type:
 		result, _ := ResultError(s.Get(Output))
 		e.Message = cmp.Or(result, ResultText(s.Get(Output)), e.Message)
 		return e
