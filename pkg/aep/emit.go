@@ -150,8 +150,8 @@ func statusOf(err error) int {
 func batchLength(queue []outgoing, most int) int {
 	size := 0
 	for n, event := range queue {
-		// The margin is for compression, which can make a body a little larger.
 		size += len(event.line) + 1
+		// The margin is for compression, which can make a body a little larger.
 		if n == most || size > MaxBatchBytes-64<<10 {
 			return n
 		}

@@ -56,7 +56,7 @@ type Emitter struct {
 	// heldBytes covers the queue and what the sender has taken from it.
 	heldBytes int
 	stats     EmitterStats
-	// Of the events ever queued, the first passed have all left the buffer.
+	// passed counts the events, from the first ever queued, that have all left the buffer.
 	// progress is closed and replaced whenever passed grows.
 	queued, passed int64
 	progress       chan struct{}
@@ -165,6 +165,7 @@ func signal(c chan<- struct{}) {
 
 // footprint is about the memory that an event keeps in use.
 func footprint(e *Event) int {
+	// A map entry takes about this much besides its key's and value's bytes.
 	const mapEntry = 64
 	size := int(unsafe.Sizeof(*e)) + len(e.ID) + len(e.Time) + len(e.Source) + len(e.Type) + len(e.SessionID) + len(e.TraceID) +
 		len(e.ParentSessionID) + len(e.CausationID) + len(e.Subject) + len(e.IdempotencyKey) + len(e.Schema) + len(e.ContentType) +

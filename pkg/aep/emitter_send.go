@@ -68,7 +68,7 @@ func (e *Emitter) deliver(ctx context.Context, events []*Event) (left []*Event, 
 		if ctx.Err() == nil {
 			outage = err
 		}
-		if !e.client.retry.pause(ctx, failures, err) {
+		if waited := e.client.retry.pause(ctx, failures, err); !waited {
 			return events, outage
 		}
 	}

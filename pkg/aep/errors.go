@@ -90,6 +90,7 @@ func (v *verdict) refusal() *APIError {
 	return &APIError{Status: v.Status, Message: title, Problems: v.Errors}
 }
 
+// maxErrorBytes holds any refusal of the server's, and bounds what a proxy's error page can cost.
 const maxErrorBytes = 64 << 10
 
 func readRefusal(response *http.Response) *APIError {

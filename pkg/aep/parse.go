@@ -115,7 +115,7 @@ func (e *envelope) read(raw []byte) (jsontext.Value, error) {
 			})
 		case fieldLabels:
 			e.values[f] = r.object(func([]byte) {
-				if r.value().Kind() != '"' {
+				if value := r.value(); value.Kind() != '"' {
 					e.oddLabel = true
 				}
 			})

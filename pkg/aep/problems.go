@@ -10,6 +10,7 @@ import (
 // that are listed for an event. One more line counts the rest.
 const MaxProblems = 20
 
+// maxEchoRunes is enough of a sender's text to recognise it, and keeps a reply small.
 const maxEchoRunes = 100
 
 // ValidationError lists everything that is wrong with an event, in the words

@@ -120,7 +120,7 @@ func (c *Client) Rejections(ctx context.Context, limit int) ([]Rejection, error)
 	return reply.Rejections, err
 }
 
-// Health asks once, without retries. A server that answers that it is unwell
+// Health asks once, without retries. A server that reports a failed check
 // gives a Health that is not OK, and no error.
 func (c *Client) Health(ctx context.Context) (Health, error) {
 	health, err := getJSON[Health](ctx, c, request{method: http.MethodGet, path: "/health", once: true})

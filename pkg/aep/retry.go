@@ -38,7 +38,7 @@ func (r Retry) run(ctx context.Context, try func() error) error {
 		if !temporary(err) || !r.allows(attempt, err) {
 			return err
 		}
-		if !r.pause(ctx, attempt, err) {
+		if waited := r.pause(ctx, attempt, err); !waited {
 			return errors.Join(ctx.Err(), err)
 		}
 	}

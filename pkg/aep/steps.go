@@ -106,7 +106,10 @@ func (s *Step) start(ctx context.Context, eventType Type, p payload) (context.Co
 // End emits the step's end event, with err if there is one and otherwise with
 // output. A handoff has no output: the sub-agent's task has. Only the first call counts.
 func (s *Step) End(output any, err error) {
-	if s == nil || s.ended.Swap(true) {
+	if s == nil {
+		return
+	}
+	if endedBefore := s.ended.Swap(true); endedBefore {
 		return
 	}
 	eventType, p := s.done, s.payload().number("duration_ms", time.Since(s.started).Milliseconds())

@@ -95,7 +95,7 @@ func (c *Client) Stream(ctx context.Context, filter StreamFilter) iter.Seq2[Fram
 			if connections > before && !yield(Frame{Kind: FrameDisconnected, Reason: err.Error()}, nil) {
 				return
 			}
-			if !c.retry.pause(ctx, failures, err) {
+			if waited := c.retry.pause(ctx, failures, err); !waited {
 				yield(Frame{}, ctx.Err())
 				return
 			}
@@ -126,8 +126,10 @@ func (c *Client) readStream(ctx context.Context, r request, deliver func(Frame) 
 		case string(name) == "data":
 			data = append(data, value...)
 		case len(lines.Bytes()) == 0:
-			if frame, known := decodeFrame(kind, data); known && !deliver(frame) {
-				return errStreamLeft
+			if frame, known := decodeFrame(kind, data); known {
+				if more := deliver(frame); !more {
+					return errStreamLeft
+				}
 			}
 			kind, data = "", data[:0]
 		}
@@ -149,7 +151,7 @@ func decodeFrame(kind FrameKind, data []byte) (frame Frame, known bool) {
 		var body struct {
 			Reason string `json:"reason"`
 		}
-		_ = json.Unmarshal(data, &body, readOptions) // the kind is the news
+		_ = json.Unmarshal(data, &body, readOptions) // a frame is of use even without its reason
 		frame.Reason = body.Reason
 	default:
 		return frame, false

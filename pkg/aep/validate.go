@@ -158,7 +158,7 @@ func (e *envelope) checkLabels() {
 	bad := map[string]bool{}
 	r := newReader(e.values[fieldLabels])
 	r.object(func(name []byte) {
-		if r.value().Kind() == '"' {
+		if value := r.value(); value.Kind() == '"' {
 			delete(bad, string(name))
 		} else {
 			bad[string(name)] = true

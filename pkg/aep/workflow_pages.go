@@ -33,31 +33,31 @@ func (c *Client) Workflow(ctx context.Context, traceID string) (Workflow, error)
 	}
 }
 
-// joint is a node while pages are being joined.
-type joint struct {
+// linkedNode is a node while pages are being joined.
+type linkedNode struct {
 	node     *Node
 	start    time.Time
-	parent   *joint
-	children []*joint
-	// climb numbers the search for a cycle that came through here, from 1.
-	climb int
+	parent   *linkedNode
+	children []*linkedNode
+	// search is the number, from 1, of the search for a cycle that came through here.
+	search int
 }
 
 // joinPages takes the roots of all pages, and hangs each below its parent if that is on another.
 func joinPages(roots []Node) []Node {
-	joints, byID := flatten(nil, roots, nil), map[string]*joint{}
-	for _, j := range joints {
+	linked, byID := flatten(nil, roots, nil), map[string]*linkedNode{}
+	for _, j := range linked {
 		byID[j.node.Session.ID] = j
 	}
-	for _, j := range joints {
+	for _, j := range linked {
 		if j.parent == nil && !j.node.Orphan {
 			j.parent = byID[j.node.Session.ParentSessionID]
 		}
 	}
-	slices.SortStableFunc(joints, func(a, b *joint) int { return a.start.Compare(b.start) })
-	breakCycles(joints)
-	top := &joint{node: &Node{}}
-	for _, j := range joints {
+	slices.SortStableFunc(linked, func(a, b *linkedNode) int { return a.start.Compare(b.start) })
+	breakCycles(linked)
+	top := &linkedNode{node: &Node{}}
+	for _, j := range linked {
 		if j.parent == nil {
 			j.parent = top
 		}
@@ -66,22 +66,22 @@ func joinPages(roots []Node) []Node {
 	return top.nested().Children
 }
 
-func flatten(joints []*joint, nodes []Node, parent *joint) []*joint {
+func flatten(linked []*linkedNode, nodes []Node, parent *linkedNode) []*linkedNode {
 	for i := range nodes {
 		start, _ := ParseTime(nodes[i].Session.StartedAt) // the server has checked it
-		j := &joint{node: &nodes[i], start: start, parent: parent}
-		joints = flatten(append(joints, j), nodes[i].Children, j)
+		j := &linkedNode{node: &nodes[i], start: start, parent: parent}
+		linked = flatten(append(linked, j), nodes[i].Children, j)
 	}
-	return joints
+	return linked
 }
 
 // breakCycles marks the nodes of each cycle, and makes the earliest a root, as the server does within a page.
-func breakCycles(joints []*joint) {
-	for i, j := range joints {
-		for ; j != nil && j.climb == 0; j = j.parent {
-			j.climb = i + 1
+func breakCycles(linked []*linkedNode) {
+	for i, j := range linked {
+		for ; j != nil && j.search == 0; j = j.parent {
+			j.search = i + 1
 		}
-		if j == nil || j.climb != i+1 {
+		if j == nil || j.search != i+1 {
 			continue
 		}
 		earliest := j
@@ -95,7 +95,7 @@ func breakCycles(joints []*joint) {
 	}
 }
 
-func (j *joint) nested() Node {
+func (j *linkedNode) nested() Node {
 	node := *j.node
 	node.Children = make([]Node, len(j.children))
 	for i, child := range j.children {

@@ -12,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
+// prefixLength is how much of a key is kept in the clear to tell it from others: "aep_" and 8 characters.
 const prefixLength = 12
 
 // KeySpec describes a key to create.
@@ -63,7 +64,7 @@ func (r *Keyring) Create(ctx context.Context, spec KeySpec) (settings.APIKey, er
 func (r *Keyring) Seal(secret, owner string) []byte { return r.box.Seal(secret, owner) }
 
 // Revoke stops a key: on this pod before it returns, and on the others at
-// their next poll. Its results are those of store.RevokeKey.
+// their next poll. Its results are those of settings.Store.RevokeKey.
 func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID, keepWebhooks bool) (settings.Revocation, error) {
 	revocation, err := r.store.RevokeKey(ctx, id, keepWebhooks)
 	if err != nil {

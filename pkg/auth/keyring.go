@@ -174,7 +174,8 @@ func (r *Keyring) load() error {
 	for _, apiKey := range stored {
 		key := &Key{APIKey: apiKey, Limits: byID[apiKey.Project], Redaction: rules[settings.Sender{Project: apiKey.Project, Tenant: apiKey.Tenant}]}
 		if key.Signs() && key.RevokedAt == nil {
-			if key.Secret, err = r.box.Open(key.SealedSecret, key.ID.String()); err != nil {
+			key.Secret, err = r.box.Open(key.SealedSecret, key.ID.String())
+			if err != nil {
 				r.log.Error("events sent with this key will get 503", "key_id", key.ID, "error", err)
 			}
 		}

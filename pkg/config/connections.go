@@ -30,7 +30,7 @@ func readRoots(path string) (*x509.CertPool, error) {
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}
 	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
+	if found := roots.AppendCertsFromPEM(pem); !found {
 		return nil, errors.New("holds no PEM certificate")
 	}
 	return roots, nil

@@ -76,7 +76,8 @@ func (e *environment) boolean(name string, fallback bool) bool {
 
 func (e *environment) choice(name, fallback string, choices ...string) string {
 	return read(e, name, fallback, func(text string) (string, error) {
-		if text = strings.ToLower(text); !slices.Contains(choices, text) {
+		text = strings.ToLower(text)
+		if !slices.Contains(choices, text) {
 			return "", fmt.Errorf("must be one of %s", strings.Join(choices, ", "))
 		}
 		return text, nil

@@ -71,6 +71,7 @@ func loadKafka(e *environment, dev bool) Kafka {
 	// network to save, so it is fastest with few partitions and plain bytes.
 	embedded := dev && k.Brokers == nil
 	partitions, compression := 12, "snappy"
+	// A poll takes about 10,000 typical events, or 20,000 on the embedded broker.
 	k.PollBytes = 9 << 20
 	if embedded {
 		partitions, compression, k.PollBytes = 1, "none", 18<<20
@@ -106,7 +107,8 @@ func loadKafkaTLS(e *environment, sasl SASL) *tls.Config {
 		}
 	}
 	sendsToken := sasl.Mechanism == SASLOAuth || sasl.Mechanism == SASLMSKIAM
-	if !e.boolean("KAFKA_TLS", settings.RootCAs != nil || settings.GetClientCertificate != nil || sendsToken) {
+	implied := settings.RootCAs != nil || settings.GetClientCertificate != nil || sendsToken
+	if enabled := e.boolean("KAFKA_TLS", implied); !enabled {
 		return nil
 	}
 	return settings

@@ -35,7 +35,7 @@ func loadRelay(e *environment, dev bool, port int) Relay {
 		port = e.integer("RELAY_PORT", 3001, 0, math.MaxUint16)
 	}
 	var proxies []netip.Prefix
-	if e.boolean("AGENTPAIR_TRUST_PROXY", false) {
+	if trusted := e.boolean("AGENTPAIR_TRUST_PROXY", false); trusted {
 		proxies, _ = parseNetworks(privateNetworks)
 	}
 	return Relay{

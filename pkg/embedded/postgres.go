@@ -120,7 +120,8 @@ func (p *Postgres) start(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	var err error
-	if p.children, err = newChildren(p.home, p.log); err != nil {
+	p.children, err = newChildren(p.home, p.log)
+	if err != nil {
 		return nil, err
 	}
 	p.AdminURL = p.url("postgres", "postgres")
@@ -130,7 +131,7 @@ func (p *Postgres) start(ctx context.Context) (*child, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		err = p.initialise(ctx)
 	case err == nil:
-		_, missing := os.Stat(p.installedMark())
+		_, missing := os.Stat(p.installedFlagFile())
 		p.build, err = findPostgres(ctx, strings.TrimSpace(string(major)), missing != nil, p.log)
 	}
 	if err != nil {
@@ -152,16 +153,17 @@ func (p *Postgres) start(ctx context.Context) (*child, error) {
 	return server, nil
 }
 
-// installedMark exists if an installed Postgres made the cluster. That one may
+// installedFlagFile exists if an installed Postgres made the cluster. That one may
 // have compressed rows with lz4, which the pinned build cannot read.
-func (p *Postgres) installedMark() string {
+func (p *Postgres) installedFlagFile() string {
 	return filepath.Join(p.home, "data", "aep_made_by_installed_build")
 }
 
 // initialise makes the cluster under another name, so that data/ is whole or absent.
 func (p *Postgres) initialise(ctx context.Context) error {
 	var err error
-	if p.build, err = findPostgres(ctx, "", true, p.log); err != nil {
+	p.build, err = findPostgres(ctx, "", true, p.log)
+	if err != nil {
 		return err
 	}
 	lock, err := p.lockHome(ctx)
@@ -196,7 +198,7 @@ func (p *Postgres) initialise(ctx context.Context) error {
 		}
 	}
 	if !p.build.pinned {
-		if err := os.WriteFile(filepath.Join(draft, filepath.Base(p.installedMark())), nil, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(draft, filepath.Base(p.installedFlagFile())), nil, 0o644); err != nil {
 			return err
 		}
 	}

@@ -35,12 +35,14 @@ type children struct {
 
 func newChildren(home string, log *slog.Logger) (_ *children, err error) {
 	c := &children{home: home, log: log}
-	if c.account, err = postgresAccount(home); err != nil {
+	c.account, err = postgresAccount(home)
+	if err != nil {
 		return nil, err
 	}
 	// A socket's path may have only about 100 bytes, which rules out the data
 	// directory and $TMPDIR.
-	if c.socketDir, err = os.MkdirTemp("/tmp", "pg-socket-"); err != nil {
+	c.socketDir, err = os.MkdirTemp("/tmp", "pg-socket-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -65,7 +67,8 @@ func (c *children) startWatchdog() (err error) {
 	c.watchdog = exec.Command("/bin/sh", "-c", watchdogScript, c.socketDir)
 	c.watchdog.Env = []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"}
 	c.watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if c.lifeline, err = c.watchdog.StdinPipe(); err != nil {
+	c.lifeline, err = c.watchdog.StdinPipe()
+	if err != nil {
 		return err
 	}
 	armed, err := c.watchdog.StdoutPipe()
@@ -100,7 +103,8 @@ func postgresAccount(home string) (*syscall.Credential, error) {
 	// initdb insists on an account with a name.
 	account, err := user.Lookup("postgres")
 	if err != nil {
-		if account, err = user.Lookup("nobody"); err != nil {
+		account, err = user.Lookup("nobody")
+		if err != nil {
 			return nil, fmt.Errorf("it cannot run as root, and there is no account to use instead: %w", err)
 		}
 	}

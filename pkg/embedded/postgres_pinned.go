@@ -27,6 +27,7 @@ import (
 const (
 	pinnedMajor = "18"
 
+	// pinnedMaxBytes bounds what a wrong mirror can send before the checksum refuses it.
 	pinnedMaxBytes = 256 << 20
 	pinnedTimeout  = 5 * time.Minute
 )

@@ -14,14 +14,15 @@ import (
 )
 
 const (
+	// redisSaveEvery is how much of the counters and rejections a crash can lose.
 	redisSaveEvery = 2 * time.Second
 
 	// Moving miniredis's clock walks all its keys, so it moves in steps.
 	redisClockStep = 20 * time.Millisecond
 )
 
-// Redis is an in-process Redis. Dedupe marks, of which there is one per event,
-// live in a capped table of our own (see marks); miniredis serves the rest.
+// Redis is an in-process Redis. Dedupe entries, of which there is one per event,
+// live in a capped table of our own (see dedupeTable); miniredis serves the rest.
 type Redis struct {
 	// URL can be reached only through Dial.
 	URL string
@@ -30,7 +31,7 @@ type Redis struct {
 
 	mini     *miniredis.Miniredis
 	commands *server.Server
-	marks    *marks
+	dedupe   *dedupeTable
 	clock    atomic.Int64 // miniredis's time, in Unix milliseconds
 	snapshot redisSnapshot
 	close    func() error
@@ -53,7 +54,7 @@ func StartRedis(dir *Dir, log *slog.Logger) (*Redis, error) {
 		Dial:     listener.dial,
 		mini:     mini,
 		commands: mini.Server(),
-		marks:    newMarks(),
+		dedupe:   newDedupeTable(),
 		snapshot: redisSnapshot{path: dir.join("redis.gob"), mini: mini},
 	}
 	r.clock.Store(time.Now().UnixMilli())
@@ -92,7 +93,10 @@ func (r *Redis) Close() error { return r.close() }
 func (r *Redis) advanceClock(now int64) {
 	last := r.clock.Load()
 	passed := time.Duration(now-last) * time.Millisecond
-	if passed.Abs() >= redisClockStep && r.clock.CompareAndSwap(last, now) && passed > 0 {
+	if passed.Abs() < redisClockStep {
+		return
+	}
+	if moved := r.clock.CompareAndSwap(last, now); moved && passed > 0 {
 		r.mini.FastForward(passed)
 	}
 }

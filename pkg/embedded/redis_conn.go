@@ -59,11 +59,11 @@ func (r *Redis) serve(ctx context.Context, conn net.Conn) {
 		}
 
 		switch name := lower(args[0]); {
-		case len(args) > 1 && isMark(args[1]) && string(name) != "keys":
+		case len(args) > 1 && isDedupeKey(args[1]) && string(name) != "keys":
 			if inTransaction {
 				peer.WriteError("ERR the embedded Redis cannot put dedupe marks in a transaction")
 			} else {
-				r.marks.answer(peer, args, now)
+				r.dedupe.answer(peer, args, now)
 			}
 			continue
 		case string(name) == "multi":
@@ -71,7 +71,7 @@ func (r *Redis) serve(ctx context.Context, conn net.Conn) {
 		case string(name) == "exec", string(name) == "discard":
 			inTransaction = false
 		case string(name) == "flushall", string(name) == "flushdb":
-			r.marks.flush()
+			r.dedupe.flush()
 		}
 		words := make([]string, len(args))
 		for i, arg := range args {

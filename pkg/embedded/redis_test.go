@@ -41,8 +41,8 @@ func seenKey(n int) string {
 	return string(binary.BigEndian.AppendUint64([]byte("aep:seen:\r\n\x00\xff    "), uint64(n))) + ":tenant"
 }
 
-// mark pipelines the dedupe command for a range of keys and returns how many were new.
-func mark(t testing.TB, client *redis.Client, from, to int) (fresh int) {
+// setEntries pipelines the dedupe command for a range of keys and returns how many were new.
+func setEntries(t testing.TB, client *redis.Client, from, to int) (fresh int) {
 	pipe := client.Pipeline()
 	for n := from; n < to; n++ {
 		pipe.Do(t.Context(), "SET", seenKey(n), "twelve bytes", "NX", "GET", "PX", 300_000)
@@ -58,7 +58,7 @@ func mark(t testing.TB, client *redis.Client, from, to int) (fresh int) {
 	return fresh
 }
 
-func TestRedisMarksAnswerAsOtherKeysDo(t *testing.T) {
+func TestRedisDedupeKeysAnswerAsOtherKeysDo(t *testing.T) {
 	_, client := newTestRedis(t)
 	script := []string{
 		"GET @", "PTTL @", "DEL @", "SET @ a NX GET PX 300000", "set @ b nx get px 300000", "SET @ c NX EX 300", "GET @",
@@ -80,7 +80,7 @@ func TestRedisMarksAnswerAsOtherKeysDo(t *testing.T) {
 	require.Equal(t, run("plain"), run("aep:ack:1"))
 }
 
-func TestRedisRefusesWhatMarksCannotDo(t *testing.T) {
+func TestRedisRefusesWhatDedupeKeysCannotDo(t *testing.T) {
 	_, client := newTestRedis(t)
 	ctx, key := t.Context(), seenKey(1)
 	require.ErrorContains(t, client.Set(ctx, key, "no TTL", 0).Err(), "dedupe mark")
@@ -105,33 +105,33 @@ func TestRedisKeysExpireByTheClock(t *testing.T) {
 	}
 }
 
-func TestRedisGivesEachMarkToOneClient(t *testing.T) {
+func TestRedisGivesEachDedupeKeyToOneClient(t *testing.T) {
 	_, client := newTestRedis(t)
 	var fresh atomic.Int64
 	var clients sync.WaitGroup
 	for range 4 {
-		clients.Go(func() { fresh.Add(int64(mark(t, client, 0, 10_000))) })
+		clients.Go(func() { fresh.Add(int64(setEntries(t, client, 0, 10_000))) })
 	}
 	clients.Wait()
 	require.EqualValues(t, 10_000, fresh.Load())
 }
 
-func TestRedisEvictsTheOldestMarksAndNothingElse(t *testing.T) {
+func TestRedisEvictsTheOldestDedupeEntriesAndNothingElse(t *testing.T) {
 	server, client := newTestRedis(t)
 	require.NoError(t, client.Set(t.Context(), "aep:rate:key", 1, time.Hour).Err())
-	require.Equal(t, 100, mark(t, client, 0, 100))
+	require.Equal(t, 100, setEntries(t, client, 0, 100))
 
 	const count = 1_200_000
 	before, expiry := liveHeap(), time.Now().Add(time.Hour).UnixMilli()
-	server.marks.mu.Lock()
+	server.dedupe.mu.Lock()
 	for n := 100; n < count; n++ {
-		server.marks.put([]byte(seenKey(n)), []byte("twelve bytes"), expiry)
+		server.dedupe.put([]byte(seenKey(n)), []byte("twelve bytes"), expiry)
 	}
-	server.marks.mu.Unlock()
+	server.dedupe.mu.Unlock()
 
 	require.Less(t, liveHeap()-before, int64(64<<20))
-	require.Zero(t, mark(t, client, count-250_000, count-249_900))
-	require.Equal(t, 100, mark(t, client, 0, 100))
+	require.Zero(t, setEntries(t, client, count-250_000, count-249_900))
+	require.Equal(t, 100, setEntries(t, client, 0, 100))
 	require.Equal(t, "1", client.Get(t.Context(), "aep:rate:key").Val())
 }
 
@@ -202,13 +202,13 @@ func TestRedisDropsAStalledSubscriberAndServesTheRest(t *testing.T) {
 	require.Eventually(t, func() bool { return client.PubSubNumPat(ctx).Val() == 0 }, patience, tick)
 }
 
-func BenchmarkRedisMark(b *testing.B) {
+func BenchmarkRedisDedupe(b *testing.B) {
 	for _, size := range []int{1, 10, 100, 1000} {
 		b.Run(fmt.Sprint("pipeline=", size), func(b *testing.B) {
 			_, client := newTestRedis(b)
 			defer reportCPU(b, "set", size)()
 			for n := 0; b.Loop(); n += size {
-				mark(b, client, n, n+size)
+				setEntries(b, client, n, n+size)
 			}
 		})
 	}

@@ -33,8 +33,8 @@ type DeadLetter struct {
 
 func (l *Log) deadLetterTopic() string { return l.cfg.Topic + ".dead" }
 
-// Bury copies an entry to the dead-letter topic, and returns nil once it is safe there.
-func (l *Log) Bury(ctx context.Context, entry *Entry, reason string) error {
+// AppendDeadLetter copies an entry to the dead-letter topic, and returns nil once it is safe there.
+func (l *Log) AppendDeadLetter(ctx context.Context, entry *Entry, reason string) error {
 	value := entry.Value
 	if len(entry.Key)+len(value) > record.MaxBytes+len(record.Key{}) {
 		// Only another program can have written it, and it would never fit.
@@ -97,7 +97,8 @@ func newDeadLetter(entry *Entry) DeadLetter {
 			letter.SourceOffset, _ = strconv.ParseInt(value, 10, 64)
 		}
 	}
-	if r := new(record.Record); r.Decode(entry.Value) == nil {
+	r := new(record.Record)
+	if err := r.Decode(entry.Value); err == nil {
 		r.JSON, letter.Record = nil, r
 	}
 	return letter

@@ -111,7 +111,7 @@ func (l *Log) newClient(extra ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(slices.Concat(options, extra)...)
 }
 
-// warnings keeps the client's chatter out of the log at any LOG_LEVEL.
+// warnings keeps the client's messages below a warning out of the log, at any LOG_LEVEL.
 type warnings struct{ kgo.Logger }
 
 func (warnings) Level() kgo.LogLevel { return kgo.LogLevelWarn }

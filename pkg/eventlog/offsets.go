@@ -20,7 +20,7 @@ type Backlog struct {
 }
 
 // Backlogs compares stored positions with the log, for each of its partitions.
-// Read the positions first: the end of the log then cannot honestly be behind them.
+// Read the positions first: the end of the log is then behind them only if records were lost.
 func (l *Log) Backlogs(ctx context.Context, stored record.Positions) (map[record.Partition]Backlog, error) {
 	starts, ends, err := l.bounds(ctx, l.cfg.Topic)
 	if err != nil {
@@ -83,7 +83,8 @@ func (l *Log) trim(ctx context.Context, topic string, before record.Positions) e
 
 // bounds returns each partition's first offset, and the one after its last with its leader's epoch.
 func (l *Log) bounds(ctx context.Context, topic string) (starts, ends record.Positions, err error) {
-	if starts, err = l.listOffsets(ctx, topic, l.admin.ListStartOffsets); err != nil {
+	starts, err = l.listOffsets(ctx, topic, l.admin.ListStartOffsets)
+	if err != nil {
 		return nil, nil, err
 	}
 	ends, err = l.listOffsets(ctx, topic, l.admin.ListEndOffsets)

@@ -14,7 +14,8 @@ import (
 const (
 	// fetchBytes is asked of each broker at a time. One fetch is buffered per
 	// broker, so this and PollBytes bound a consumer's memory under any backlog.
-	fetchBytes   = 2 << 20
+	fetchBytes = 2 << 20
+	// leaveTimeout keeps a frozen broker from holding up a shutdown.
 	leaveTimeout = 3 * time.Second
 )
 

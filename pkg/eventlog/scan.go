@@ -40,6 +40,7 @@ func (l *Log) scan(ctx context.Context, topic string, from, to record.Positions,
 	client, err := l.newClient(
 		kgo.ConsumePartitions(assignment{topic: starts}),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		// Oldest needs only one record of each partition, so fetches are small and do not wait long.
 		kgo.FetchMaxPartitionBytes(64<<10),
 		kgo.FetchMaxWait(100*time.Millisecond),
 	)

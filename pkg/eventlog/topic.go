@@ -22,7 +22,8 @@ const (
 	// dead letter, which is a whole record batch and its reason.
 	topicMessageBytes = 2 << 20
 	adminTimeout      = 10 * time.Second
-	watchInterval     = 5 * time.Second
+	// watchInterval is how soon a deleted topic is noticed.
+	watchInterval = 5 * time.Second
 )
 
 // ErrUnfit means that the topic, as it is or as it can be made, would not keep

@@ -71,7 +71,8 @@ func (a *Archive) save(ctx context.Context, tenant, stem string, events Events) 
 	name := path.Join(a.prefix, safeName(tenant), stem+a.encoding.Extension())
 	object := Object{Tenant: tenant, Location: a.sink.location(name)}
 	err := a.sink.put(ctx, name, func(w io.Writer) (err error) {
-		if object.Events, err = a.encoding.Write(countingWriter{w, &object.Bytes}, events); err == nil && object.Events == 0 {
+		object.Events, err = a.encoding.Write(countingWriter{w, &object.Bytes}, events)
+		if err == nil && object.Events == 0 {
 			return errNoEvents
 		}
 		return err

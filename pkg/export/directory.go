@@ -27,7 +27,8 @@ func (d directory) put(_ context.Context, name string, write func(io.Writer) err
 		return err
 	}
 	defer os.Remove(partial.Name())
-	if err = write(partial); err == nil {
+	err = write(partial)
+	if err == nil {
 		err = partial.Sync()
 	}
 	if err := errors.Join(err, partial.Close()); err != nil {

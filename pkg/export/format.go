@@ -105,7 +105,8 @@ func newText(w io.Writer, e Encoding) *text {
 		t.compressor = brotli.NewWriter(w)
 		w = t.compressor
 	}
-	if t.out = bufio.NewWriterSize(w, 64<<10); e.Format == "csv" {
+	t.out = bufio.NewWriterSize(w, 64<<10)
+	if e.Format == "csv" {
 		t.csv = &row{}
 		_, _ = t.out.WriteString(strings.Join(columns, ",") + "\r\n")
 	}

@@ -56,7 +56,8 @@ func (p *parquetFile) add(event []byte) error {
 	if _, err := p.out.WriteRows([]parquet.Row{p.values}); err != nil {
 		return err
 	}
-	if p.held += len(event); p.held < rowGroupBytes {
+	p.held += len(event)
+	if p.held < rowGroupBytes {
 		return nil
 	}
 	p.held = 0

@@ -68,9 +68,9 @@ func (g Guard) allows(host, port string) bool {
 
 // Connect dials the very addresses that it has checked, so that a second
 // lookup cannot give another answer. Redirects come through here too.
-func (g Guard) Connect(ctx context.Context, network, address string, patience time.Duration) (conn net.Conn, err error) {
+func (g Guard) Connect(ctx context.Context, network, address string, timeout time.Duration) (conn net.Conn, err error) {
 	// net/http lets a dial outlive its request.
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -79,7 +79,8 @@ func (g Guard) Connect(ctx context.Context, network, address string, patience ti
 	literal, err := netip.ParseAddr(host)
 	addrs := []netip.Addr{literal}
 	if err != nil {
-		if addrs, err = g.Resolve(ctx, "ip", host); err != nil {
+		addrs, err = g.Resolve(ctx, "ip", host)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -91,9 +92,10 @@ func (g Guard) Connect(ctx context.Context, network, address string, patience ti
 	err = &net.DNSError{Name: host, IsNotFound: true}
 	for i, addr := range addrs {
 		// An address that stays silent leaves time for the next.
-		try, cancel := context.WithTimeout(ctx, patience/time.Duration(min(len(addrs)-i, 2)))
+		try, cancel := context.WithTimeout(ctx, timeout/time.Duration(min(len(addrs)-i, 2)))
 		conn, err = g.Dial(try, network, net.JoinHostPort(addr.Unmap().String(), port))
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			break
 		}
 	}
@@ -123,7 +125,8 @@ var (
 )
 
 func isPublic(addr netip.Addr) bool {
-	if addr = addr.Unmap(); nat64.Contains(addr) {
+	addr = addr.Unmap()
+	if nat64.Contains(addr) {
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
 	// No prefix contains an address that has a zone.

@@ -59,7 +59,8 @@ func (w *Workload) Stream(ctx context.Context, payload any, o Options) iter.Seq2
 		defer cancel()
 		listening := true
 		report, err := w.execute(ctx, payload, o, func(e Event) {
-			if listening = listening && yield(e, nil); !listening {
+			listening = listening && yield(e, nil)
+			if !listening {
 				cancel()
 			}
 		})
@@ -131,7 +132,8 @@ func (r *run) drain(ctx context.Context, maxSteps int) error {
 }
 
 func (r *run) activate(ctx context.Context, token *Token) (stopped bool, err error) {
-	if r.flush(); ctx.Err() != nil {
+	r.flush()
+	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
 	}
 	n := r.workload.named[token.target]

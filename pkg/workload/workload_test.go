@@ -101,7 +101,8 @@ func TestFailedRunKeepsItsLedger(t *testing.T) {
 func loop(t *testing.T, times int) (w *workload.Workload, ran *int) {
 	w, ran = workload.New(workload.Class{Name: "loop"}), new(int)
 	require.NoError(t, errors.Join(w.AddNode(workload.NodeSpec{Name: "n"}, doing(func(a *workload.Activation) error {
-		if *ran++; *ran < times {
+		*ran++
+		if *ran < times {
 			a.Emit("n", nil, nil)
 		}
 		return nil

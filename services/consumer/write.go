@@ -165,7 +165,7 @@ func (m *membership) bury(ctx context.Context, p record.Partition, entry *eventl
 	if _, err := retry.Forever(ctx, m.Log, "write a dead letter", func() (any, error) {
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
-		return nil, m.EventLog.Bury(ctx, entry, reason.Error())
+		return nil, m.EventLog.AppendDeadLetter(ctx, entry, reason.Error())
 	}); err != nil {
 		return err
 	}

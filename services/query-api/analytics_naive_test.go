@@ -102,7 +102,8 @@ func (n *naive) checkStats(ops []operation, got analytics.Stats) {
 	var sum float64
 	var failures int64
 	for _, op := range ops {
-		if times, sum = append(times, op.ms), sum+op.ms; op.end.Type == aep.TaskFailed || payloadText(op.end, "error") != "" {
+		times, sum = append(times, op.ms), sum+op.ms
+		if op.end.Type == aep.TaskFailed || payloadText(op.end, "error") != "" {
 			failures++
 		}
 	}

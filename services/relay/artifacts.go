@@ -21,7 +21,8 @@ const (
 	// maxArtifactBytes is the client's limit on plaintext, and what encryption adds.
 	maxArtifactBytes     = 10<<20 + 40
 	defaultArtifactQuota = 50 << 20
-	pieceBytes           = 256 << 10
+	// pieceBytes sends the largest artifact in about 40 queries, and lets bodyBudget hold over 300 downloads.
+	pieceBytes = 256 << 10
 )
 
 var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -92,7 +93,7 @@ func (s *Service) getArtifact(c *gin.Context) error {
 	}
 	held := s.budget.Open()
 	defer held.Release()
-	if held.Take(pieceBytes) != nil {
+	if err := held.Take(pieceBytes); err != nil {
 		return unavailable(nil)
 	}
 	for sent := 0; ; {
@@ -107,7 +108,8 @@ func (s *Service) getArtifact(c *gin.Context) error {
 			c.Header("Content-Length", strconv.Itoa(size))
 		}
 		kept := held.Send(c.Writer, func() { _, err = c.Writer.Write(piece) })
-		if sent += len(piece); sent == size || !kept || err != nil {
+		sent += len(piece)
+		if sent == size || !kept || err != nil {
 			return nil //nolint:nilerr // a client that has left is no fault of ours
 		}
 	}

@@ -31,7 +31,7 @@ func (s *Service) authenticate(c *gin.Context, agent string) error {
 	if !agentpair.Verify(agent, []byte(challenge), signature) {
 		return invalid
 	}
-	// Of all who delete it, on whatever pod, one is told that it was there.
+	// If several requests delete it, on whatever pods, Redis tells only one that it was there.
 	var deleted *redis.IntCmd
 	if err := s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeliner) {
 		deleted = pipe.Del(ctx, challengeKey(agent, challenge))

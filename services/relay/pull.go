@@ -15,6 +15,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/relay/internal/mailstore"
 )
 
+// maxCursor is the highest that the relay's contract allows. A higher one counts as 0.
 const maxCursor = 1e12
 
 // pullLimit ends a pull early. Its cursor is the last row scanned, so the next one goes on from there.
@@ -57,16 +58,18 @@ func (s *Service) pull(c *gin.Context) error {
 	defer held.Release()
 	reply := pullReply{Cursor: pull.Since}
 	for _, row := range rows {
-		if held.Take(2*len(row.Request)) != nil { // once more in the reply
+		if err := held.Take(2 * len(row.Request)); err != nil { // once more in the reply
 			return unavailable(nil)
 		}
-		if reply.Cursor = row.RowID; row.Request == nil {
+		reply.Cursor = row.RowID
+		if row.Request == nil {
 			reply.FilteredCount++
 		} else {
 			reply.Envelopes, reply.RowIDs = append(reply.Envelopes, row.Request), append(reply.RowIDs, row.RowID)
 		}
 	}
-	if reply.Gaps, err = s.findGaps(ctx, pull, rows); err != nil {
+	reply.Gaps, err = s.findGaps(ctx, pull, rows)
+	if err != nil {
 		return err
 	}
 	s.reportPulled(ctx, agent, rows, reply.RowIDs)

@@ -38,14 +38,14 @@ var (
 	plainThread = regexp.MustCompile(`^[\w.-]{1,48}$`)
 )
 
-// passage is all that events may say of an envelope.
-type passage struct {
+// envelopeInfo is all that events may say of an envelope.
+type envelopeInfo struct {
 	id, trace, from, to, kind string
 	seq                       float64
 	bytes                     int
 }
 
-func newPassage(request []byte, from, to, thread, kind string, seq float64) passage {
+func newEnvelopeInfo(request []byte, from, to, thread, kind string, seq float64) envelopeInfo {
 	if !plainThread.MatchString(thread) {
 		thread = shortHash([]byte(thread))
 	}
@@ -56,7 +56,7 @@ func newPassage(request []byte, from, to, thread, kind string, seq float64) pass
 		to = "unknown"
 	}
 	// The id follows from the bytes, so that a repeat on any pod is a duplicate.
-	return passage{
+	return envelopeInfo{
 		id: "relay_" + shortHash(request), trace: "agentpair:" + thread, from: from, to: to, kind: kind,
 		seq: max(min(seq, math.MaxFloat64), -math.MaxFloat64), bytes: len(request),
 	}
@@ -71,7 +71,7 @@ func (s *Service) reportPosted(post *mailstore.Post) {
 	if s.Emitter == nil {
 		return
 	}
-	p := newPassage(post.Request, post.From, post.To, post.Thread, post.Type, post.Seq)
+	p := newEnvelopeInfo(post.Request, post.From, post.To, post.Thread, post.Type, post.Seq)
 	s.emit(p, "sent", "", p.from, aep.HandoffStarted, map[string]any{"to_agent": p.to, "reason": p.kind, "bytes": p.bytes})
 	stage := stages[p.kind]
 	progress := func(step, party string) {
@@ -93,7 +93,7 @@ func (s *Service) reportBlocked(post *mailstore.Post) {
 	if s.Emitter == nil {
 		return
 	}
-	p := newPassage(post.Request, post.From, post.To, post.Thread, post.Type, post.Seq)
+	p := newEnvelopeInfo(post.Request, post.From, post.To, post.Thread, post.Type, post.Seq)
 	s.emit(p, "blocked", "", p.from, aep.PolicyBlocked, map[string]any{
 		"policy": "agentpair.allowlist", "action_blocked": p.kind, "reason": "The recipient does not allow this sender", "to_agent": p.to,
 	})
@@ -107,14 +107,14 @@ func (s *Service) reportPulled(ctx context.Context, recipient string, rows []mai
 	first, _ := s.mail.MarkPulled(ctx, recipient, delivered) // failing that, a later pull counts as the first
 	for _, row := range rows {
 		if slices.Contains(first, row.RowID) {
-			p := newPassage(row.Request, row.Sender, recipient, string(row.Thread), string(row.Type), row.Seq)
+			p := newEnvelopeInfo(row.Request, row.Sender, recipient, string(row.Thread), string(row.Type), row.Seq)
 			s.emit(p, "pulled", "sent", recipient, aep.HandoffCompleted, map[string]any{"from_agent": p.from})
 		}
 	}
 }
 
 // emit never waits: while the pipeline is away, the emitter buffers and then drops.
-func (s *Service) emit(p passage, step, cause, party string, kind aep.Type, payload map[string]any) {
+func (s *Service) emit(p envelopeInfo, step, cause, party string, kind aep.Type, payload map[string]any) {
 	payload["envelope_type"], payload["seq"] = p.kind, p.seq
 	event, _ := aep.NewEvent(kind, "agentpair://"+party, p.trace+":"+party, p.trace, payload) // only strings and finite numbers
 	event.ID, event.Subject = p.id+"_"+step, p.kind

@@ -38,7 +38,8 @@ func repeat(ctx context.Context, step func(context.Context) (int64, error)) erro
 	for {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		swept, err := step(ctx)
-		if cancel(); swept == 0 || err != nil {
+		cancel()
+		if swept == 0 || err != nil {
 			return err
 		}
 	}

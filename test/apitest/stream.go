@@ -138,7 +138,8 @@ func (s *Stream) read() (frame Frame, _ error) {
 			return frame, err
 		}
 		field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":")
-		switch value = strings.TrimPrefix(value, " "); field {
+		value = strings.TrimPrefix(value, " ")
+		switch field {
 		case "":
 			frame.Comment = value
 		case "event":

@@ -55,7 +55,8 @@ func run(m *testing.M) (err error) {
 	}
 	defer func() { err = errors.Join(err, deployment.Stop()) }()
 
-	if server, err = apitest.Connect(deployment.Target); err != nil {
+	server, err = apitest.Connect(deployment.Target)
+	if err != nil {
 		return err
 	}
 	if m.Run() != 0 {

@@ -60,7 +60,7 @@ func TestGoExporters(t *testing.T) {
 			assert.Equal(t, "agent://newsroom", stored.Text("events.0.source"))
 
 			workflow := key.Read("/workflows/" + traceID)
-			assert.Equal(t, "-(editor:110(writer:220))", agentOutline(workflow.Value("tree")))
+			assert.Equal(t, "-(editor:110(writer:220))", drawAgents(workflow.Value("tree")))
 			assert.Equal(t, 330, workflow.Int("usage.total_tokens"))
 		})
 	}

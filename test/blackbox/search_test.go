@@ -37,7 +37,8 @@ func TestSearchAcrossSessions(t *testing.T) {
 		for cursor := ""; ; {
 			page := key.Read("/search?limit=1&" + query + cursor)
 			got = append(got, page.Texts("results.#.event.id")...)
-			if cursor = "&cursor=" + page.Value("next_cursor").Str; cursor == "&cursor=" {
+			cursor = "&cursor=" + page.Value("next_cursor").Str
+			if cursor == "&cursor=" {
 				break
 			}
 		}

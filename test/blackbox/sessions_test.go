@@ -168,7 +168,8 @@ func TestDamagedCursorIsRefused(t *testing.T) {
 		key.Read(path + "?cursor=" + cursor)
 
 		changed := []byte(cursor)
-		if changed[len(changed)/2] = 'A'; string(changed) == cursor {
+		changed[len(changed)/2] = 'A'
+		if string(changed) == cursor {
 			changed[len(changed)/2] = 'B'
 		}
 		for _, damaged := range []string{cursor[:len(cursor)-4], cursor[4:], cursor + "AAAA", string(changed)} {

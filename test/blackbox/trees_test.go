@@ -11,8 +11,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
-// outline draws tree nodes as "a(b c) d", with their marks.
-func outline(nodes ...gjson.Result) string {
+// drawTree draws tree nodes as "a(b c) d", with their orphan and cycle flags.
+func drawTree(nodes ...gjson.Result) string {
 	var drawn []string
 	for _, node := range nodes {
 		text := node.Get("session.session_id").Str
@@ -23,7 +23,7 @@ func outline(nodes ...gjson.Result) string {
 			text += "!cycle"
 		}
 		if children := node.Get("children").Array(); len(children) > 0 {
-			text += "(" + outline(children...) + ")"
+			text += "(" + drawTree(children...) + ")"
 		}
 		drawn = append(drawn, text)
 	}
@@ -31,11 +31,11 @@ func outline(nodes ...gjson.Result) string {
 }
 
 func sessionTree(c apitest.Client, id string) string {
-	return outline(c.Read("/sessions/" + id + "/tree").Value("@this"))
+	return drawTree(c.Read("/sessions/" + id + "/tree").Value("@this"))
 }
 
 func workflowTree(c apitest.Client, id string) string {
-	return outline(c.Read("/workflows/" + id).Value("tree").Array()...)
+	return drawTree(c.Read("/workflows/" + id).Value("tree").Array()...)
 }
 
 // opening returns the first event of a session.
@@ -107,7 +107,8 @@ func TestDeepSessionChain(t *testing.T) {
 	const depth = 1500
 	events, ids := numbered(depth)
 	for i, id := range ids {
-		if events[i] = events[i].In(id); i > 0 {
+		events[i] = events[i].In(id)
+		if i > 0 {
 			events[i] = events[i].Under(ids[i-1])
 		}
 	}

@@ -75,8 +75,8 @@ func (s traceSpan) with(key string, value any) traceSpan {
 	return s
 }
 
-// agentOutline draws nodes as "name:tokens(children)", and a session as "-".
-func agentOutline(nodes gjson.Result) string {
+// drawAgents draws nodes as "name:tokens(children)", and a session as "-".
+func drawAgents(nodes gjson.Result) string {
 	var drawn []string
 	for _, node := range nodes.Array() {
 		text := "-"
@@ -89,7 +89,7 @@ func agentOutline(nodes gjson.Result) string {
 		if node.Get("orphan").Bool() {
 			text += "!orphan"
 		}
-		if below := agentOutline(node.Get("children")); below != "" {
+		if below := drawAgents(node.Get("children")); below != "" {
 			text += "(" + below + ")"
 		}
 		drawn = append(drawn, text)
@@ -107,7 +107,7 @@ func TestAgentsShowBeforeTheirParentsAndCountOnce(t *testing.T) {
 		chatSpan(5, 4, "home-made", 200),
 	)
 	early := key.Read(path)
-	assert.Equal(t, "-:1000000(booker:200!orphan)", agentOutline(early.Value("tree")))
+	assert.Equal(t, "-:1000000(booker:200!orphan)", drawAgents(early.Value("tree")))
 	assert.Equal(t, 2, early.Int("tree.0.orphan_spans"))
 
 	exportSpans(key.Client,
@@ -115,7 +115,7 @@ func TestAgentsShowBeforeTheirParentsAndCountOnce(t *testing.T) {
 		agentSpan(1, 0, "planner").with("gen_ai.usage.input_tokens", 1_000_200).with("gen_ai.conversation.id", "chat 1"),
 	)
 	whole := key.Read(path)
-	assert.Equal(t, "-(planner:1000000(booker:200))", agentOutline(whole.Value("tree")))
+	assert.Equal(t, "-(planner:1000000(booker:200))", drawAgents(whole.Value("tree")))
 	assert.Equal(t, `[2,"chat 1",2,1000200,0.15,1]`, whole.Raw("[agent_count,conversation_id,usage.calls,usage.total_tokens,usage.cost_usd,usage.unpriced_calls]"))
 	assert.Equal(t, `[["gpt-4o-mini",0.15],["home-made",null]]`, whole.Raw("usage.models.#.[model,cost_usd]"))
 	assert.Equal(t, whole.Raw("usage"), key.Read("/sessions/"+agentTrace).Raw("usage"))
@@ -141,7 +141,8 @@ func TestTreeAndTotalsAreTheSameInEveryOrderOfArrival(t *testing.T) {
 		spans := make([]traceSpan, 14)
 		for i := range spans {
 			id, parent := i+1, random.IntN(i+3)
-			if spans[i] = chatSpan(id, parent, fmt.Sprint("gpt-", 4+random.IntN(2)), random.IntN(999)); random.IntN(2) == 0 {
+			spans[i] = chatSpan(id, parent, fmt.Sprint("gpt-", 4+random.IntN(2)), random.IntN(999))
+			if random.IntN(2) == 0 {
 				spans[i] = agentSpan(id, parent, fmt.Sprint("a", id)).with("gen_ai.usage.output_tokens", random.IntN(3))
 			}
 			spans[i].from, spans[i].to, spans[i].failed = random.IntN(2), 2+random.IntN(2), random.IntN(5) == 0
@@ -153,12 +154,14 @@ func TestTreeAndTotalsAreTheSameInEveryOrderOfArrival(t *testing.T) {
 			sends := append(random.Perm(len(spans)), random.Perm(len(spans))[:5]...)
 			random.Shuffle(len(sends), func(a, b int) { sends[a], sends[b] = sends[b], sends[a] })
 			for _, i := range sends {
-				if exportSpans(key.Client, spans[i]); random.IntN(4) == 0 {
+				exportSpans(key.Client, spans[i])
+				if random.IntN(4) == 0 {
 					key.Read("/workloads") // which stores a digest of what has arrived
 				}
 			}
 			got := key.Read("/workflows/" + agentTrace).Raw("[event_count,agent_count,conversation_id,usage,tree.0.usage,tree.0.orphan_spans,tree.0.children]")
-			if got = strings.ReplaceAll(got, key.Tenant, ""); first == "" {
+			got = strings.ReplaceAll(got, key.Tenant, "")
+			if first == "" {
 				first = got
 			}
 			require.Contains(t, got, `"agent":`)
@@ -187,7 +190,7 @@ func TestNativeUsageAndConversations(t *testing.T) {
 		call("c", "user", "turn2", 3, "c/1"), call("d", "user", "turn3", 4, "c/1").Of("task.failed"), call("e", "other", "turn4", 5, "c/2"),
 	)
 	turn := key.Read("/workflows/turn1")
-	assert.Equal(t, "-:1010(-:1010)", agentOutline(turn.Value("tree")))
+	assert.Equal(t, "-:1010(-:1010)", drawAgents(turn.Value("tree")))
 	assert.InDelta(t, 2*(50*3+900*0.3+50*3.75+10*15)/1e6, turn.Value("usage.cost_usd").Num, 1e-12)
 	assert.Equal(t, 3030, key.Read("/sessions/user").Int("usage.total_tokens"))
 
@@ -244,7 +247,7 @@ func TestWorkloadVersionsSideBySide(t *testing.T) {
 		upToDate(t, key.Client, "/workloads").Raw("workloads.#.[version,deployment_id,runs,failures,usage.total_tokens]"))
 	assert.Equal(t, []string{"v2"}, key.Read("/workloads?since="+minute(30)+"&until="+minute(61)+"&limit=1").Texts("workloads.#.logic_id"))
 	assert.Zero(t, key.Read("/workloads?name=Other").Int("total"))
-	assert.Equal(t, "-(draft:100)", agentOutline(key.Read("/workflows/r1").Value("tree")))
+	assert.Equal(t, "-(draft:100)", drawAgents(key.Read("/workflows/r1").Value("tree")))
 
 	old := key.Read("/workloads/v1?deployment_id=prod")
 	assert.Equal(t, `[["draft","writer",2,1,3000,200],["send",null,0,0]]`, old.Raw("nodes.#.[name,role,runs,failures,latency_ms.mean,usage.total_tokens]"))

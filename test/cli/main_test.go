@@ -28,7 +28,8 @@ var server *rig.Deployment
 
 func TestMain(m *testing.M) {
 	var err error
-	if server, err = rig.StartDev(context.Background(), "", "WEBHOOK_TARGET_ALLOWLIST=127.0.0.1"); err != nil {
+	server, err = rig.StartDev(context.Background(), "", "WEBHOOK_TARGET_ALLOWLIST=127.0.0.1")
+	if err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

@@ -79,9 +79,9 @@ def exactly(value: object) -> str:
     return json.dumps(json.loads(json.dumps(value)), sort_keys=True, indent=1)
 
 
-def outline(node: Json) -> tuple[str, int, list[Any]]:
+def shape(node: Json) -> tuple[str, int, list[Any]]:
     session = node["session"]
-    return session["session_id"], session["event_count"], [outline(c) for c in node["children"]]
+    return session["session_id"], session["event_count"], [shape(c) for c in node["children"]]
 
 
 @pytest.fixture
@@ -117,8 +117,8 @@ def test_signed_run_is_read_back_at_once(client: AEPClient) -> None:
         4,
         [("ses_researcher", 4, [("ses_reader", 2, [])]), ("ses_writer", 2, [])],
     )
-    assert outline(tree) == expected
-    assert [outline(root) for root in workflow["tree"]] == [expected]
+    assert shape(tree) == expected
+    assert [shape(root) for root in workflow["tree"]] == [expected]
     assert (workflow["trace_id"], workflow["session_count"]) == (TRACE, 4)
 
 
@@ -187,4 +187,4 @@ def test_async_client_sends_a_run_all_at_once(server_url: str, key: str) -> None
             await client.emit_batch(multi_agent_run())
             return await client.get_session_tree("ses_researcher")
 
-    assert outline(asyncio.run(send_and_read())) == ("ses_researcher", 4, [("ses_reader", 2, [])])
+    assert shape(asyncio.run(send_and_read())) == ("ses_researcher", 4, [("ses_reader", 2, [])])

@@ -48,7 +48,7 @@ func TestAFullDiskIsNamedAndPasses(t *testing.T) {
 	requireDiskFault(t, key, event)
 
 	mend()
-	key.Post("/events", event).Expect(http.StatusOK) // the first try left its mark
+	key.Post("/events", event).Expect(http.StatusOK) // the first try left a dedupe entry
 	require.Equal(t, 1, key.Read("/metrics").Int("accepted"))
 	key.Get("/health").Expect(http.StatusOK)
 }

@@ -36,7 +36,8 @@ type request struct {
 
 func (p pod) client(path string) (*http.Client, string) {
 	transport, url := &http.Transport{Protocols: new(http.Protocols)}, p.URL+path
-	if transport.Protocols.SetHTTP1(path != grpcExport); path == grpcExport {
+	transport.Protocols.SetHTTP1(path != grpcExport)
+	if path == grpcExport {
 		transport.Protocols.SetUnencryptedHTTP2(true)
 		url = "http://" + p.GRPC + path
 	}

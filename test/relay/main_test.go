@@ -54,11 +54,13 @@ func run(m *testing.M) (code int, err error) {
 	defer stop()
 	redisURL = redisAddress
 	partsEnv = []string{"DATABASE_URL=" + databaseURL, "REDIS_URL=" + redisURL, "METRICS_TOKEN=metrics", "LOG_LEVEL=debug", "RELAY_RATE_LIMIT_RPM=0"}
-	if db, err = pgxpool.New(ctx, databaseURL); err != nil {
+	db, err = pgxpool.New(ctx, databaseURL)
+	if err != nil {
 		return 0, err
 	}
 	defer db.Close()
-	if shared, err = launch(ctx); err != nil {
+	shared, err = launch(ctx)
+	if err != nil {
 		return 0, err
 	}
 	return m.Run(), shared.Stop()

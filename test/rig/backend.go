@@ -96,7 +96,8 @@ func (b *Backend) run(ctx context.Context, image image, ready *wait.LogStrategy,
 	name := cmp.Or(os.Getenv("AEP_TEST_"+image.name+"_IMAGE"), image.fallback)
 	// Run returns the container also when it fails to become ready, for Stop to remove.
 	var err error
-	if b.Container, err = testcontainers.Run(ctx, name, opts...); err != nil {
+	b.Container, err = testcontainers.Run(ctx, name, opts...)
+	if err != nil {
 		return fmt.Errorf("start %s: %w\n%s", name, err, lastLines(progress.String()))
 	}
 	return nil

@@ -77,7 +77,8 @@ func StartBackends(ctx context.Context, parts ...Part) (*Backends, error) {
 		}
 	}
 	var err error
-	if b.certificate, err = newCertificate(); err != nil {
+	b.certificate, err = newCertificate()
+	if err != nil {
 		return nil, err
 	}
 	starts := []func(context.Context) error{kafka, redis, postgres}

@@ -65,7 +65,8 @@ func StartDev(ctx context.Context, dataDir string, env ...string) (*Deployment, 
 	d := &Deployment{}
 	if dataDir == "" {
 		var err error
-		if dataDir, err = os.MkdirTemp("", "aep-rig-"); err != nil {
+		dataDir, err = os.MkdirTemp("", "aep-rig-")
+		if err != nil {
 			return nil, err
 		}
 		d.tempDir = dataDir

@@ -38,7 +38,8 @@ func BenchmarkHandOver(b *testing.B) {
 			ctx := aep.StartSession(b.Context(), emitter, aep.Agent{Source: "agent://a"})
 			b.ReportAllocs()
 			for i := 1; b.Loop(); i++ {
-				if test.hand(ctx, emitter, i); i%10_000 == 0 {
+				test.hand(ctx, emitter, i)
+				if i%10_000 == 0 {
 					b.StopTimer()
 					require.NoError(b, emitter.Flush(ctx))
 					b.StartTimer()

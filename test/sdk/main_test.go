@@ -25,7 +25,8 @@ var server *rig.Deployment
 
 func TestMain(m *testing.M) {
 	var err error
-	if server, err = rig.StartDev(context.Background(), ""); err != nil {
+	server, err = rig.StartDev(context.Background(), "")
+	if err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

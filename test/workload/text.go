@@ -51,13 +51,13 @@ var corpus = sync.OnceValue(func() []byte {
 	random := rand.New(rand.NewPCG(1, 1))
 	words := vocabulary(random)
 	rank := rand.NewZipf(random, 1.1, 3, uint64(len(words)-1))
-	marks := []string{",", ",", ",", ".", ".", ":", `.\n`, `\"`, " →"}
+	punctuation := []string{",", ",", ",", ".", ".", ":", `.\n`, `\"`, " →"}
 
 	text := make([]byte, 0, corpusBytes+64)
 	for len(text) <= corpusBytes {
 		text = append(text, words[rank.Uint64()]...)
 		if random.IntN(10) == 0 {
-			text = append(text, marks[random.IntN(len(marks))]...)
+			text = append(text, punctuation[random.IntN(len(punctuation))]...)
 		}
 		text = append(text, ' ')
 	}

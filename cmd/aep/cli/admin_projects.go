@@ -55,10 +55,12 @@ func projectFlags(cmd *cobra.Command) map[string]any {
 		})
 	}
 	limit := func(text string) (value any, err error) {
-		if text = strings.TrimSpace(text); strings.EqualFold(text, "unlimited") {
+		text = strings.TrimSpace(text)
+		if strings.EqualFold(text, "unlimited") {
 			return value, nil
 		}
-		if value, err = strconv.ParseUint(text, 10, 63); err != nil {
+		value, err = strconv.ParseUint(text, 10, 63)
+		if err != nil {
 			return nil, errors.New("give a whole number, or unlimited")
 		}
 		return value, nil

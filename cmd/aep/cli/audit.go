@@ -81,7 +81,8 @@ func (a *app) exportBundle(ctx context.Context, id string, filter aep.EventFilte
 	bundle.Events = func(visit func([]byte) error) error {
 		empty := true
 		for event, err := range client.Events(ctx, id, filter) {
-			if empty = false; err == nil {
+			empty = false
+			if err == nil {
 				err = visit(event.JSON)
 			}
 			if err != nil {

@@ -119,7 +119,8 @@ func (a *app) playRounds(ctx context.Context, emitter *aep.Emitter, o demoOption
 	for played := 1; err == nil && (o.loop || played <= o.rounds); played++ {
 		round := demo.NewRound(random)
 		runs = round.Runs
-		if err = round.Play(ctx, o.speed, max(0, o.rounds-played), emit); err == nil {
+		err = round.Play(ctx, o.speed, max(0, o.rounds-played), emit)
+		if err == nil {
 			err = flush()
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 )
 
-// minorShare is the share of a run's time below which a step of the critical path is not shown.
-const minorShare = 0.02
+// minorFraction is the fraction of a run's time below which a step of the critical path is not shown.
+const minorFraction = 0.02
 
 type explanation struct {
 	TraceID string     `json:"trace_id"`
@@ -86,7 +86,7 @@ func (a *app) criticalPath(path explain.Path, whole float64) {
 	}
 	minor, minorMS := path.StepCount-len(path.Steps), path.OmittedMS
 	for _, step := range path.Steps {
-		if step.OwnMS < minorShare*whole {
+		if step.OwnMS < minorFraction*whole {
 			minor, minorMS = minor+1, minorMS+step.OwnMS
 		} else {
 			row(step.OwnMS, plain(step.Agent), plain(step.Kind+" "+step.Name))
@@ -95,7 +95,7 @@ func (a *app) criticalPath(path explain.Path, whole float64) {
 	if minor > 0 {
 		row(minorMS, plain(""), dim(terminal.Count(minor, "short step")))
 	}
-	if path.StepCount > 0 && path.IdleMS >= minorShare*whole {
+	if path.StepCount > 0 && path.IdleMS >= minorFraction*whole {
 		row(path.IdleMS, plain(""), dim("between steps"))
 	}
 	section(a, "Critical path", rows, []string{"OWN TIME", "SHARE", "AGENT", "STEP"}, asRow)

@@ -43,7 +43,7 @@ func (a *app) export(ctx context.Context, id string, format aep.Format, filter a
 	if err != nil {
 		return err
 	}
-	// An unknown session exports as empty, which must not pass for a backup unremarked.
+	// An unknown session exports as empty, and without a warning that could be taken for a backup.
 	if _, err := client.Session(ctx, id); errors.Is(err, aep.ErrNotFound) {
 		defer a.noteNoEvents(id, aep.EventFilter{})
 	} else if err != nil {

@@ -79,7 +79,8 @@ func (in *inputs) eachValid(ctx context.Context, problems *problemLog, use func(
 			name, file = path, opened
 		}
 		err := in.readFile(ctx, name, file, problems, use)
-		if err = errors.Join(err, file.Close()); err != nil {
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			return err
 		}
 	}

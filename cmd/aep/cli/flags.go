@@ -64,7 +64,8 @@ func choiceFlag[T ~string](cmd *cobra.Command, value *T, name string, allowed []
 }
 
 func (c choice[T]) Set(text string) error {
-	if *c.value = T(strings.ToLower(strings.TrimSpace(text))); !slices.Contains(c.allowed, *c.value) {
+	*c.value = T(strings.ToLower(strings.TrimSpace(text)))
+	if !slices.Contains(c.allowed, *c.value) {
 		return errors.New("choose from " + strings.Join(words(c.allowed), ", "))
 	}
 	return nil

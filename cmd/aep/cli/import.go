@@ -17,8 +17,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
-// patient outlasts a restart of the server: about a minute.
-var patient = aep.WithRetry(aep.Retry{Attempts: 20})
+// longRetry outlasts a restart of the server: about a minute.
+var longRetry = aep.WithRetry(aep.Retry{Attempts: 20})
 
 func (a *app) importCommand() *cobra.Command {
 	var secret string
@@ -35,7 +35,7 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		client, err := a.writer(secret, patient)
+		client, err := a.writer(secret, longRetry)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-// reachable keeps a patient client from spending its patience on a wrong address.
+// reachable fails at once for a wrong address, where an import would retry for a minute.
 func reachable(ctx context.Context, client *aep.Client) error {
 	if _, err := client.Health(ctx); errors.Is(err, aep.ErrUnreachable) {
 		return err

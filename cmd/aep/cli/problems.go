@@ -48,7 +48,8 @@ type problemLog struct {
 func (l *problemLog) add(at place, causes ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.count++; l.count <= keptProblems {
+	l.count++
+	if l.count <= keptProblems {
 		l.kept = append(l.kept, problem{at, causes})
 	}
 	l.out.Status()

@@ -53,7 +53,8 @@ func (a *app) search(ctx context.Context, filter aep.SearchFilter, limit int) er
 		e := result.Event.Event
 		table.Row(a.showTime(e.Time, time.DateTime), showType(e.Type), bold(e.SessionID), plain(e.ID), plain(gist(e)))
 	}
-	switch table.End(); shown {
+	table.End()
+	switch shown {
 	case 0:
 		a.note("No events match.")
 	case limit:

@@ -53,7 +53,8 @@ func (a *app) sessions(ctx context.Context, filter aep.ListFilter, limit int) er
 			return err
 		}
 		if shown == limit && limit > 0 {
-			if table.End(); a.out.IsTerminal() {
+			table.End()
+			if a.out.IsTerminal() {
 				a.note("There are more; --limit 0 lists them all.")
 			}
 			break

@@ -116,7 +116,8 @@ func first[T any](n int, items iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		seen := 0
 		for item, err := range items {
-			if seen++; !yield(item, err) || seen == n {
+			seen++
+			if !yield(item, err) || seen == n {
 				return
 			}
 		}

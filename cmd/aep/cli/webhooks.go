@@ -82,7 +82,8 @@ func webhookFlags(cmd *cobra.Command) map[string]any {
 	var types []string
 	cmd.Flags().Func("events", "event `types`, session.failed or session.stalled, with commas between; * is every event", func(text string) error {
 		types = append(types, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
-		if fields["event_types"] = types; types == nil {
+		fields["event_types"] = types
+		if types == nil {
 			return errors.New("give at least one type")
 		}
 		return nil

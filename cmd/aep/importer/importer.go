@@ -15,7 +15,7 @@ import (
 const (
 	// laneCount is how many requests are in flight.
 	laneCount = 4
-	// A lane's batch is full at either bound.
+	// A lane's batch is full at either bound. Both are far below the server's limits, so that all lanes fit in its budget.
 	batchEvents = 1000
 	batchBytes  = 512 << 10
 )
@@ -68,7 +68,7 @@ type batch[Tag any] struct {
 }
 
 // lane gathers a batch while the last is in flight. So a fast feed makes full
-// batches, and a slow one's events do not wait for company.
+// batches, and a slow one's events are sent without delay.
 type lane[Tag any] struct {
 	mu      sync.Mutex
 	changed sync.Cond

@@ -15,7 +15,8 @@ import (
 
 const (
 	// pageBytes is some 6,000 tokens.
-	pageBytes    = 20_000
+	pageBytes = 20_000
+	// payloadBytes lets a page list some thirty events with their envelopes.
 	payloadBytes = 400
 )
 
@@ -65,9 +66,11 @@ func fill[T any](p *page, skip int, items iter.Seq2[T, error], show func(T) any)
 		if err != nil {
 			return err
 		}
-		if n >= skip && !p.add(show(item)) {
-			p.notef("There are more. Call again with skip=%d.", n)
-			break
+		if n >= skip {
+			if fits := p.add(show(item)); !fits {
+				p.notef("There are more. Call again with skip=%d.", n)
+				break
+			}
 		}
 		n++
 	}

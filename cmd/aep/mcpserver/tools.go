@@ -69,7 +69,8 @@ func (p period) parse(since, until *time.Time) (err error) {
 		if text == "" {
 			continue
 		}
-		if *at, err = instant.Parse(text, time.Now()); err != nil {
+		*at, err = instant.Parse(text, time.Now())
+		if err != nil {
 			return fmt.Errorf("%q: %w", text, err)
 		}
 	}
@@ -107,7 +108,8 @@ func (t tools) searchEvents(ctx context.Context, in searchInput, p *page) error 
 		return err
 	}
 	query := filter.Query()
-	if query.Set("preview", "true"); in.Cursor != "" {
+	query.Set("preview", "true")
+	if in.Cursor != "" {
 		query.Set("cursor", in.Cursor)
 	}
 	var found struct {
@@ -118,7 +120,7 @@ func (t tools) searchEvents(ctx context.Context, in searchInput, p *page) error 
 		return err
 	}
 	for i, result := range found.Results {
-		if !p.add(brief(result.Event)) {
+		if fits := p.add(brief(result.Event)); !fits {
 			p.notef("%d more results did not fit here. Narrow the search to see them.", len(found.Results)-i)
 			break
 		}

@@ -110,7 +110,8 @@ func (p *pod) stream(key string) stream {
 		lines := bufio.NewScanner(response.Body)
 		lines.Buffer(nil, 2<<20)
 		for frame := ""; lines.Scan(); {
-			if frame += lines.Text(); lines.Text() != "" {
+			frame += lines.Text()
+			if lines.Text() != "" {
 				continue
 			}
 			select {

@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
+// trimInterval is about how long a stored event stays on the disk twice.
 const trimInterval = 2 * time.Second
 
 // RunDev runs every role in one process, with an embedded part for each that
@@ -35,7 +36,8 @@ func RunDev(ctx context.Context, cfg config.Config, log *slog.Logger, out io.Wri
 	var relay *devRelay
 	if cfg.Relay.Enabled {
 		relay = &devRelay{stopped: ctx}
-		if relay.listener, err = listenForRelay(ctx, cfg); err != nil {
+		relay.listener, err = listenForRelay(ctx, cfg)
+		if err != nil {
 			return err
 		}
 		defer relay.listener.Close()
@@ -76,7 +78,8 @@ func RunDev(ctx context.Context, cfg config.Config, log *slog.Logger, out io.Wri
 // started, also with an error.
 func startEmbedded(ctx context.Context, cfg *config.Config, dir *embedded.Dir, log *slog.Logger) (parts []io.Closer, err error) {
 	if cfg.SecretsKey == "" {
-		if cfg.SecretsKey, err = dir.Secret("secrets-key", func() string { return rand.Text() + rand.Text() }); err != nil {
+		cfg.SecretsKey, err = dir.Secret("secrets-key", func() string { return rand.Text() + rand.Text() })
+		if err != nil {
 			return parts, err
 		}
 	}
@@ -116,7 +119,8 @@ func (p *process) trimLog(ctx context.Context) error {
 	return retry.Every(ctx, trimInterval, func() error {
 		stored, err := p.store.TopicPositions(ctx, topic)
 		if err == nil && !maps.Equal(stored, trimmed) {
-			if err = p.eventLog.Trim(ctx, stored); err == nil {
+			err = p.eventLog.Trim(ctx, stored)
+			if err == nil {
 				trimmed = stored
 			}
 		}

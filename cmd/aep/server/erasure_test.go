@@ -15,8 +15,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
-// marked returns a session's events, which have a word in each text that anything is derived from.
-func marked(word, trace string) (list []string) {
+// eventsWith returns a session's events, which have a word in each text that anything is derived from.
+func eventsWith(word, trace string) (list []string) {
 	for i, rest := range []string{
 		`"type":"task.created","payload":{"task":"WORD","conversation_id":"WORD"}`,
 		`"type":"tool.called","payload":{"tool_name":"WORD","args":{"q":"WORD"}}`,
@@ -85,11 +85,11 @@ func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
 			hook := p.post("/webhooks", key, `{"target_url":"`+target.URL+`","event_types":["*","session.failed","session.stalled"]}`)
 			require.Equal(t, http.StatusCreated, hook.status, hook.text)
 
-			erased := marked(word, "zebra-trace")
+			erased := eventsWith(word, "zebra-trace")
 			if scope != "workflow" {
-				erased = append(erased, marked(word, "shared")...)
+				erased = append(erased, eventsWith(word, "shared")...)
 			}
-			p.deliver(key, slices.Concat(erased, marked("yak", "shared"))...)
+			p.deliver(key, slices.Concat(erased, eventsWith("yak", "shared"))...)
 			require.Equal(t, http.StatusBadRequest, p.post("/events", key, strings.Replace(erased[0], "task.created", word, 1)).status)
 			eventually(t, "all is derived", func() bool {
 				return p.get("/analytics/usage", key).body["up_to_date"] == true && len(p.redisKeysWith(word)) > 0

@@ -31,7 +31,7 @@ func TestWithoutKafka(t *testing.T) {
 
 		fail(p.kafka)
 		requireRetryable(t, p.send(key, "during"))
-		// Its mark is in Redis now, and must not pass for an acknowledgement.
+		// Its dedupe entry is in Redis now, and must not pass for an acknowledgement.
 		requireRetryable(t, p.send(key, "during"))
 		require.Equal(t, 200, p.get("/sessions/s", key).status)
 		requireHealth(t, p, "kafka", 200)

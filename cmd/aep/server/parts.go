@@ -18,8 +18,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
-// migratePatience lets parts that were started with the command come up.
-const migratePatience = 5 * time.Minute
+// migrateTimeout lets parts that were started with the command come up.
+const migrateTimeout = 5 * time.Minute
 
 // Migrate brings the schema up to date and, if brokers are set, creates and
 // checks the topics. Every role does the same as it starts.
@@ -27,7 +27,7 @@ func Migrate(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	if err := required("DATABASE_URL", cfg.DatabaseURL != ""); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, migratePatience, fmt.Errorf("gave up after %s; the log has the cause", migratePatience))
+	ctx, cancel := context.WithTimeoutCause(ctx, migrateTimeout, fmt.Errorf("gave up after %s; the log has the cause", migrateTimeout))
 	defer cancel()
 	st, err := store.Open(cfg.DatabaseURL)
 	if err != nil {
@@ -66,19 +66,23 @@ func (p *process) openParts() (err error) {
 	); err != nil {
 		return err
 	}
-	if p.store, err = store.Open(p.cfg.DatabaseURL); err != nil {
+	p.store, err = store.Open(p.cfg.DatabaseURL)
+	if err != nil {
 		return err
 	}
-	if p.redis, err = redis.Open(p.cfg.Redis, p.log); err != nil {
+	p.redis, err = redis.Open(p.cfg.Redis, p.log)
+	if err != nil {
 		return err
 	}
 	if usesLog {
-		if p.eventLog, err = eventlog.Open(p.cfg.Kafka, p.log); err != nil {
+		p.eventLog, err = eventlog.Open(p.cfg.Kafka, p.log)
+		if err != nil {
 			return err
 		}
 	}
 	if p.cfg.SecretsKey != "" {
-		if p.secrets, err = secrets.NewBox(p.cfg.SecretsKey, p.cfg.PreviousSecretsKey); err != nil {
+		p.secrets, err = secrets.NewBox(p.cfg.SecretsKey, p.cfg.PreviousSecretsKey)
+		if err != nil {
 			return err
 		}
 	}

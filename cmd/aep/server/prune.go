@@ -34,13 +34,16 @@ func Prune(ctx context.Context, cfg config.Config, log *slog.Logger, o PruneOpti
 	p := &process{cfg: cfg, log: log}
 	defer p.close()
 	var err error
-	if o.Archive, err = pruneArchive(cfg, o.ExportFirst); err != nil {
+	o.Archive, err = pruneArchive(cfg, o.ExportFirst)
+	if err != nil {
 		return err
 	}
-	if p.store, err = store.Open(cfg.DatabaseURL); err != nil {
+	p.store, err = store.Open(cfg.DatabaseURL)
+	if err != nil {
 		return err
 	}
-	if p.redis, err = redis.Open(cfg.Redis, log); err != nil {
+	p.redis, err = redis.Open(cfg.Redis, log)
+	if err != nil {
 		return err
 	}
 	// This also refuses a schema that a later release has changed.

@@ -54,13 +54,13 @@ func TestQuotaHoldsAcrossPodsAndUnderBacklog(t *testing.T) {
 	require.EqualValues(t, 25, pods[0].usage(path))
 	require.Equal(t, 202, pods[0].send(pods[0].newKey(""), "sibling").status)
 
-	// It applies only at the door.
+	// It applies only to events that are not yet acknowledged.
 	require.Equal(t, 200, pods[0].call("PATCH", path, "admin-token", `{"eventQuota":1}`).status)
 	r.start(Consumer)
 	r.awaitStored(26)
 }
 
-func TestQuotaRefusesItemsButNoDuplicateAndLeavesNoMark(t *testing.T) {
+func TestQuotaRefusesItemsButNoDuplicateAndLeavesNoDedupeEntry(t *testing.T) {
 	r := newRig(t)
 	p := r.start(all)
 	key, path := p.newProject(`,"eventQuota":2`)

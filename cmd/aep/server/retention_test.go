@@ -62,7 +62,7 @@ func TestPruneTakesOnlyWhatIsPastItsOwnProjectsRetention(t *testing.T) {
 	require.EqualValues(t, 11, p.usage(path))
 }
 
-func TestMarksThatAPruneCouldNotDeleteAreDeletedLater(t *testing.T) {
+func TestDedupeEntriesThatAPruneCouldNotDeleteAreDeletedLater(t *testing.T) {
 	r := newRig(t)
 	front, consumer := r.start(Ingest), r.start(Consumer|Query)
 	key, _ := consumer.newProject(`,"retentionDays":1`)
@@ -74,7 +74,7 @@ func TestMarksThatAPruneCouldNotDeleteAreDeletedLater(t *testing.T) {
 	require.Contains(t, consumer.prune(PruneOptions{}), "Events deleted: 5.")
 	require.Equal(t, 1, r.count(`SELECT count(*) FROM stale_marks`))
 	consumer.redis.restore()
-	eventually(t, "the marks are deleted", func() bool { return r.count(`SELECT count(*) FROM stale_marks`) == 0 })
+	eventually(t, "the dedupe entries are deleted", func() bool { return r.count(`SELECT count(*) FROM stale_marks`) == 0 })
 	require.Equal(t, []int{202}, front.statuses(key, events(0, 1)...))
 }
 

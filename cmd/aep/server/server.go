@@ -32,7 +32,7 @@ const (
 	Ingest Role = 1 << iota
 	Consumer
 	Query
-	// relayRole has its own port and no use for Kafka, so it joins no other in a process value.
+	// relayRole has its own port and no use for Kafka, so it is never combined with another Role.
 	relayRole
 
 	all = Ingest | Consumer | Query
@@ -123,7 +123,8 @@ func listen(ctx context.Context, cfg config.Config) (net.Listener, error) {
 // says what is missing.
 func (p *process) run(ctx context.Context, listener net.Listener) (err error) {
 	if p.grpcRouter != nil {
-		if p.grpcListener, err = p.listenGRPC(ctx); err != nil {
+		p.grpcListener, err = p.listenGRPC(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,7 @@ Read it back:
 
 `
 
-// welcome returns the key that it printed.
+// welcome prints how to use the server, and returns the key that it printed.
 func (p *process) welcome(ctx context.Context, dir *embedded.Dir, addr net.Addr, out io.Writer) (key string, err error) {
 	key, err = retry.Forever(ctx, p.log, "make the first API key", func() (string, error) { return p.devKey(ctx, dir) })
 	if err != nil {
@@ -60,7 +60,8 @@ func (p *process) devKey(ctx context.Context, dir *embedded.Dir) (string, error)
 		if err != nil {
 			return "", retry.Stop(err)
 		}
-		switch _, err = p.keys.Lookup(key); {
+		_, err = p.keys.Lookup(key)
+		switch {
 		case errors.Is(err, auth.ErrRevokedKey):
 			continue
 		case errors.Is(err, auth.ErrUnknownKey):

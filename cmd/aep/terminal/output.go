@@ -52,7 +52,8 @@ type Output struct {
 func NewOutput(w io.Writer) *Output {
 	o := &Output{w: bufio.NewWriter(w)}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		if o.width, _, _ = term.GetSize(int(file.Fd())); o.width <= 0 {
+		o.width, _, _ = term.GetSize(int(file.Fd()))
+		if o.width <= 0 {
 			o.width = 80
 		}
 		o.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"

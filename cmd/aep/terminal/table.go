@@ -44,7 +44,8 @@ func (t *Table) Row(cells ...Span) {
 	if t.heading != nil {
 		t.held, t.heading = append(t.held, t.heading), nil
 	}
-	if t.held = append(t.held, cells); len(t.held) == measuredRows {
+	t.held = append(t.held, cells)
+	if len(t.held) == measuredRows {
 		t.End()
 	}
 }

@@ -42,13 +42,14 @@ func escape(text, keep string) string {
 	return b.String()
 }
 
-// cut shortens text to a width in columns, and marks it if it did.
+// cut shortens text to a width in columns, and ends it with an ellipsis if it did.
 func cut(text string, width int) string {
 	used, fits, state := 0, 0, -1
 	for rest := text; rest != ""; {
 		var columns int
 		_, rest, columns, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if used += columns; used > width {
+		used += columns
+		if used > width {
 			return text[:fits] + "…"
 		}
 		if used < width {

@@ -19,7 +19,8 @@ import (
 // at several hundred bytes for each value.
 const (
 	// smallValues are checked without queueing.
-	smallValues     = 1000
+	smallValues = 1000
+	// maxValuesAtOnce, over all payloads being checked, so take some tens of megabytes.
 	maxValuesAtOnce = 100_000
 	// maxExplainedWeight is the most for which the problems are listed.
 	maxExplainedWeight = 150_000

@@ -35,7 +35,7 @@ func (p *pattern) mayMatch(text []byte) bool {
 	return p.hints == nil || slices.ContainsFunc(p.hints, func(hint []byte) bool { return bytes.Contains(text, hint) })
 }
 
-// match is a stretch of text that a rule takes.
+// match is a range of text that a rule takes.
 type match struct {
 	start, end int
 	rule       string

@@ -34,7 +34,10 @@ func (m *Matcher) Match(event []byte) bool {
 		return true
 	}
 	// Most events do not have the text anywhere, and need not be parsed.
-	if !m.inEscaped(event) || m.fields.Read(event) != nil {
+	if !m.inEscaped(event) {
+		return false
+	}
+	if err := m.fields.Read(event); err != nil {
 		return false
 	}
 	f := &m.fields

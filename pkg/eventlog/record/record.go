@@ -113,7 +113,8 @@ func (r *Record) Decode(data []byte) error {
 	for i, span := range spans {
 		*texts[i] = all[span.start:span.end]
 	}
-	if r.JSON = rest[end:]; len(r.JSON) == 0 {
+	r.JSON = rest[end:]
+	if len(r.JSON) == 0 {
 		return errTruncated
 	}
 	return nil

@@ -74,13 +74,15 @@ func (c *contents) add(event []byte) error {
 	if err := json.Unmarshal(event, &fields, eventjson.AsStored); err != nil {
 		return err
 	}
-	if c.last = new(eventjson.Text(fields.Time)); c.events == 0 {
+	c.last = new(eventjson.Text(fields.Time))
+	if c.events == 0 {
 		c.first = c.last
 	} else {
 		c.digest.Write([]byte{'\n'})
 	}
 	c.digest.Write(canonical)
-	if c.events++; fields.Signature.Kind() == '{' {
+	c.events++
+	if fields.Signature.Kind() == '{' {
 		c.signed++
 	}
 	return nil

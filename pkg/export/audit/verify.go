@@ -34,7 +34,8 @@ type parts struct {
 // error means that it is no bundle, or one of a kind that cannot be checked.
 func Verify(bundle io.Reader, secret string) (v Verdict, err error) {
 	p := parts{contents: contents{digest: sha256.New()}}
-	if err = p.read(jsontext.NewDecoder(bundle, eventjson.AsStored)); err == nil {
+	err = p.read(jsontext.NewDecoder(bundle, eventjson.AsStored))
+	if err == nil {
 		err = json.Unmarshal(p.manifest, &v.Manifest, jsontext.AllowInvalidUTF8(true))
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -92,7 +93,8 @@ func (p *parts) read(d *jsontext.Decoder) error {
 		default:
 			err = fmt.Errorf("it has the unknown member %.40q", name)
 		}
-		if seen[name] = true; err != nil {
+		seen[name] = true
+		if err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// worthAsking is the size from which sending batches costs more than asking who listens.
-	worthAsking = 128 << 10
+	// minBytesToAsk is the size from which sending batches costs more than asking who listens.
+	minBytesToAsk = 128 << 10
 	// watchTTL outlasts silenceLimit, after which a feed reports a gap anyway.
 	watchTTL = 10 * time.Second
 )
@@ -46,7 +46,7 @@ func Watched(conn *redis.Conn, batches []store.Appended) []Addressed {
 			size += len(r.JSON)
 		}
 	}
-	if size < worthAsking {
+	if size < minBytesToAsk {
 		return addressed
 	}
 	var all *goredis.IntCmd

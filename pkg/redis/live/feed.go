@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	auditInterval = time.Second
-	auditTimeout  = 3 * time.Second
+	checkInterval = time.Second
+	checkTimeout  = 3 * time.Second
 	pingInterval  = time.Second
 	// silenceLimit is several pings: a connection that quiet is dead or frozen.
 	silenceLimit   = 4 * time.Second
@@ -56,14 +56,14 @@ func (f *feed) run(ctx context.Context) {
 		f.stop()
 	}
 	close(f.started)
-	go f.audit(ctx)
+	go f.checkNumbers(ctx)
 
 	for {
 		if pubsub != nil {
 			f.listen(ctx, pubsub)
 			f.setDown(true)
 		}
-		if retry.Sleep(ctx, reconnectPause) != nil {
+		if err := retry.Sleep(ctx, reconnectPause); err != nil {
 			return
 		}
 		pubsub = f.subscribe(ctx)
@@ -127,17 +127,17 @@ func (f *feed) deliver(m *Message) {
 	}
 }
 
-// audit catches what no later message would show: a last batch that was stored
+// checkNumbers catches what no later message would show: a last batch that was stored
 // and never published, and a database that went back in time.
-func (f *feed) audit(ctx context.Context) {
+func (f *feed) checkNumbers(ctx context.Context) {
 	var due map[store.Series]int64 // stored an interval ago, so their messages have had time
-	_ = retry.Every(ctx, auditInterval, func() error {
+	_ = retry.Every(ctx, checkInterval, func() error {
 		f.mu.Lock()
 		seenBefore := maps.Clone(f.seen)
 		f.mu.Unlock()
 		stored, err := f.storedNumbers(ctx)
 		if err != nil {
-			return nil //nolint:nilerr // nothing is stored meanwhile, and the next audit covers it
+			return nil //nolint:nilerr // nothing is stored meanwhile, and the next check covers it
 		}
 
 		f.mu.Lock()
@@ -171,7 +171,7 @@ func (f *feed) catchUpLocked(stored, seenBefore map[store.Series]int64) {
 }
 
 func (f *feed) storedNumbers(ctx context.Context) (map[store.Series]int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	numbers, err := f.hub.store.BatchNumbers(ctx, f.tenant)
 	if err != nil {

@@ -46,7 +46,8 @@ func (s *Store) UpdateProject(ctx context.Context, id string, change func(*Proje
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// NO KEY lets a key of the project be made meanwhile, which holds settings_version.
-		if p, err = store.OneRow[Project](tx.Query(ctx, `SELECT `+projectColumns+` FROM projects WHERE id = $1 FOR NO KEY UPDATE`, id)); err != nil {
+		p, err = store.OneRow[Project](tx.Query(ctx, `SELECT `+projectColumns+` FROM projects WHERE id = $1 FOR NO KEY UPDATE`, id))
+		if err != nil {
 			return err
 		}
 		if err := change(&p); err != nil {

@@ -52,7 +52,8 @@ func (s routes) createProject(c *gin.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	if project, err = s.settings.CreateProject(ctx, project); err != nil {
+	project, err = s.settings.CreateProject(ctx, project)
+	if err != nil {
 		return api.StoreFailure(err)
 	}
 	s.Log.Info("project created", "project", project.ID, "tenant", project.Tenant)
@@ -128,7 +129,8 @@ func (s routes) withUsage(c *gin.Context, projects ...settings.Project) ([]proje
 		ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout+readwait.MaxWait)
 		defer cancel()
 		if lag == 0 {
-			if lag, err = s.Writes.Await(ctx, p.Tenant); err != nil {
+			lag, err = s.Writes.Await(ctx, p.Tenant)
+			if err != nil {
 				return 0, err
 			}
 		}

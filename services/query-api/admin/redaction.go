@@ -156,7 +156,8 @@ func (s routes) setRedaction(c *gin.Context) error {
 	}
 	var text []byte
 	if !rules.Empty() {
-		if text, err = json.Marshal(rules); err != nil {
+		text, err = json.Marshal(rules)
+		if err != nil {
 			return err
 		}
 	}

@@ -45,7 +45,7 @@ func (s routes) manage(h func(*gin.Context, *auth.Key) error) httpapi.Handler {
 		}
 		c.Header("Cache-Control", "no-store")
 		err = h(c, key)
-		if errors.Is(err, settings.ErrKeyRevoked) { // this pod has yet to hear of it
+		if errors.Is(err, settings.ErrKeyRevoked) { // this pod's copy of the keys is behind
 			return httpapi.NewError(http.StatusUnauthorized, "API key has been revoked")
 		}
 		return err

@@ -67,7 +67,8 @@ func (d *openAPIDocument) addTopic(files fs.FS, name string) error {
 	if err != nil {
 		return err
 	}
-	if text, err = yaml.YAMLToJSON(text); err != nil {
+	text, err = yaml.YAMLToJSON(text)
+	if err != nil {
 		return err
 	}
 	var topic openAPIDocument

@@ -88,7 +88,7 @@ func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 		}
 		var nextCursor *string
 		if page.Next != "" {
-			nextCursor = new(api.MemberList.Seal([]byte(page.Next)))
+			nextCursor = new(api.MemberList.Encode([]byte(page.Next)))
 		}
 		b.Text(`{`)
 		b.Members(newWorkflowJSON(workflow))

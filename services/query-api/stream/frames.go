@@ -77,9 +77,10 @@ func (w *frameWriter) message(m *live.Message) {
 		if w.previews != nil {
 			event = w.previews.Of(event)
 		}
-		// All but its closing brace. A large one is not copied, or each stalled stream would hold a megabyte.
 		w.pending = append(w.pending, "event: event.received\ndata: "...)
-		if event = event[:len(event)-1]; len(event) < frameChunk {
+		// The closing brace is written later. A large event is not copied, or each stalled stream would hold a megabyte.
+		event = event[:len(event)-1]
+		if len(event) < frameChunk {
 			w.pending = append(w.pending, event...)
 		} else {
 			w.write(w.pending)
@@ -90,8 +91,11 @@ func (w *frameWriter) message(m *live.Message) {
 			// Last in the object, it wins over a tenant_id that the sender put there.
 			w.pending = fmt.Appendf(w.pending, `,"tenant_id":%s`, tenant)
 		}
-		if w.pending = append(w.pending, "}\n\n"...); len(w.pending) >= frameChunk && !w.flush() {
-			return
+		w.pending = append(w.pending, "}\n\n"...)
+		if len(w.pending) >= frameChunk {
+			if connected := w.flush(); !connected {
+				return
+			}
 		}
 	}
 	for _, r := range m.Rejections {
@@ -115,7 +119,8 @@ func (w *frameWriter) flush() bool {
 		w.write(w.pending)
 		w.failed = w.failed || w.controller.Flush() != nil
 	}
-	if w.pending = w.pending[:0]; cap(w.pending) > 4*frameChunk {
+	w.pending = w.pending[:0]
+	if cap(w.pending) > 4*frameChunk {
 		w.pending = nil // one run of rejections must not enlarge every stream for good
 	}
 	return !w.failed

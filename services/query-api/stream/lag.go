@@ -26,7 +26,8 @@ func (g *lagGauge) read(ctx context.Context) *lag.Lag {
 	if time.Since(g.taken) > lagInterval/2 {
 		// A client that leaves must not spoil the reading for the others.
 		measured, err := g.meter.Measure(context.WithoutCancel(ctx))
-		if g.taken, g.last = time.Now(), &measured; err != nil {
+		g.taken, g.last = time.Now(), &measured
+		if err != nil {
 			g.last = nil
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
+// heartbeatInterval is well within the 60 s after which common proxies close a silent connection.
 const heartbeatInterval = 15 * time.Second
 
 func (s routes) stream(c *gin.Context) error {

@@ -14,7 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
-// The build of web/ is committed, so that Go alone builds the product.
+// The build is committed, so that Go alone builds the product.
 var (
 	//go:embed dist/index.html
 	dashboardPage []byte
@@ -28,8 +28,7 @@ const (
 		"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
-// registerDashboard adds the page and its files. They hold no data, so they have no guard.
-// Register adds the routes.
+// Register adds the page and its files. They hold no data, so they have no guard.
 func Register(r *httpapi.Router) {
 	r.Handle(http.MethodGet, "/dashboard", getDashboard)
 	r.Handle(http.MethodGet, "/dashboard.html", getDashboard)

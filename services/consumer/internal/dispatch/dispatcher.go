@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	// pollInterval is the most that an idle dispatcher adds to the delay of a delivery.
 	pollInterval = 250 * time.Millisecond
 	storeTimeout = 10 * time.Second
 	// maxProbePause is the longest that a target which is down goes uncalled while a delivery is due.

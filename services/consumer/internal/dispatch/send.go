@@ -26,8 +26,10 @@ import (
 )
 
 const (
-	maxRedirects  = 3
+	maxRedirects = 3
+	// maxReplyBytes bounds a reply's headers, and how much of its body is read to keep the connection.
 	maxReplyBytes = 64 << 10
+	// maxErrorRunes bounds the text that the delivery log keeps for each attempt.
 	maxErrorRunes = 300
 )
 
@@ -131,7 +133,8 @@ func (s sender) describe(err error) string {
 		return "The target's name could not be resolved."
 	}
 	if cause, ok := errors.AsType[*url.Error](err); ok {
-		if err = cause.Err; cause.Timeout() {
+		err = cause.Err
+		if cause.Timeout() {
 			return fmt.Sprintf("The target did not answer within %s.", s.cfg.Timeout)
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	forgetAfter = time.Hour
 )
 
-// slots shares a dispatcher's calls among webhooks. A target that is down gets
+// slots divides a dispatcher's calls among webhooks. A target that is down gets
 // only probes: one call at a time with a pause after each, however many of its
 // deliveries are due. So a day of retries costs it and everyone else little.
 type slots struct {
@@ -89,7 +89,7 @@ func (s *slots) release(id string, unavailable bool, now time.Time) {
 	}
 }
 
-// forgetIdle drops the records that have nothing left to say.
+// forgetIdle drops the records that are no longer needed.
 func (s *slots) forgetIdle(now time.Time) {
 	maps.DeleteFunc(s.targets, func(_ string, t *target) bool {
 		return t.open == 0 && (t.unavailable == 0 || now.Sub(t.lastEnded) > forgetAfter)

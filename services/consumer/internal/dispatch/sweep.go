@@ -30,7 +30,8 @@ func (d *Dispatcher) repeat(ctx context.Context, doing string, step func(ctx con
 	for {
 		bounded, cancel := context.WithTimeout(ctx, sweepInterval)
 		n, err := step(bounded, sweepRows)
-		if cancel(); err != nil && ctx.Err() == nil {
+		cancel()
+		if err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot "+doing+"; trying again later", "error", err)
 		}
 		if err != nil || n < sweepRows {

@@ -92,7 +92,7 @@ func StoreFailure(err error) error {
 	return err
 }
 
-// BeginDigested is begin for a read over many digests. It also brings those up
+// BeginDigested is Begin for a read over many digests. It also brings those up
 // to date, unless the read is eventual, and reports whether they are.
 func (s *Server) BeginDigested(c *gin.Context, p *Params) (upToDate bool, err error) {
 	if err := s.Begin(c, p); err != nil {

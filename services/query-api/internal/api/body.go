@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
+// JSONContentType is that of a JSON reply.
 const JSONContentType = "application/json; charset=utf-8"
 
 // Body is a reply that is written bit by bit. Nothing is sent until a chunk is
@@ -45,12 +46,13 @@ func (s *Server) Send(c *gin.Context, contentType string, write func(*Body) erro
 	return buffer.Flush()
 }
 
-// encode is send for a reply that several requests will send. It charges the bytes to the context's meter.
+// encode is Send for a reply that several requests will send. It charges the bytes to the context's meter.
 func encode(ctx context.Context, write func(*Body) error) ([]byte, error) {
 	out := &meteredBuffer{meter: memory.MeterOf(ctx)}
 	b := &Body{buffer: bufio.NewWriter(out)}
 	err := write(b)
-	if err = cmp.Or(b.Err, err, b.buffer.Flush()); err != nil {
+	err = cmp.Or(b.Err, err, b.buffer.Flush())
+	if err != nil {
 		return nil, err
 	}
 	return out.data, nil
@@ -66,7 +68,7 @@ func (m *meteredBuffer) Write(data []byte) (int, error) {
 	return len(data), m.meter.Charge(2 * len(data)) // growing takes a copy
 }
 
-// SendCoalesced answers 200 with the JSON that write produces. The rules of coalesce apply to it.
+// SendCoalesced answers 200 with the JSON that write produces. The rules of Coalesce apply to it.
 func (s *Server) SendCoalesced(c *gin.Context, p *Params, write func(context.Context, *Body) error) error {
 	data, err := Coalesce(s, c, p, func(ctx context.Context) ([]byte, error) {
 		return encode(ctx, func(b *Body) error { return write(ctx, b) })
@@ -85,12 +87,14 @@ func (s *Server) SendCoalesced(c *gin.Context, p *Params, write func(context.Con
 	})
 }
 
+// Text writes text as it is.
 func (b *Body) Text(text string) {
 	if b.Err == nil {
 		_, b.Err = b.buffer.WriteString(text)
 	}
 }
 
+// Bytes writes data as it is.
 func (b *Body) Bytes(data []byte) {
 	if b.Err == nil {
 		_, b.Err = b.buffer.Write(data)
@@ -104,6 +108,7 @@ func (b *Body) Comma(n int) {
 	}
 }
 
+// Value writes v as JSON.
 func (b *Body) Value(v any) { b.Bytes(b.marshal(v)) }
 
 // Members writes an object without its braces, so that more can be put beside them.
@@ -130,7 +135,8 @@ func OrNull[T ~string](text T) *T {
 
 // Write lets a file's own writer fill a body.
 func (b *Body) Write(data []byte) (int, error) {
-	if b.Bytes(data); b.Err != nil {
+	b.Bytes(data)
+	if b.Err != nil {
 		return 0, b.Err
 	}
 	return len(data), nil

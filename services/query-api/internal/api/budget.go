@@ -115,7 +115,7 @@ func (r *reservation) reserve(total int) (reserved int, err error) {
 	if total <= max(r.bytes, freeBytes) {
 		return max(r.bytes, freeBytes), nil
 	}
-	if !r.grow(total) && !r.committed {
+	if fits := r.grow(total); !fits && !r.committed {
 		r.lacked = total
 		return 0, errNoRoom
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Coalesce does the costly part of a read, under the read budget, once for all
-// identical requests that are waiting for it. Call it after begin.
+// identical requests that are waiting for it. Call it after Begin.
 //
 // work may outlive the request, so it must not touch c or p. Its result goes to
 // several requests, and none may change it.

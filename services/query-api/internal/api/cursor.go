@@ -13,6 +13,7 @@ import (
 // List says which list a cursor is for. A new format of cursor takes new letters.
 type List byte
 
+// The lists.
 const (
 	SessionList  List = 's'
 	WorkflowList List = 'w'
@@ -24,8 +25,8 @@ const (
 // placeBytes is the time and seq of a place.
 const placeBytes = 8 + 8
 
-// Seal makes a cursor: the list, a position in it, and a checksum of those.
-func (l List) Seal(position []byte) string {
+// Encode makes a cursor: the list, a position in it, and a checksum of those.
+func (l List) Encode(position []byte) string {
 	data := append([]byte{byte(l)}, position...)
 	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 }
@@ -34,7 +35,7 @@ func (l List) Seal(position []byte) string {
 func (p *Params) position(l List) []byte {
 	text := httpapi.Query(p.Context, "cursor")
 	if data, _ := base64.RawURLEncoding.DecodeString(text); len(data) > 1+crc32.Size {
-		if position := data[1 : len(data)-crc32.Size]; l.Seal(position) == text {
+		if position := data[1 : len(data)-crc32.Size]; l.Encode(position) == text {
 			return position
 		}
 	}
@@ -45,8 +46,9 @@ func (p *Params) refuseCursor() {
 	p.Refuse("cursor must be a next_cursor from this route, unchanged. Leave it out for the first page.")
 }
 
+// Cursor returns the cursor of the page that follows a place.
 func (l List) Cursor(place store.Place) string {
-	return l.Seal(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(place.Time.UnixMicro())), uint64(place.Seq)))
+	return l.Encode(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(place.Time.UnixMicro())), uint64(place.Seq)))
 }
 
 // Cursor returns the place to go on from, or nil for the first page.
@@ -64,7 +66,7 @@ func (p *Params) Cursor(l List) *store.Place {
 	return nil
 }
 
-// IDCursor is cursor for a list that goes by id. It is "" for the first page.
+// IDCursor is Cursor for a list that goes by id. It is "" for the first page.
 func (p *Params) IDCursor(l List) string {
 	id := string(p.position(l))
 	if p.Given("cursor") && id == "" {

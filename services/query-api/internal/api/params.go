@@ -22,11 +22,13 @@ import (
 const (
 	// MaxLimit is the largest limit that is not refused, and MaxPageSize the longest page of a list.
 	MaxLimit, MaxPageSize = 1000, 500
-	MaxNameBytes          = 256
-	NameRule              = "must be at most 256 bytes of UTF-8, with no control characters"
+	// MaxNameBytes bounds the name of a tenant, key or project.
+	MaxNameBytes = 256
+	// NameRule says what IsName checks, as the end of a sentence.
+	NameRule = "must be at most 256 bytes of UTF-8, with no control characters"
 )
 
-// IsName reports whether text keeps to nameRule.
+// IsName reports whether text keeps to NameRule.
 func IsName(text string) bool {
 	return len(text) <= MaxNameBytes && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
@@ -41,12 +43,14 @@ type Params struct {
 	Err   error
 }
 
+// Refuse sets Err to a 400, unless there is an error already.
 func (p *Params) Refuse(format string, args ...any) {
 	if p.Err == nil {
 		p.Err = httpapi.BadRequest(fmt.Sprintf(format, args...))
 	}
 }
 
+// Given reports whether the query has a parameter, even an empty one.
 func (p *Params) Given(name string) bool { return len(p.Context.QueryArray(name)) > 0 }
 
 // eventual reports whether the caller would rather not wait for its own writes.
@@ -62,6 +66,7 @@ func (p *Params) PathID(name string) string {
 	return p.CheckID(name, id)
 }
 
+// CheckID returns id, and refuses one that ingest would not take.
 func (p *Params) CheckID(name, id string) string {
 	if len(id) > aep.MaxIDBytes || !utf8.ValidString(id) || strings.ContainsRune(id, 0) {
 		p.Refuse("%s must be at most %d bytes of UTF-8, with no NUL.", name, aep.MaxIDBytes)
@@ -69,6 +74,7 @@ func (p *Params) CheckID(name, id string) string {
 	return id
 }
 
+// Text is a parameter of at most so many characters, or "".
 func (p *Params) Text(name string, maxCharacters int) string {
 	text := httpapi.Query(p.Context, name)
 	if utf8.RuneCountInString(text) > maxCharacters || !utf8.ValidString(text) {
@@ -77,6 +83,7 @@ func (p *Params) Text(name string, maxCharacters int) string {
 	return text
 }
 
+// OneOf is a parameter that has one of the allowed values, or "".
 func OneOf[T ~string](p *Params, name string, allowed []T) T {
 	value := T(httpapi.Query(p.Context, name))
 	if value != "" && !slices.Contains(allowed, value) {
@@ -94,6 +101,7 @@ func (p *Params) Format(allowed ...string) string {
 	return format
 }
 
+// Flag is a parameter that is true or false, and false if it is left out.
 func (p *Params) Flag(name string) bool { return OneOf(p, name, []string{"true", "false"}) == "true" }
 
 var leadingInteger = regexp.MustCompile(`^\s*\+?(\d+)`)
@@ -107,6 +115,7 @@ func (p *Params) GivenLimit() (n int) {
 	return n
 }
 
+// Limit is the parameter limit, lowered to most, or unset if it is left out.
 func (p *Params) Limit(unset, most int) int {
 	if !p.Given("limit") {
 		return unset
@@ -118,7 +127,7 @@ func (p *Params) Limit(unset, most int) int {
 	return min(n, most)
 }
 
-// AnyLimit is limit with no upper bound.
+// AnyLimit is Limit with no upper bound.
 func (p *Params) AnyLimit(unset int) int {
 	if !p.Given("limit") {
 		return unset
@@ -130,6 +139,7 @@ func (p *Params) AnyLimit(unset int) int {
 	return n
 }
 
+// Window is the parameters since and until. An end that is left out is open.
 func (p *Params) Window() store.Window {
 	return store.Window{Since: p.Instant("since", store.AllTime.Since), Until: p.Instant("until", store.AllTime.Until)}
 }
@@ -145,6 +155,7 @@ var boundLayouts = []string{
 // spacedOffset finds the + of a zone that was not escaped, and so arrived as a space.
 var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$`)
 
+// Instant is a parameter that is a date or a time, or unset if it is empty.
 func (p *Params) Instant(name string, unset time.Time) time.Time {
 	text := strings.TrimSpace(httpapi.Query(p.Context, name))
 	if text == "" {
@@ -161,7 +172,7 @@ func (p *Params) Instant(name string, unset time.Time) time.Time {
 	return t.Truncate(time.Microsecond) // as stored times are
 }
 
-// LimitParam is limit for a route that has no other parameter.
+// LimitParam is Limit for a route that has no other parameter.
 func LimitParam(c *gin.Context, unset, most int) (int, error) {
 	p := Params{Context: c}
 	n := p.Limit(unset, most)

@@ -51,10 +51,10 @@ func TestPreviewsAreSmallValidAndKeepShortMembers(t *testing.T) {
 	}
 }
 
-func TestPreviewsKeepTheMarkOfRedactionAndNoOtherExtension(t *testing.T) {
-	const mark = `"aep.redacted":[{"rule":"aws","field":"payload.out"}]`
+func TestPreviewsKeepTheNoteOfRedactionAndNoOtherExtension(t *testing.T) {
+	const note = `"aep.redacted":[{"rule":"aws","field":"payload.out"}]`
 	other := `"other":"` + strings.Repeat("x", wholeEventBytes) + `"`
 	var previews Previewer
-	require.JSONEq(t, `{"extensions":{`+mark+`},"truncated":true}`, string(previews.Of([]byte(`{"extensions":{`+other+`,`+mark+`}}`))))
+	require.JSONEq(t, `{"extensions":{`+note+`},"truncated":true}`, string(previews.Of([]byte(`{"extensions":{`+other+`,`+note+`}}`))))
 	require.JSONEq(t, `{"truncated":true}`, string(previews.Of([]byte(`{"extensions":{`+other+`}}`))))
 }

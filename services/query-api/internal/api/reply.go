@@ -16,8 +16,8 @@ const (
 	chunkBytes          = 128 << 10
 	defaultWriteTimeout = 30 * time.Second
 
-	// longReplyBytes is about the events that one has fetched and not yet sent.
-	longReplyBytes = 3 << 19
+	// longReplyBytes is about what a long reply holds in events that are fetched and not yet sent: 1.5 MiB.
+	longReplyBytes = 1536 << 10
 )
 
 // replyWriter keeps slow readers from filling a pod's memory.
@@ -26,7 +26,7 @@ type replyWriter struct {
 	held    *reservation
 	meter   *memory.Meter
 	timeout time.Duration
-	// largest is the longest write that has been paid for.
+	// largest is the longest write that has been charged to the meter.
 	largest int
 	// refusal is set if the budget had no room. Nothing was written then.
 	refusal error
@@ -36,7 +36,7 @@ func (w *replyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *replyWriter) Write(data []byte) (written int, err error) {
 	if len(data) >= chunkBytes && len(data) > w.largest && w.refusal == nil {
-		// A large event is fetched beside the others, into a buffer that grows.
+		// A large event is fetched beside the others, into a buffer that grows, and so costs about three times its size.
 		cost := 3 * (len(data) - w.largest)
 		if w.largest == 0 {
 			cost += longReplyBytes
@@ -50,10 +50,12 @@ func (w *replyWriter) Write(data []byte) (written int, err error) {
 	for chunk := range slices.Chunk(data, chunkBytes) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(w.timeout)) // fails only if the client has left
 		var n int
-		if !w.held.share.Send(w, func() { n, err = w.ResponseWriter.Write(chunk) }) {
+		kept := w.held.share.Send(w, func() { n, err = w.ResponseWriter.Write(chunk) })
+		if !kept {
 			err = os.ErrDeadlineExceeded
 		}
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

@@ -60,7 +60,8 @@ func (s *Store) SweepPairSlots(ctx context.Context, limit int) (swept int64, err
 		`UPDATE relay_pair_slots SET body = NULL WHERE ` + some(slotExpired+` AND body IS NOT NULL`),
 	} {
 		tag, err := s.db.Pool().Exec(ctx, statement, limit)
-		if swept += tag.RowsAffected(); err != nil {
+		swept += tag.RowsAffected()
+		if err != nil {
 			return swept, err
 		}
 	}

@@ -73,7 +73,8 @@ func (s *Store) Purge(ctx context.Context, agent, peer string) (own, peers int64
 		if _, err := lockInboxes(ctx, tx, agent, peer); err != nil {
 			return err
 		}
-		if own, err = deleteEnvelopes(ctx, tx, `recipient = $1 AND sender = $2`, agent, peer); err != nil {
+		own, err = deleteEnvelopes(ctx, tx, `recipient = $1 AND sender = $2`, agent, peer)
+		if err != nil {
 			return err
 		}
 		peers, err = deleteEnvelopes(ctx, tx,

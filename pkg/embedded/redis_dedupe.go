@@ -12,110 +12,111 @@ import (
 )
 
 const (
-	// A generation holds about 250,000 marks, and its index adds about 10 MB.
-	markGenerationBytes = 16 << 20
+	// A generation holds about 250,000 entries, and its index adds about 10 MB.
+	generationBytes = 16 << 20
 
 	// An entry is its expiry, the lengths of key and value, the key and the value.
-	markHeaderBytes = 8 + 2 + 2
+	entryHeaderBytes = 8 + 2 + 2
 )
 
-func isMark(key []byte) bool {
+func isDedupeKey(key []byte) bool {
 	return bytes.HasPrefix(key, []byte("aep:seen:")) || bytes.HasPrefix(key, []byte("aep:ack:"))
 }
 
-// marks holds the expiring dedupe keys. Writes append to the young generation;
+// dedupeTable holds the expiring dedupe keys. Writes append to the young generation;
 // when that is full the old one is forgotten whole, which caps memory and evicts
-// the oldest first. Forgetting early is safe, as Postgres has the last word on
-// duplicates. Nothing here has a pointer for the garbage collector to follow.
-type marks struct {
+// the oldest first. Forgetting early is safe, as Postgres decides what is a
+// duplicate. Nothing here has a pointer for the garbage collector to follow.
+type dedupeTable struct {
 	mu         sync.Mutex
 	seed       maphash.Seed
-	young, old markGeneration
+	young, old dedupeGeneration
 }
 
-type markGeneration struct {
+type dedupeGeneration struct {
 	index   map[uint64]uint32 // a key's hash to its latest entry
 	entries []byte
 }
 
-func newMarks() *marks {
-	m := &marks{seed: maphash.MakeSeed()}
-	m.flush()
-	return m
+func newDedupeTable() *dedupeTable {
+	d := &dedupeTable{seed: maphash.MakeSeed()}
+	d.flush()
+	return d
 }
 
-func (m *marks) flush() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.young = markGeneration{index: map[uint64]uint32{}}
-	m.old = markGeneration{index: map[uint64]uint32{}}
+func (d *dedupeTable) flush() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.young = dedupeGeneration{index: map[uint64]uint32{}}
+	d.old = dedupeGeneration{index: map[uint64]uint32{}}
 }
 
 // get returns a value that is valid until the next put, and its expiry, which
-// is 0 if there is no live mark.
-func (m *marks) get(key []byte, now int64) (value []byte, expiry int64) {
-	hash := maphash.Bytes(m.seed, key)
-	generation := &m.young
+// is 0 if there is no live entry.
+func (d *dedupeTable) get(key []byte, now int64) (value []byte, expiry int64) {
+	hash := maphash.Bytes(d.seed, key)
+	generation := &d.young
 	at, ok := generation.index[hash]
 	if !ok {
-		generation = &m.old
-		if at, ok = generation.index[hash]; !ok {
+		generation = &d.old
+		at, ok = generation.index[hash]
+		if !ok {
 			return nil, 0
 		}
 	}
 	entry := generation.entries[at:]
 	expiry = int64(binary.LittleEndian.Uint64(entry))
-	keyEnd := markHeaderBytes + int(binary.LittleEndian.Uint16(entry[8:]))
-	if expiry <= now || !bytes.Equal(entry[markHeaderBytes:keyEnd], key) {
+	keyEnd := entryHeaderBytes + int(binary.LittleEndian.Uint16(entry[8:]))
+	if expiry <= now || !bytes.Equal(entry[entryHeaderBytes:keyEnd], key) {
 		return nil, 0
 	}
 	return entry[keyEnd:][:binary.LittleEndian.Uint16(entry[10:])], expiry
 }
 
-func (m *marks) put(key, value []byte, expiry int64) {
-	if len(m.young.entries)+markHeaderBytes+len(key)+len(value) > markGenerationBytes {
-		clear(m.old.index)
-		m.old.entries = m.old.entries[:0]
-		m.young, m.old = m.old, m.young
+func (d *dedupeTable) put(key, value []byte, expiry int64) {
+	if len(d.young.entries)+entryHeaderBytes+len(key)+len(value) > generationBytes {
+		clear(d.old.index)
+		d.old.entries = d.old.entries[:0]
+		d.young, d.old = d.old, d.young
 	}
-	entries := m.young.entries
-	m.young.index[maphash.Bytes(m.seed, key)] = uint32(len(entries))
+	entries := d.young.entries
+	d.young.index[maphash.Bytes(d.seed, key)] = uint32(len(entries))
 	entries = binary.LittleEndian.AppendUint64(entries, uint64(expiry))
 	entries = binary.LittleEndian.AppendUint16(entries, uint16(len(key)))
 	entries = binary.LittleEndian.AppendUint16(entries, uint16(len(value)))
-	m.young.entries = append(append(entries, key...), value...)
+	d.young.entries = append(append(entries, key...), value...)
 }
 
-// answer runs a command whose keys are marks and whose name is in lower case.
-func (m *marks) answer(peer *server.Peer, args [][]byte, now int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+// answer runs a command whose keys are dedupe keys and whose name is in lower case.
+func (d *dedupeTable) answer(peer *server.Peer, args [][]byte, now int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	name, keys := args[0], args[1:]
 	switch string(name) {
 	case "set":
-		m.set(peer, keys, now)
+		d.set(peer, keys, now)
 	case "get":
-		value, expiry := m.get(keys[0], now)
-		writeMark(peer, value, expiry)
+		value, expiry := d.get(keys[0], now)
+		writeEntry(peer, value, expiry)
 	case "mget":
 		peer.WriteLen(len(keys))
 		for _, key := range keys {
-			value, expiry := m.get(key, now)
-			writeMark(peer, value, expiry)
+			value, expiry := d.get(key, now)
+			writeEntry(peer, value, expiry)
 		}
 	case "del", "exists":
 		found := 0
 		for _, key := range keys {
-			if _, expiry := m.get(key, now); expiry != 0 {
+			if _, expiry := d.get(key, now); expiry != 0 {
 				found++
 				if string(name) == "del" {
-					m.put(key, nil, 0)
+					d.put(key, nil, 0)
 				}
 			}
 		}
 		peer.WriteInt(found)
 	case "pttl":
-		if _, expiry := m.get(keys[0], now); expiry != 0 {
+		if _, expiry := d.get(keys[0], now); expiry != 0 {
 			peer.WriteInt64(expiry - now)
 		} else {
 			peer.WriteInt(-2)
@@ -126,7 +127,7 @@ func (m *marks) answer(peer *server.Peer, args [][]byte, now int64) {
 }
 
 // set runs SET key value [NX] [GET] PX milliseconds, or the same with EX seconds.
-func (m *marks) set(peer *server.Peer, args [][]byte, now int64) {
+func (d *dedupeTable) set(peer *server.Peer, args [][]byte, now int64) {
 	var onlyNew, wantOld, unknown bool
 	var ttl int64
 	for i := 2; i < len(args); i++ {
@@ -151,22 +152,22 @@ func (m *marks) set(peer *server.Peer, args [][]byte, now int64) {
 	}
 
 	key, value := args[0], args[1]
-	old, expiry := m.get(key, now)
+	old, expiry := d.get(key, now)
 	refused := onlyNew && expiry != 0
 	switch {
 	case wantOld:
-		writeMark(peer, old, expiry)
+		writeEntry(peer, old, expiry)
 	case refused:
-		writeMark(peer, nil, 0)
+		writeEntry(peer, nil, 0)
 	default:
 		peer.WriteRaw("+OK\r\n")
 	}
 	if !refused {
-		m.put(key, value, now+ttl)
+		d.put(key, value, now+ttl)
 	}
 }
 
-func writeMark(peer *server.Peer, value []byte, expiry int64) {
+func writeEntry(peer *server.Peer, value []byte, expiry int64) {
 	if expiry == 0 {
 		peer.WriteNull()
 		return
