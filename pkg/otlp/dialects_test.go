@@ -41,7 +41,7 @@ func TestDialects(t *testing.T) {
 		{child(inference, "EMBEDDING", "embedding.model_name", "e", "llm.token_count.total", 9, "llm.cost.prompt", 1, "llm.cost.completion", 0.5),
 			aep.ToolResult, `"kind":"model","model":"e","usage":{"input_tokens":9,"output_tokens":0},"cost_usd":1.5`},
 		{child(inference, "GUARDRAIL", "guardrail.triggered", false), aep.TaskUpdated, `"kind":"guardrail"`},
-		{child(inference, "GUARDRAIL", "guardrail.triggered", true), aep.PolicyBlocked, `"kind":"guardrail"`},
+		{child(inference, "GUARDRAIL", "guardrail.triggered", true), aep.PolicyBlocked, `"kind":"guardrail","policy":"step"`},
 		{child(traceloop, "tool", "traceloop.workflow.name", "w", "traceloop.entity.name", "search"), aep.ToolResult, `"kind":"tool","tool_name":"search"`},
 		{child(traceloop, "task", "llm.request.type", "chat"), aep.ToolResult, `"kind":"model"`},
 		{child(vercel, "ai.streamText", "ai.telemetry.functionId", "f", "ai.model.id", "m"), aep.TaskCompleted, `"kind":"agent","agent_name":"f","model":"m"`},

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
 )
 
 const (
@@ -25,8 +26,9 @@ func (t *translator) event(g *group, raw []byte, cut bool) Event {
 	if problem := s.problem(); problem != "" {
 		return Event{Problem: problem}
 	}
-	kind, eventType := t.facts.classify(&s, g.scopeName)
-	if t.sentAsItBegan(&s, kind) {
+	meaning := t.understand(g, &s)
+	kind, eventType := meaning.Kind, meaning.Type
+	if t.sentAsItBegan(&s, &meaning) {
 		s.unfinished, eventType = true, s.typeOfStart(kind)
 	}
 	end, nanoseconds, timeFault := s.timing(t.now)
@@ -39,19 +41,19 @@ func (t *translator) event(g *group, raw []byte, cut bool) Event {
 	idBytes := len(texts)
 	all := string(end.AppendFormat(texts, time.RFC3339Nano))
 	h := aep.Header{ID: all[:idBytes], TraceID: all[:2*traceIDBytes], Source: g.source, Type: eventType, Time: end, TimeText: all[idBytes:]}
-	if run := t.facts.text(runID); run != nil {
+	if run := t.fact(dialect.RunID); len(run) > 0 {
 		h.TraceID = id(string(run))
 	}
 	h.SessionID = h.TraceID
 
-	graph := readGraph(t.facts.text(graphJSON))
+	graph := readGraph(t.fact(dialect.Graph))
 	t.fit(aep.MaxEventBytes, func() {
 		t.truncated = cut || g.truncated
 		t.envelope(&h, s.traceID, s.parentID, s.name, schemaOf(kind))
 		t.raw(`"payload":{`)
-		t.word("kind", string(kind))
+		t.word("kind", kind)
 		t.duration(nanoseconds)
-		t.summary(&s, kind)
+		t.fields(&s, &meaning)
 		t.workload(graph)
 		t.span(g, &s, timeFault)
 		t.out = append(t.out[:len(t.out)-1], "}}"...)
@@ -63,8 +65,8 @@ func appendEventID(dst, traceID, spanID []byte) []byte {
 	return hex.AppendEncode(append(hex.AppendEncode(dst, traceID), '-'), spanID)
 }
 
-func schemaOf(kind Kind) string {
-	if kind == KindModel {
+func schemaOf(kind string) string {
+	if kind == dialect.KindModel {
 		return SchemaModelCall
 	}
 	return SchemaSpan
@@ -92,60 +94,6 @@ func (t *translator) duration(nanoseconds uint64) {
 	t.out = append(strconv.AppendFloat(t.out, float64(nanoseconds/1e3)/1e3, 'f', -1, 64), ',')
 }
 
-// summary writes the fields that are the same in every dialect.
-func (t *translator) summary(s *span, kind Kind) {
-	f := &t.facts
-	agent, tool := f.text(agentName), f.text(toolName)
-	switch kind {
-	case KindAgent:
-		agent = or(f.text(agentName, entityName), s.name)
-	case KindTool:
-		tool = or(f.text(toolName, entityName), s.name)
-	}
-	t.text("agent_name", agent)
-	t.text("tool_name", tool)
-	t.text("model", f.text(model))
-	t.text("provider", f.text(provider))
-	if u, reported := f.usage(); reported {
-		t.usage(u)
-	}
-	if usd, reported := f.cost(); reported {
-		t.key("cost_usd")
-		t.double(usd)
-		t.raw(",")
-	}
-	t.text("conversation_id", f.text(conversation))
-	if s.statusCode == statusError {
-		t.text("error", or(f.text(errorMessage), s.statusMessage, t.exception(s), f.text(errorType), []byte("The span failed, and gave no reason.")))
-	}
-}
-
-func (t *translator) usage(u usage) {
-	t.raw(`"usage":{`)
-	t.count("input_tokens", u.input)
-	t.count("output_tokens", u.output)
-	if u.cacheRead > 0 {
-		t.count("cache_read_tokens", u.cacheRead)
-	}
-	if u.cacheWrite > 0 {
-		t.count("cache_write_tokens", u.cacheWrite)
-	}
-	if u.reasoning > 0 {
-		t.count("reasoning_tokens", u.reasoning)
-	}
-	t.close('}')
-}
-
-// exception returns the message of the last exception that the span recorded.
-func (t *translator) exception(s *span) (message []byte) {
-	for m := t.open(s.raw); s.hasEvents && m.next(); {
-		if m.tag == tagEvents {
-			message = or(t.attribute(m.data, tagEventAttributes, exceptionMessage).text(), message)
-		}
-	}
-	return message
-}
-
 func or(choices ...[]byte) []byte {
 	for _, choice := range choices {
 		if len(choice) > 0 {
@@ -156,21 +104,20 @@ func or(choices ...[]byte) []byte {
 }
 
 func (t *translator) workload(graph []byte) {
-	f := &t.facts
-	if f.text(runID, logicID) == nil {
+	if or(t.fact(dialect.RunID), t.fact(dialect.LogicID)) == nil {
 		return
 	}
 	t.raw(`"workload":{`)
-	t.text("id", f.text(workloadID))
-	t.text("name", f.text(workloadName))
-	t.text("version", f.text(workloadVersion))
-	t.text("logic_id", f.text(logicID))
-	t.text("run_id", f.text(runID))
-	t.text("deployment_id", f.text(deploymentID))
+	t.text("id", t.fact(dialect.WorkloadID))
+	t.text("name", t.fact(dialect.WorkloadName))
+	t.text("version", t.fact(dialect.WorkloadVersion))
+	t.text("logic_id", t.fact(dialect.LogicID))
+	t.text("run_id", t.fact(dialect.RunID))
+	t.text("deployment_id", t.fact(dialect.DeploymentID))
 	node := t.begin("node", '{')
-	t.text("id", f.text(nodeID))
-	t.text("name", f.text(nodeName))
-	t.text("role", f.text(nodeRole))
+	t.text("id", t.fact(dialect.NodeID))
+	t.text("name", t.fact(dialect.NodeName))
+	t.text("role", t.fact(dialect.NodeRole))
 	t.end(node, '}')
 	if graph != nil {
 		t.key("graph")

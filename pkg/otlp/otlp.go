@@ -1,8 +1,8 @@
-// Package otlp owns the meaning of OpenTelemetry's spans and log records: the events
-// that they become, and the conventions by which agents, tools and model calls are recognised.
+// Package otlp owns the events that OpenTelemetry's spans and log records become.
+// What those mean in each framework is in the package dialect below it.
 //
 // A request is read by json.go (if it is JSON), request.go and shrink.go, which know
-// nothing of its items. Spans go through otlp.go, span.go, facts.go and event.go, and
+// nothing of its items. Spans go through otlp.go, span.go, fields.go and event.go, and
 // log records through otlp.go and log.go. limits.go and shorten.go say what is kept of
 // an item that is too large. docs/opentelemetry.md has the events' shapes.
 package otlp
@@ -18,9 +18,12 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
 )
 
 const (
+	serviceName = "service.name"
+
 	// MaxRequestBytes bounds a request, decompressed.
 	MaxRequestBytes = 256 << 20
 	// maxAddedBytes bounds what its events add to it. Each repeats its
@@ -74,7 +77,8 @@ type translator struct {
 	signal  *Signal
 	request reader
 	now     time.Time
-	facts   facts
+	said    dialect.Span
+	notes   notes
 }
 
 // items calls each with what translate makes of every item. cut says that raw is not all of the item.

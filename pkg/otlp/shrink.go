@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
 )
 
 const (
@@ -135,6 +136,5 @@ func (k *shrinker) hasMeaning(f protoreflect.FieldDescriptor, entry section) boo
 		return false
 	}
 	name := k.view(key)
-	_, known := meanings[string(name)]
-	return known || slices.Contains(placingAttributes, string(name))
+	return dialect.Knows(view(name)) || slices.Contains(placingAttributes, string(name))
 }

@@ -37,13 +37,10 @@ type span struct {
 	droppedAttributes, droppedEvents, droppedLinks uint64
 }
 
-// read also gathers the span's facts.
 func (t *translator) read(raw []byte) (s span) {
-	s.raw, t.facts = raw, facts{}
+	s.raw = raw
 	for m := t.open(raw); m.next(); {
 		switch m.tag {
-		case tagAttributes:
-			t.note(m.data)
 		case tagTraceID:
 			s.traceID = m.data
 		case tagSpanID:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
 )
 
 // Some senders export a span as it begins, and again when it has ended. The early
@@ -29,7 +30,7 @@ func (t *translator) readPending(s *span) {
 
 // sentAsItBegan tells an early copy from a span that only took no time, such as a
 // marker, or quick work on a coarse clock.
-func (t *translator) sentAsItBegan(s *span, kind Kind) bool {
+func (t *translator) sentAsItBegan(s *span, m *dialect.Meaning) bool {
 	switch {
 	case s.pending:
 		return true
@@ -38,9 +39,9 @@ func (t *translator) sentAsItBegan(s *span, kind Kind) bool {
 	case s.end != s.start:
 		return s.end == 0
 	}
-	_, hasUsage := t.facts.usage()
-	takesTime := slices.Contains([]Kind{KindAgent, KindChain, KindModel, KindTool, KindRetrieval}, kind)
-	return takesTime && !hasUsage && !t.hasOutcome(s)
+	_, hasUsage := t.said.Tokens()
+	takesTime := slices.Contains([]string{dialect.KindAgent, dialect.KindChain, dialect.KindModel, dialect.KindTool, dialect.KindRetrieval}, m.Kind)
+	return takesTime && !hasUsage && !m.HasOutput && m.Outcome == dialect.Done && !t.said.Raised() && !t.hasOutcome(s)
 }
 
 func (t *translator) hasOutcome(s *span) bool {
@@ -52,17 +53,17 @@ func (t *translator) hasOutcome(s *span) bool {
 			}
 		}
 	}
-	return t.exception(s) != nil
+	return false
 }
 
 // outcomes are how the names of attributes start that only a finished span has.
 var outcomes = slices.Concat(replyAttributes, resultAttributes, []string{"error.type", "gen_ai.response.", "retrieval.documents", "gen_ai.retrieval.documents"})
 
-func (s *span) typeOfStart(kind Kind) aep.Type {
+func (s *span) typeOfStart(kind string) aep.Type {
 	switch {
-	case kind == KindModel || kind == KindTool:
+	case kind == dialect.KindModel || kind == dialect.KindTool:
 		return aep.ToolCalled
-	case kind == KindAgent || s.parentID == nil:
+	case kind == dialect.KindAgent || s.parentID == nil:
 		return aep.TaskCreated
 	}
 	return aep.TaskUpdated

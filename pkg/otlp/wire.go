@@ -1,7 +1,6 @@
 package otlp
 
 import (
-	"math"
 	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -219,26 +218,4 @@ func (v value) text() []byte {
 		return strconv.AppendBool(nil, v.number != 0)
 	}
 	return nil
-}
-
-// maxAmount is beyond any real count or cost, and keeps sums of them exact.
-const maxAmount = 1e12
-
-// amount reads a count or a cost, which senders give as any type that can hold one.
-func (v value) amount() (float64, bool) {
-	amount := math.NaN()
-	switch v.tag {
-	case tagInt:
-		amount = float64(int64(v.number))
-	case tagDouble:
-		amount = math.Float64frombits(v.number)
-	case tagString:
-		if parsed, err := strconv.ParseFloat(string(v.data), 64); err == nil {
-			amount = parsed
-		}
-	}
-	if amount >= 0 && amount <= maxAmount {
-		return amount, true
-	}
-	return 0, false
 }

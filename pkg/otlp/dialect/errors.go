@@ -33,6 +33,8 @@ type Ending struct {
 	Outcome Outcome
 	// Message has no traceback. Type is the exception's class, without its package.
 	Message, Type string
+	// InResult says that the message was taken from a tool's result.
+	InResult bool
 }
 
 // exceptions are the classes that are no failure.

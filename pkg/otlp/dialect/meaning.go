@@ -151,7 +151,7 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 	failed := s.StatusError || s.has(errorType) || said == Failed || s.text(success) == "false" ||
 		s.isLog && s.has(errorMessage)
 	var e Ending
-	if failed || s.has(errorMessage) || s.has(deferral) || s.exceptionType != (Value{}) {
+	if failed || s.has(errorMessage) || s.has(deferral) || s.Raised() {
 		e = ReadError(cmp.Or(told(s.exceptionType), s.text(errorType, deferral)),
 			cmp.Or(told(s.Get(errorMessage)), told(s.exceptionMessage), told(s.StatusMessage)))
 	}
@@ -163,7 +163,9 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 		return e
 	case failed && c == toolCall && e.Message == e.Type:
 		result, _ := ResultError(s.Get(Output))
-		e.Message = cmp.Or(result, ResultText(s.Get(Output)), e.Message)
+		if result = cmp.Or(result, ResultText(s.Get(Output))); result != "" {
+			e.Message, e.InResult = result, true
+		}
 		return e
 	case failed:
 		return e
@@ -171,11 +173,14 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 		return Ending{Outcome: Interrupted}
 	case c == toolCall:
 		if message, reports := ResultError(s.Get(Output)); reports {
-			return Ending{Outcome: Failed, Message: message}
+			return Ending{Outcome: Failed, Message: message, InResult: true}
 		}
 	}
 	return Ending{}
 }
+
+// Raised reports whether the span recorded an exception, which it may have got over.
+func (s *Span) Raised() bool { return s.exceptionType.data != "" || s.exceptionMessage.data != "" }
 
 // told returns as much of a text as could hold the message of an error, or "" if it was kept back.
 func told(v Value) string {
