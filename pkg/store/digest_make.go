@@ -16,14 +16,14 @@ import (
 
 // EachTrace calls visit with the events of a workflow as they are now: once, or
 // for each digest.SliceEvents of them in order of time, or never if it is gone.
-func (s *Store) EachTrace(ctx context.Context, tenant, id string, visit func(*run.Trace)) error {
-	return s.eachTrace(ctx, []*digested{{tenant: tenant, id: id}}, func(_ *digested, t *run.Trace) { visit(t) })
+func (s *Store) EachTrace(ctx context.Context, tenant, id string, visit func(*run.Run)) error {
+	return s.eachTrace(ctx, []*digested{{tenant: tenant, id: id}}, func(_ *digested, t *run.Run) { visit(t) })
 }
 
 // makeDigests gives a digest to each workflow that exists, by calling add with each of its slices.
-func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*digest.Digest, *run.Trace)) error {
+func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*digest.Digest, *run.Run)) error {
 	existing := slices.DeleteFunc(slices.Clone(batch), func(w *digested) bool { return w.events == 0 })
-	return s.eachTrace(ctx, existing, func(w *digested, t *run.Trace) {
+	return s.eachTrace(ctx, existing, func(w *digested, t *run.Run) {
 		if w.digest == nil {
 			w.digest = &digest.Digest{}
 		}
@@ -34,20 +34,20 @@ func (s *Store) makeDigests(ctx context.Context, batch []*digested, add func(*di
 }
 
 // eachTrace reads all the small workflows in one query, and holds the facts of one at a time.
-func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*digested, *run.Trace)) error {
+func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*digested, *run.Run)) error {
 	tenants, ids, seen := make([]string, len(batch)), make([]string, len(batch)), make([]bool, len(batch))
 	for i, w := range batch {
 		tenants[i], ids[i] = w.tenant, w.id
 	}
 	var reader facts.Reader
-	var events []facts.Event
+	var events []*facts.Event
 	var place, last int
 	meter := memory.MeterOf(ctx)
 	free := meter.Mark()
 	flush := func() {
 		if len(events) > 0 {
 			free()
-			visit(batch[last], run.Arrange(events))
+			visit(batch[last], run.Read(events))
 			seen[last], events = true, nil
 		}
 	}
@@ -70,9 +70,9 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 					flush()
 				}
 				last, batch[place].active = place, active
-				events = append(events, reader.Read(body, at.Time, at.Seq))
+				events = append(events, new(reader.Read(body, at.Time, at.Seq)))
 				events[len(events)-1].Detach()
-				return meter.Charge(tracedBytes + textBytes(&events[len(events)-1]))
+				return meter.Charge(tracedBytes + textBytes(events[len(events)-1]))
 			})
 			return err
 		})
@@ -91,7 +91,7 @@ func (s *Store) eachTrace(ctx context.Context, batch []*digested, visit func(*di
 }
 
 // eachSlice reads a large workflow in steps, between which it holds no connection.
-func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested, *run.Trace)) error {
+func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested, *run.Run)) error {
 	workflow, err := s.Workflow(ctx, w.tenant, w.id)
 	if errors.Is(err, ErrNotFound) {
 		return nil
@@ -103,10 +103,10 @@ func (s *Store) eachSlice(ctx context.Context, w *digested, visit func(*digested
 	if err != nil {
 		return err
 	}
-	return s.eachSliceOf(ctx, outline, func(t *run.Trace) { visit(w, t) })
+	return s.eachSliceOf(ctx, outline, func(t *run.Run) { visit(w, t) })
 }
 
-func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(*run.Trace)) error {
+func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(*run.Run)) error {
 	var reader facts.Reader
 	meter := memory.MeterOf(ctx)
 	for refs := range slices.Chunk(outline, digest.SliceEvents) {
@@ -114,22 +114,24 @@ func (s *Store) eachSliceOf(ctx context.Context, outline []EventRef, visit func(
 		if err := meter.Charge(len(refs) * tracedBytes); err != nil {
 			return err
 		}
-		events := make([]facts.Event, 0, len(refs))
+		events := make([]*facts.Event, 0, len(refs))
 		if err := s.EachEvent(ctx, refs, func(place int, body []byte) error {
-			events = append(events, reader.Read(body, time.UnixMicro(refs[place].time), refs[place].seq))
+			events = append(events, new(reader.Read(body, time.UnixMicro(refs[place].time), refs[place].seq)))
 			events[len(events)-1].Detach()
-			return meter.Charge(textBytes(&events[len(events)-1]))
+			return meter.Charge(textBytes(events[len(events)-1]))
 		}); err != nil {
 			return err
 		}
 		free() // first, so that what visit keeps stays charged
-		visit(run.Arrange(events))
+		if len(events) > 0 {
+			visit(run.Read(events))
+		}
 	}
 	return nil
 }
 
 const (
-	// tracedBytes is about what an event takes in a run.Trace and in what is worked
+	// tracedBytes is about what an event takes in a run.Run and in what is worked
 	// out from that, besides its texts. The facts are half of it.
 	tracedBytes = 800
 	// digestedSessionBytes is about what a digest keeps of a session.

@@ -27,38 +27,48 @@ type naive struct {
 	operations        []operation
 	unmatched         []event
 	untimed           []event
+	failures          map[string]int64
 }
 
 type operation struct {
 	start, end event
+	kind       string
+	failed     bool
 	ms         float64
 }
 
 func payloadText(e event, path string) string { return gjson.Get(e.Payload, path).Str }
 
 func newNaive(r *reads, credential, query string, window store.Window, events []event) *naive {
-	n := &naive{reads: r, credential: credential, query: query, window: window, events: events}
-	starts := map[aep.Type]aep.Type{aep.ToolResult: aep.ToolCalled, aep.TaskCompleted: aep.TaskCreated, aep.TaskFailed: aep.TaskCreated}
-	for _, end := range events {
-		op := operation{end, end, gjson.Get(end.Payload, "duration_ms").Num}
-		if starts[end.Type] == "" {
-			continue
-		}
-		if end.Schema == "" {
-			i := slices.IndexFunc(events, func(e event) bool { return e.ID == end.Cause && e.Type == starts[end.Type] })
-			if i < 0 {
-				n.unmatched = append(n.unmatched, end)
-				continue
+	n := &naive{reads: r, credential: credential, query: query, window: window, events: events, failures: map[string]int64{}}
+	// Which events make a step, and which fail, is the model's to say. This checks what is made of that.
+	for trace, own := range groupBy(events, func(e event) string { return e.Tenant + "/" + e.Trace }) {
+		reading := r.Reading(own)
+		n.failures[trace] = reading.Totals().Failures
+		for i, step := range reading.Entries {
+			if step.IsStep() && !step.Open() {
+				n.addStep(operation{start: own[step.Event.Seq], end: own[reading.Ending(i).Seq], kind: step.Kind, failed: reading.StepFailed(i)})
 			}
-			op.start, op.ms = events[i], float64(end.Time.Sub(events[i].Time).Microseconds())/1e3
-		}
-		if op.ms < 0 {
-			n.untimed = append(n.untimed, end)
-		} else {
-			n.operations = append(n.operations, op)
 		}
 	}
 	return n
+}
+
+func (n *naive) addStep(op operation) {
+	duration := gjson.Get(op.end.Payload, "duration_ms")
+	op.ms = float64(op.end.Time.Sub(op.start.Time).Microseconds()) / 1e3
+	if op.start.ID == op.end.ID {
+		op.ms = duration.Num
+	}
+	switch {
+	case op.end.Type == aep.PolicyBlocked || op.kind == "handoff":
+	case op.start.ID == op.end.ID && !duration.Exists():
+		n.unmatched = append(n.unmatched, op.end)
+	case op.ms < 0:
+		n.untimed = append(n.untimed, op.end)
+	default:
+		n.operations = append(n.operations, op)
+	}
 }
 
 func (n *naive) outside(e event) bool {
@@ -103,7 +113,7 @@ func (n *naive) checkStats(ops []operation, got analytics.Stats) {
 	var failures int64
 	for _, op := range ops {
 		times, sum = append(times, op.ms), sum+op.ms
-		if op.end.Type == aep.TaskFailed || payloadText(op.end, "error") != "" {
+		if op.failed {
 			failures++
 		}
 	}
@@ -137,16 +147,19 @@ func (n *naive) checkPerformance() {
 	by(got.ByModel, func(op operation) string { return payloadText(op.end, "model") })
 	by(got.ByTool, func(op operation) string {
 		tool := cmp.Or(payloadText(op.start, "tool_name"), payloadText(op.start, "tool"))
-		if op.end.Type == aep.ToolResult && payloadText(op.end, "model") == "" {
+		if op.kind == "tool" {
 			return cmp.Or(tool, unspecified)
 		}
 		return tool
 	})
 	by(got.ByOperation, func(op operation) string {
-		if op.end.Type == aep.ToolResult {
+		if op.kind == "tool" || op.kind == "model" {
 			return "tool.called→tool.result"
 		}
-		return "task.created→" + string(op.end.Type)
+		if op.failed {
+			return "task.created→task.failed"
+		}
+		return "task.created→task.completed"
 	})
 
 	sessions := groupBy(ops, func(op operation) string { return op.start.Tenant + op.start.Session })
@@ -234,7 +247,7 @@ func (n *naive) measures() map[string]map[string]float64 {
 			continue
 		}
 		types := groupBy(events, func(e event) string { return string(e.Type) })
-		rates[trace] = float64(len(types["task.failed"])+len(types["error.raised"])) / float64(len(events))
+		rates[trace] = float64(n.failures[events[0].Tenant+"/"+events[0].Trace]) / float64(len(events))
 		blocks[trace] = float64(len(types["policy.blocked"]))
 		for _, op := range n.operations {
 			if op.end.Tenant+op.end.Trace == trace {

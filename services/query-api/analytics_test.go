@@ -115,10 +115,10 @@ func (l *ledger) check() {
 // checkExplanations shows that the route sees the events that are left. What it makes of them is tested in package explain.
 func (l *ledger) checkExplanations(events []event) {
 	for n := range randomTraces {
-		var trace []facts.Event
+		var trace []*facts.Event
 		for _, e := range events {
 			if e.Trace == fmt.Sprint("t", n) {
-				trace = append(trace, new(facts.Reader).Read([]byte(l.bodies[e.ID]), e.Time, 0))
+				trace = append(trace, new(new(facts.Reader).Read([]byte(l.bodies[e.ID]), e.Time, 0)))
 			}
 		}
 		path := fmt.Sprintf("/workflows/t%d/explain", n)
@@ -126,7 +126,7 @@ func (l *ledger) checkExplanations(events []event) {
 			require.Equal(l.t, http.StatusNotFound, l.get(path).status)
 			continue
 		}
-		want, err := json.Marshal(explain.Of(run.Arrange(trace)))
+		want, err := json.Marshal(explain.Of(run.Read(trace)))
 		require.NoError(l.t, err)
 		got, err := json.Marshal(fetch[explain.Explanation](l.reads, path))
 		require.NoError(l.t, err)

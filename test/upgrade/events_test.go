@@ -155,13 +155,14 @@ func testDeadLetters(t *testing.T, u *upgrade) {
 	require.Empty(t, timeline(key, "ses"))
 	u.exec(t, `DROP FUNCTION refuse CASCADE`)
 	awaitErasure(t, u.release, erase(t, u.release, apitest.Object{"tenantId": key.Tenant, "sessionId": "ses-erased"}))
-	listed := u.release.Admin(t).Read("/admin/dead-letters").Raw("dead_letters.0")
+	const keptLetter = `dead_letters.#(event_id=="kept")`
+	listed := u.release.Admin(t).Read("/admin/dead-letters").Raw(keptLetter)
 
 	today := u.replace(t)
 	key = today.with(t, key)
 	letters := today.Admin(t).Read("/admin/dead-letters")
-	assert.JSONEq(t, listed, letters.Raw("dead_letters.0"))
-	assert.NotContains(t, letters.Raw("dead_letters.1"), "ses-erased")
+	assert.JSONEq(t, listed, letters.Raw(keptLetter))
+	assert.NotContains(t, letters.Raw("dead_letters"), "ses-erased")
 	assert.Equal(t, 2, today.Admin(t).Post("/admin/dead-letters/replay", nil).Expect(http.StatusOK).Int("replayed"))
 	// A read waits for this event, which follows the erased one in its partition.
 	after := event("after", "ses-erased").JSON()

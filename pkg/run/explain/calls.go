@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 )
 
 const (
@@ -27,16 +26,16 @@ type Loop struct {
 	EventIDs []string `json:"event_ids"`
 }
 
-func (r *steps) addLoops(x *Explanation) {
+func (r reading) addLoops(x *Explanation) {
 	type call struct {
 		session, tool string
 		agent         int
 		arguments     uint64
 	}
 	repeats := map[call][]int{}
-	for i, s := range r.steps {
-		if e := &r.Events[i]; s.kind == facts.KindTool && s.name != "" && e.Arguments != 0 {
-			c := call{e.Session, s.name, r.Agents[i], e.Arguments}
+	for i := range r.Entries {
+		if s := &r.Entries[i]; s.Kind == facts.KindTool && s.Name != "" && s.Event.Arguments != 0 {
+			c := call{s.Event.Session, s.Name, s.Agent, s.Event.Arguments}
 			repeats[c] = append(repeats[c], i)
 		}
 	}
@@ -53,29 +52,31 @@ func (r *steps) addLoops(x *Explanation) {
 	}
 }
 
-func (r *steps) loop(calls []int) Loop {
+func (r reading) loop(calls []int) Loop {
 	loop := Loop{Event: r.event(calls[0]), Count: len(calls)}
 	var total int64
 	for _, i := range calls {
-		s := &r.steps[i]
-		if total += s.to - s.from; s.end != tree.None && r.Events[s.end].Failed {
+		s := &r.Entries[i]
+		total += s.To - s.From
+		if r.StepFailed(i) {
 			loop.Failures++
 		}
 		if len(loop.EventIDs) < maxLoopIDs {
-			loop.EventIDs = append(loop.EventIDs, r.Events[i].ID)
+			loop.EventIDs = append(loop.EventIDs, s.Event.ID)
 		}
 	}
 	loop.TotalMS = milliseconds(total)
 	return loop
 }
 
-func (r *steps) addUnanswered(x *Explanation) {
-	for i := range r.Events {
+func (r reading) addUnanswered(x *Explanation) {
+	for i := range r.Entries {
 		if r.Orphan(i) {
 			x.OrphanCount++
 		}
-		if r.awaitsAnswer(i) {
-			if x.UnansweredCount++; len(x.Unanswered) < maxUnanswered {
+		if s := &r.Entries[i]; s.Open() && s.Kind != facts.KindTask && s.Kind != facts.KindAgent {
+			x.UnansweredCount++
+			if len(x.Unanswered) < maxUnanswered {
 				x.Unanswered = append(x.Unanswered, r.event(i))
 			}
 		}

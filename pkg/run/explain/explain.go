@@ -15,15 +15,18 @@ type Explanation struct {
 	Summary    string  `json:"summary"`
 	EventCount int     `json:"event_count"`
 	DurationMS float64 `json:"duration_ms"`
-	// Failure is the first that was not recovered from, if any.
-	Failure         *Failure `json:"failure"`
-	FailureCount    int      `json:"failure_count"`
-	RecoveredCount  int      `json:"recovered_count"`
-	CriticalPath    Path     `json:"critical_path"`
-	Loops           []Loop   `json:"loops"`
-	LoopCount       int      `json:"loop_count"`
-	Unanswered      []Event  `json:"unanswered"`
-	UnansweredCount int      `json:"unanswered_count"`
+	// Failure is the cause: the failure or block that the run has not recovered from, if any.
+	Failure *Failure `json:"failure"`
+	// Failures has the blocks too, in order of time.
+	Failures        []ListedFailure `json:"failures"`
+	FailureCount    int             `json:"failure_count"`
+	RecoveredCount  int             `json:"recovered_count"`
+	BlockCount      int             `json:"block_count"`
+	CriticalPath    Path            `json:"critical_path"`
+	Loops           []Loop          `json:"loops"`
+	LoopCount       int             `json:"loop_count"`
+	Unanswered      []Event         `json:"unanswered"`
+	UnansweredCount int             `json:"unanswered_count"`
 	// OrphanCount counts the spans whose parent has not arrived.
 	OrphanCount int `json:"orphan_count"`
 }
@@ -40,23 +43,29 @@ type Event struct {
 	Error     string   `json:"error,omitempty"`
 }
 
-// Of explains a run that has at least one event.
-func Of(t *run.Trace) *Explanation {
-	r := newRun(t)
-	x := &Explanation{EventCount: len(t.Events)}
-	r.addFailure(x)
-	r.addCriticalPath(x)
+// reading adds to a run what only an explanation needs.
+type reading struct{ *run.Run }
+
+// Of explains a run.
+func Of(read *run.Run) *Explanation {
+	r, totals := reading{read}, read.Totals()
+	x := &Explanation{
+		EventCount: len(r.Entries), DurationMS: milliseconds(totals.To - totals.From),
+		FailureCount: int(totals.Failures), BlockCount: int(totals.Blocks),
+	}
+	r.addFailures(x)
+	r.addCriticalPath(x, totals)
 	r.addLoops(x)
 	r.addUnanswered(x)
-	x.Summary = x.summarize()
+	x.Summary = x.summarize(r.Status)
 	return x
 }
 
-func (r *steps) event(i int) Event {
-	e, head := &r.Events[i], r.head(i)
+func (r reading) event(i int) Event {
+	e, head := r.Entries[i].Event, &r.Entries[r.Entries[i].Head]
 	return Event{
 		ID: e.ID, Type: e.Type, Time: timestamp(e.Time.UnixMicro()), SessionID: e.Session, Agent: r.AgentName(i),
-		Kind: r.steps[head].kind, Name: r.steps[head].name, Error: e.Error,
+		Kind: head.Kind, Name: head.Name, Error: e.Error,
 	}
 }
 

@@ -29,9 +29,30 @@ func script(events ...event) *explain.Explanation {
 			e.Source = "a"
 		}
 		e.ID, e.Seq, e.Session = fmt.Sprint(i), int64(i), e.Source
+		e.Blocked = e.Type == aep.PolicyBlocked
 		e.Failed = e.Error != "" || e.Type == aep.TaskFailed || e.Type == aep.ErrorRaised
 	}
-	return explain.Of(run.Arrange(events))
+	return explain.Of(read(events))
+}
+
+func read(events []event) *run.Run {
+	pointers := make([]*event, len(events))
+	for i := range events {
+		pointers[i] = &events[i]
+	}
+	return run.Read(pointers)
+}
+
+func TestASpanThatOnlyWaitsHidesNoWork(t *testing.T) {
+	span := func(kind, cause string, from, to int) event {
+		return event{Span: true, Kind: kind, Cause: cause, Time: at(to), Duration: at(to).Sub(at(from))}
+	}
+	x := script(span("other", "", 0, 5000), span("other", "0", 5, 4999), span("model", "0", 10, 4900))
+	own := map[string]float64{}
+	for _, step := range x.CriticalPath.Steps {
+		own[step.ID] = step.OwnMS
+	}
+	assert.Equal(t, map[string]float64{"0": 11, "1": 99, "2": 4890}, own)
 }
 
 func TestSummaries(t *testing.T) {
@@ -40,12 +61,12 @@ func TestSummaries(t *testing.T) {
 	for summary, events := range map[string][]event{
 		`Nothing failed.`: {{Type: aep.MemoryRead}},
 		`An error was raised in "a" with "x\ny", and the run has not recovered.`: {{Type: aep.ErrorRaised, Error: "x\ny"}},
-		`The run recovered from its one failure, and the longest step was the task "t", with 20 ms of the run's 20 ms.`: {
+		`An error was raised in "a", and the run recovered.`: {
 			{Type: aep.TaskCreated, Task: "t"}, {Type: aep.ErrorRaised}, {Type: aep.TaskCompleted},
 		},
 		`Nothing failed; "a" called "poll" 3 times with the same arguments; 3 calls or handoffs have no answer.`: {poll, poll, poll},
 		`Nothing failed, and the longest step was the call to "m", with 10 ms of the run's 50 ms.`:               {chat, answer, chat, answer, chat, answer},
-		`Nothing failed, and the longest step was the call to "poll", with 10 ms of the run's 10 ms.`:            {poll, {Type: aep.PolicyBlocked, Cause: "0"}},
+		`The call to "poll" was blocked in "a", and the run has not recovered.`:                                  {poll, {Type: aep.PolicyBlocked, Cause: "0"}},
 		`Nothing failed; the handoff to "b" has no answer.`:                                                      {{Type: aep.HandoffStarted, ToAgent: "b"}},
 	} {
 		assert.Equal(t, summary, script(events...).Summary)

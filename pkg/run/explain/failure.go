@@ -1,11 +1,9 @@
 package explain
 
 import (
-	"math"
 	"slices"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 )
 
 const (
@@ -13,11 +11,19 @@ const (
 	// nearLinks of a chain that is cut are the ones just before the failure.
 	nearLinks = 20
 	maxLedTo  = 20
+	maxListed = 50
 )
 
-// Failure is a failed event, with what came before and after.
-type Failure struct {
+// ListedFailure is a failure or a policy block, named by the event where it began.
+type ListedFailure struct {
 	Event
+	Blocked   bool `json:"blocked,omitzero"`
+	Recovered bool `json:"recovered"`
+}
+
+// Failure is a failure with what came before and after.
+type Failure struct {
+	ListedFailure
 	// Chain runs from the first cause to the failure itself.
 	Chain       []Link `json:"chain"`
 	ChainLength int    `json:"chain_length"`
@@ -34,72 +40,33 @@ type Link struct {
 	Skipped int `json:"skipped,omitzero"`
 }
 
-func (r *steps) addFailure(x *Explanation) {
-	mended, depths := r.mendedUntil(), make([]int, len(r.Events))
-	for _, i := range r.downward {
-		if r.containers[i] != tree.None {
-			depths[i] = depths[r.containers[i]] + 1
-		}
-	}
-	first := tree.None
-	for i := range r.Events {
-		e := &r.Events[i]
-		if !e.Failed {
-			continue
-		}
-		switch x.FailureCount++; {
-		case mended[i] >= e.Time.UnixMicro():
+func (r reading) addFailures(x *Explanation) {
+	for n := range r.Failures {
+		f := &r.Failures[n]
+		if f.Recovered && !f.Block {
 			x.RecoveredCount++
-		case first == tree.None || e.Time.Equal(r.Events[first].Time) && depths[i] > depths[first]:
-			first = i // of those at one instant, the innermost set off the others
+		}
+		if len(x.Failures) < maxListed {
+			x.Failures = append(x.Failures, r.listed(f))
 		}
 	}
-	if first != tree.None {
-		x.Failure = &Failure{Event: r.event(first), LedTo: r.ledTo(first)}
-		r.addChain(x.Failure, first)
+	if r.Cause != nil {
+		x.Failure = &Failure{ListedFailure: r.listed(r.Cause), LedTo: r.ledTo(r.Cause)}
+		r.addChain(x.Failure, r.FailedEvent(r.Cause.Origin))
 	}
 }
 
-func (r *steps) succeeded(i int) bool {
-	end := r.steps[i].end
-	return end != tree.None && !r.Events[end].Failed && r.Events[end].Type != aep.PolicyBlocked
+func (r reading) listed(f *run.Failure) ListedFailure {
+	listed := ListedFailure{Event: r.event(r.FailedEvent(f.Origin)), Blocked: f.Block, Recovered: f.Recovered}
+	listed.Error = f.Message
+	return listed
 }
 
-// mendedUntil gives each event the latest time at which a failure of it counts as recovered from.
-func (r *steps) mendedUntil() []int64 {
-	type attempt struct{ agent, kind, name string }
-	attemptAt := func(i int) attempt { return attempt{r.AgentName(i), r.steps[i].kind, r.steps[i].name} }
-	lastSuccess := map[attempt]int64{} // when it began
-	for i, s := range r.steps {
-		if s.name != "" && r.succeeded(i) {
-			if began, ok := lastSuccess[attemptAt(i)]; !ok || s.from > began {
-				lastSuccess[attemptAt(i)] = s.from
-			}
-		}
-	}
-	mended := make([]int64, len(r.Events))
-	for _, i := range r.downward {
-		s := &r.steps[i]
-		if mended[i] = math.MinInt64; r.containers[i] != tree.None {
-			mended[i] = mended[r.containers[i]]
-		}
-		switch {
-		case s.end == tree.None:
-		case !r.succeeded(i):
-			if began, ok := lastSuccess[attemptAt(i)]; ok && began >= s.to {
-				mended[i] = max(mended[i], began)
-			}
-		case s.kind != kindHandoff: // whose end may say only that control came back
-			mended[i] = max(mended[i], s.to)
-		}
-	}
-	return mended
-}
-
-func (r *steps) ledTo(failure int) (ends []Event) {
-	for i := r.containers[failure]; i != tree.None && len(ends) < maxLedTo; i = r.containers[i] {
-		if end := r.steps[i].end; end != tree.None && end != failure && r.Events[end].Failed {
-			ends = append(ends, r.event(end))
+func (r reading) ledTo(f *run.Failure) (ends []Event) {
+	origin := &r.Entries[f.Origin]
+	for i := origin.Within; i != run.None && len(ends) < maxLedTo; i = r.Entries[i].Within {
+		if r.Entries[i].Failure == origin.Failure {
+			ends = append(ends, r.event(r.FailedEvent(i)))
 		}
 	}
 	return ends
@@ -107,22 +74,24 @@ func (r *steps) ledTo(failure int) (ends []Event) {
 
 // addChain follows causes, and where there is none the step around. A long chain
 // keeps its ends, and as many as fit of the links that pass between agents.
-func (r *steps) addChain(f *Failure, failure int) {
+func (r reading) addChain(f *Failure, failure int) {
 	var back []int
-	seen := make([]bool, len(r.Events))
-	for i := failure; i != tree.None; {
-		if f.Cycle = seen[i]; f.Cycle {
+	seen := make([]bool, len(r.Entries))
+	for i := failure; i != run.None; {
+		if seen[i] {
+			f.Cycle = true
 			break
 		}
-		if back, seen[i] = append(back, i), true; r.Causes[i] != tree.None {
-			i = r.Causes[i]
+		back, seen[i] = append(back, i), true
+		if cause := r.Entries[i].Cause; cause != run.None {
+			i = cause
 		} else {
-			i = r.containers[i]
+			i = r.Entries[i].Within
 		}
 	}
 	f.ChainLength = len(back)
 	crosses := func(a, b int) bool {
-		return r.Events[a].Session != r.Events[b].Session || r.AgentName(a) != r.AgentName(b)
+		return r.Entries[a].Event.Session != r.Entries[b].Event.Session || r.AgentName(a) != r.AgentName(b)
 	}
 	for n, i := range back {
 		if len(back) <= maxChain || n < nearLinks || n == len(back)-1 ||

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
 const (
@@ -35,19 +36,15 @@ type PathStep struct {
 	Depth int     `json:"depth"`
 }
 
-// stretch is a step's time on the path.
-type stretch struct {
+// segment is a step's time on the path.
+type segment struct {
 	step, depth   int
 	from, to, own int64
 }
 
-func (r *steps) addCriticalPath(x *Explanation) {
-	whole := stretch{step: len(r.steps), depth: -1, from: r.steps[0].from, to: r.steps[0].to}
-	for _, s := range r.steps {
-		whole.from, whole.to = min(whole.from, s.from), max(whole.to, s.to)
-	}
-	path := r.walkBack(whole)
-	x.DurationMS, x.CriticalPath.IdleMS = milliseconds(whole.to-whole.from), milliseconds(path[0].own)
+func (r reading) addCriticalPath(x *Explanation, totals run.Totals) {
+	path := r.walkBack(segment{step: len(r.Entries), depth: -1, from: totals.From, to: totals.To})
+	x.CriticalPath.IdleMS = milliseconds(path[0].own)
 	path = path[1:]
 	x.CriticalPath.StepCount = len(path)
 
@@ -64,51 +61,91 @@ func (r *steps) addCriticalPath(x *Explanation) {
 	x.CriticalPath.OmittedMS = milliseconds(omitted)
 	slices.Sort(shown)
 	for _, i := range shown {
-		on, s := path[i], r.steps[path[i].step]
-		if s.end == tree.None {
-			s.to = on.to
+		on, s := path[i], r.Entries[path[i].step]
+		if s.Open() {
+			s.To = on.to
 		}
-		step := PathStep{r.event(on.step), timestamp(s.from), milliseconds(s.to - s.from), milliseconds(on.own), on.depth}
-		if s.end != tree.None {
-			step.Error = r.Events[s.end].Error
+		step := PathStep{r.event(on.step), timestamp(s.From), milliseconds(s.To - s.From), milliseconds(on.own), on.depth}
+		if end := r.Ending(on.step); end != nil {
+			step.Error = end.Error
 		}
 		x.CriticalPath.Steps = append(x.CriticalPath.Steps, step)
 	}
 }
 
-// walkBack takes, within each stretch, the step that ended last, then the one that
-// ended last before that began, and so on. It returns whole, and then those steps.
-func (r *steps) walkBack(whole stretch) (path []stretch) {
-	// A step reaches to the last thing within it, which may outlast it.
-	reach, within := make([]int64, len(r.steps)), make([][]int, len(r.steps)+1)
-	for i, s := range r.steps {
-		reach[i] = s.to
+var workKinds = []string{facts.KindModel, facts.KindTool, facts.KindAgent, facts.KindTask, facts.KindHandoff}
+
+// branch is a step as the walk sees it.
+type branch struct {
+	// until is the end of the last thing within it, which may outlast it.
+	until int64
+	// working are the steps directly within it that are of workKinds or hold one, and others the rest.
+	working, others []int
+}
+
+// branches has an item for each entry, and a last one for the whole run.
+func (r reading) branches() []branch {
+	branches := make([]branch, len(r.Entries)+1)
+	for i := range r.Entries {
+		branches[i].until = r.Entries[i].To
 	}
-	for _, i := range slices.Backward(r.downward) {
-		container := r.containers[i]
-		if container == tree.None {
-			container = whole.step
-		} else {
-			reach[container] = max(reach[container], reach[i])
+	for _, i := range slices.Backward(r.Downward) {
+		s, inner, outer := &r.Entries[i], &branches[i], &branches[len(r.Entries)]
+		if s.Within != run.None {
+			outer = &branches[s.Within]
 		}
-		if r.steps[i].kind != "" {
-			within[container] = append(within[container], i)
+		if s.Event.Log {
+			continue
+		}
+		outer.until = max(outer.until, inner.until)
+		switch {
+		case !s.IsStep() || s.Event.Waits:
+			outer.working, outer.others = append(outer.working, inner.working...), append(outer.others, inner.others...)
+		case slices.Contains(workKinds, s.Kind) || len(inner.working) > 0:
+			outer.working = append(outer.working, i)
+		default:
+			outer.others = append(outer.others, i)
 		}
 	}
-	for stack := []stretch{whole}; len(stack) > 0; {
+	return branches
+}
+
+// walkBack takes, within each segment, the step that ended last, then the one that ended last
+// before that began, and so on. Steps that hold no work get only the time between those that
+// do, so one that merely waits hides nothing. It returns whole, and then those steps.
+func (r reading) walkBack(whole segment) (path []segment) {
+	branches := r.branches()
+	lastFirst := func(a, b int) int {
+		return cmp.Or(cmp.Compare(branches[b].until, branches[a].until), cmp.Compare(r.Entries[a].From, r.Entries[b].From), a-b)
+	}
+	for stack := []segment{whole}; len(stack) > 0; {
 		at := stack[len(stack)-1]
 		stack, at.own = stack[:len(stack)-1], at.to-at.from
-		slices.SortFunc(within[at.step], func(a, b int) int {
-			return cmp.Or(cmp.Compare(reach[b], reach[a]), cmp.Compare(r.steps[a].from, r.steps[b].from), a-b)
-		})
+		working, others := branches[at.step].working, branches[at.step].others
+		slices.SortFunc(working, lastFirst)
+		slices.SortFunc(others, lastFirst)
+
 		before := at.to
-		for _, i := range within[at.step] {
-			from, to := max(r.steps[i].from, at.from), min(reach[i], before)
-			if from < to && reach[i] <= before+maxOverlap {
-				stack = append(stack, stretch{step: i, depth: at.depth + 1, from: from, to: to})
+		// take gives a step its time from earliest up to before. Only a step that fills a gap may have run on past that.
+		take := func(i int, earliest int64, mayRunOn bool) {
+			from, to := max(r.Entries[i].From, earliest), min(branches[i].until, before)
+			if from < to && (mayRunOn || branches[i].until <= before+maxOverlap) {
+				stack = append(stack, segment{step: i, depth: at.depth + 1, from: from, to: to})
 				at.own, before = at.own-(to-from), from
 			}
 		}
+		fillBackTo := func(earliest int64) {
+			for gapEnd := before; len(others) > 0 && branches[others[0]].until > earliest; others = others[1:] {
+				take(others[0], earliest, before == gapEnd)
+			}
+		}
+		for _, i := range working {
+			if until := branches[i].until; until <= before+maxOverlap && max(r.Entries[i].From, at.from) < min(until, before) {
+				fillBackTo(until)
+				take(i, at.from, false)
+			}
+		}
+		fillBackTo(at.from)
 		path = append(path, at)
 	}
 	return path

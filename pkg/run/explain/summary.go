@@ -8,12 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
 // summarize writes one sentence: the failure or else where the time went, and then whatever else is amiss.
-func (x *Explanation) summarize() string {
-	clauses := []string{x.headline()}
+func (x *Explanation) summarize(status run.Status) string {
+	clauses := []string{x.headline(status)}
 	if len(x.Loops) > 0 {
 		loop := x.Loops[0]
 		clauses = append(clauses, fmt.Sprintf("%s called %s %d times with the same arguments", quote(loop.Agent), quote(loop.Name), loop.Count))
@@ -27,22 +28,24 @@ func (x *Explanation) summarize() string {
 	return strings.ToUpper(sentence[:1]) + sentence[1:] + "."
 }
 
-func (x *Explanation) headline() string {
-	if f := x.Failure; f != nil {
-		text := fmt.Sprintf("%s failed in %s", f.phrase(), quote(f.Agent))
-		if f.Kind == "" {
-			text = "an error was raised in " + quote(f.Agent)
-		}
-		if f.Error != "" {
-			text += " with " + quote(f.Error)
-		}
-		return text + ", and the run has not recovered"
+func (x *Explanation) headline(status run.Status) string {
+	switch f := x.Failure; {
+	case f != nil && status == run.Waiting:
+		return f.account() + ", and the run is waiting for a person"
+	case f != nil && status == run.Completed:
+		return f.account() + ", but the run completed"
+	case f != nil:
+		return f.account() + ", and the run has not recovered"
+	case status == run.Waiting:
+		return "the run is waiting for a person"
 	}
 	text := "nothing failed"
-	if x.FailureCount == 1 {
-		text = "the run recovered from its one failure"
-	} else if x.FailureCount > 1 {
-		text = fmt.Sprintf("the run recovered from all %d failures", x.FailureCount)
+	if first := slices.IndexFunc(x.Failures, func(f ListedFailure) bool { return !f.Blocked }); first >= 0 {
+		text = x.Failures[first].account() + ", and the run recovered"
+		if x.FailureCount > 1 {
+			text += fmt.Sprintf(" from all %d failures", x.FailureCount)
+		}
+		return text
 	}
 	if len(x.CriticalPath.Steps) == 0 {
 		return text
@@ -51,19 +54,35 @@ func (x *Explanation) headline() string {
 	return fmt.Sprintf("%s, and the longest step was %s, with %s of the run's %s", text, longest.phrase(), spell(longest.OwnMS), spell(x.DurationMS))
 }
 
+func (f *ListedFailure) account() string {
+	text := fmt.Sprintf("%s failed in %s", f.phrase(), quote(f.Agent))
+	switch {
+	case f.Blocked && (f.Kind == "" || f.Kind == facts.KindGuardrail):
+		text = "a policy blocked " + quote(f.Agent)
+	case f.Blocked:
+		text = fmt.Sprintf("%s was blocked in %s", f.phrase(), quote(f.Agent))
+	case f.Kind == "":
+		text = "an error was raised in " + quote(f.Agent)
+	}
+	if f.Error != "" {
+		text += " with " + quote(f.Error)
+	}
+	return text
+}
+
 func (e Event) phrase() string {
 	switch {
 	case e.Name == "" && e.Kind == facts.KindTool:
 		return "a tool call"
-	case e.Name == "" && (e.Kind == kindTask || e.Kind == kindHandoff):
+	case e.Name == "" && (e.Kind == facts.KindTask || e.Kind == facts.KindHandoff):
 		return "a " + e.Kind
 	case e.Name == "":
 		return "a step"
 	case e.Kind == facts.KindTool || e.Kind == facts.KindModel:
 		return "the call to " + quote(e.Name)
-	case e.Kind == kindHandoff:
+	case e.Kind == facts.KindHandoff:
 		return "the handoff to " + quote(e.Name)
-	case e.Kind == kindTask || e.Kind == facts.KindAgent:
+	case e.Kind == facts.KindTask || e.Kind == facts.KindAgent:
 		return "the " + e.Kind + " " + quote(e.Name)
 	}
 	return "the step " + quote(e.Name)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -60,7 +59,7 @@ type Activity struct {
 	tagged map[Tag]bool
 }
 
-// Measures are what workflows are compared by. Errors are task.failed and error.raised.
+// Measures are what workflows are compared by.
 type Measures struct {
 	Events, Errors, Blocks int64
 	// Slowest is the duration of the longest operation in microseconds, or -1 if there is none.
@@ -89,22 +88,23 @@ type Block struct {
 	Action  string   `json:"action,omitempty"`
 }
 
-func (d *Digest) addActivity(t *run.Trace) {
+func (d *Digest) addActivity(t *run.Run) {
 	a := &d.Activity
 	if a.Events == 0 {
-		a.Started, a.Slowest, a.Hours, a.tagged = t.Events[0].Time, -1, map[rollup.Hour]*Highlights{}, map[Tag]bool{}
+		a.Started, a.Slowest, a.Hours, a.tagged = t.Entries[0].Event.Time, -1, map[rollup.Hour]*Highlights{}, map[Tag]bool{}
 	}
-	a.Events += int64(len(t.Events))
-	for i := range t.Events {
-		e := &t.Events[i]
-		switch e.Type {
-		case aep.TaskFailed, aep.ErrorRaised:
+	a.Events += int64(len(t.Entries))
+	for n := range t.Failures {
+		if f := &t.Failures[n]; f.Block {
+			d.addBlock(t, f)
+		} else {
 			a.Errors++
-		case aep.PolicyBlocked:
-			d.addBlock(e)
 		}
+	}
+	for i := range t.Entries {
+		e := t.Entries[i].Event
 		d.addOperation(t, i)
-		if t.Counted[i] {
+		if t.Entries[i].Counted {
 			model, costed := rollup.UsageLabels(*e.Usage)
 			d.Rollup.At(Tokens, e.Time, rollup.Labels{d.tag(TagAgent, t.AgentName(i)), model, costed}).AddUsage(*e.Usage)
 			d.tag(TagModel, model)
@@ -112,10 +112,11 @@ func (d *Digest) addActivity(t *run.Trace) {
 	}
 }
 
-func (d *Digest) addBlock(e *facts.Event) {
+func (d *Digest) addBlock(t *run.Run, f *run.Failure) {
+	e := t.Entries[t.FailedEvent(f.Origin)].Event
 	policy, reason := e.Policy, e.Reason
 	if e.Span { // a guardrail's
-		policy, reason = cmp.Or(policy, e.Subject), cmp.Or(reason, e.Error)
+		policy, reason = cmp.Or(policy, e.Subject), cmp.Or(reason, f.Message)
 	}
 	d.Activity.Blocks++
 	d.tag(TagBlocked, "true")

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
@@ -19,11 +18,11 @@ import (
 func TestActivityOfSpansGoesToTheirAgent(t *testing.T) {
 	at, line := time.Unix(7200, 0), &usage.Line{Model: "m", Calls: 1, Tokens: usage.Tokens{Input: 5}}
 	var d digest.Digest
-	d.Add(run.Arrange([]facts.Event{
+	d.Add(read([]facts.Event{
 		{Span: true, Time: at, ID: "agent", Type: aep.TaskCompleted, Kind: facts.KindAgent, Agent: "planner", Usage: line, HasDuration: true},
 		{Span: true, Time: at, ID: "call", Cause: "agent", Type: aep.ToolResult, Kind: facts.KindModel, Model: "m", Usage: line, HasDuration: true},
 		{Span: true, Time: at, ID: "bad time", Cause: "agent", Type: aep.ToolResult, Kind: facts.KindTool, Tool: "untimed"},
-		{Span: true, Time: at, ID: "guard", Cause: "agent", Type: aep.PolicyBlocked, Subject: "pii check", Source: "svc"},
+		{Span: true, Time: at, ID: "guard", Cause: "agent", Type: aep.PolicyBlocked, Blocked: true, Subject: "pii check", Source: "svc"},
 	}))
 	assert.Equal(t, *line, d.Rollup.At(digest.Tokens, at, rollup.Labels{"planner", "m"}).Usage("m", ""), "the agent only repeats its call")
 	assert.EqualValues(t, 1, d.Rollup.At(digest.Operations, at, rollup.Labels{"tool.called→tool.result", "planner", "", "m"})[rollup.Count])
@@ -38,11 +37,11 @@ func TestHighlightsStayBoundedAcrossSlices(t *testing.T) {
 		var events []facts.Event
 		for i := slice * perSlice; i < (slice+1)*perSlice; i++ {
 			at := time.UnixMilli(int64(i))
-			events = append(events, facts.Event{ID: fmt.Sprint(i), Time: at, Type: aep.PolicyBlocked}, facts.Event{
-				ID: fmt.Sprint("call", i), Time: at, Type: aep.ToolResult, Span: true, HasDuration: true, Duration: time.Duration(i%perSlice) * time.Microsecond,
+			events = append(events, facts.Event{ID: fmt.Sprint(i), Time: at, Type: aep.PolicyBlocked, Blocked: true}, facts.Event{
+				ID: fmt.Sprint("call", i), Time: at, Type: aep.ToolResult, Kind: facts.KindTool, Span: true, HasDuration: true, Duration: time.Duration(i%perSlice) * time.Microsecond,
 			})
 		}
-		d.Add(run.Arrange(events))
+		d.Add(read(events))
 	}
 	assert.Equal(t, digest.Measures{Events: 4 * perSlice, Blocks: 2 * perSlice, Slowest: perSlice - 1}, d.Activity.Measures)
 	h := d.Activity.Hours[0]

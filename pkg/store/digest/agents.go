@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
@@ -34,61 +32,57 @@ type Agent struct {
 	Usage  usage.Tally `json:"usage,omitempty"`
 }
 
-func (d *Digest) addAgents(t *run.Trace) {
+func (d *Digest) addAgents(t *run.Run) {
 	agents := d.newAgents(t)
-	for i := range t.Events {
-		e, agent := &t.Events[i], agents[t.Agents[i]]
+	for i := range t.Entries {
+		entry := &t.Entries[i]
+		e, agent := entry.Event, agents[entry.Agent]
 		if t.Orphan(i) {
 			d.session(e.Session).Orphans++
 		}
 		if agent == nil {
-			if t.Counted[i] {
+			if entry.Counted {
 				d.session(e.Session).Usage.Add(*e.Usage)
 			}
 			continue
 		}
-		if agent.Events++; e.Type == aep.TaskFailed || e.Type == aep.ErrorRaised {
+		agent.Events++
+		if t.StepFailed(i) && t.Failures[entry.Failure].Origin == i {
 			agent.Errors++
 		}
-		if t.Counted[i] {
+		if entry.Counted {
 			agent.Usage.Add(*e.Usage)
 		}
 	}
 }
 
 // newAgents returns the agents that it adds, by the place of their spans.
-func (d *Digest) newAgents(t *run.Trace) map[int]*Agent {
+func (d *Digest) newAgents(t *run.Run) map[int]*Agent {
 	var places []int
-	for i, agent := range t.Agents {
-		if agent == i {
-			places = append(places, i)
+	orphaned, root := map[int]bool{}, run.None
+	for _, i := range t.Downward {
+		if t.Entries[i].Within == run.None {
+			root = i
+		}
+		if t.Entries[i].Agent == i {
+			places, orphaned[i] = append(places, i), t.Orphan(root)
 		}
 	}
-	if len(places) == 0 {
-		return nil
-	}
-	slices.SortFunc(places, func(a, b int) int { return cmp.Or(t.Events[a].Start().Compare(t.Events[b].Start()), a-b) })
+	slices.SortFunc(places, func(a, b int) int { return cmp.Or(cmp.Compare(t.Entries[a].From, t.Entries[b].From), a-b) })
 	places = places[:min(len(places), maxAgents-len(d.Agents))]
 
-	roots, root := make([]int, len(t.Events)), tree.None
-	for step := range t.Spans.Walk {
-		if t.Spans.IsRoot(step.Node) {
-			root = step.Node
-		}
-		roots[step.Node] = root
-	}
 	agents := make(map[int]*Agent, len(places))
 	d.Agents = slices.Grow(d.Agents, len(places)) // so that the pointers hold
 	for _, i := range places {
-		e := &t.Events[i]
+		entry := &t.Entries[i]
 		agent := Agent{
-			ID: e.ID, Name: t.AgentName(i), Session: e.Session,
-			Start: e.Start().UnixMicro(), End: e.Time.UnixMicro(), Failed: e.Failed, Cycle: t.Spans.OnCycle(i),
+			ID: entry.Event.ID, Name: t.AgentName(i), Session: entry.Event.Session,
+			Start: entry.From, End: entry.To, Failed: entry.Failure != run.None, Cycle: entry.OnCycle,
 		}
-		if parent := t.Parents[i]; parent != tree.None && t.Agents[parent] != tree.None {
-			agent.Parent = t.Events[t.Agents[parent]].ID
+		if above := t.AgentAbove(i); above != run.None {
+			agent.Parent = t.Entries[above].Event.ID
 		} else {
-			agent.Orphan = t.Orphan(roots[i])
+			agent.Orphan = orphaned[i]
 		}
 		d.Agents = append(d.Agents, agent)
 		agents[i] = &d.Agents[len(d.Agents)-1]

@@ -17,7 +17,7 @@ import (
 const SliceEvents = 100_000
 
 // parts each add something to a digest. They are called once for each slice.
-var parts = []func(*Digest, *run.Trace){
+var parts = []func(*Digest, *run.Run){
 	(*Digest).addAgents,
 	(*Digest).addConversation,
 	(*Digest).addWorkloads,
@@ -58,7 +58,7 @@ type Tag struct{ Name, Value, Detail string }
 func ConversationTag(id string) Tag { return Tag{Name: "conversation", Value: id} }
 
 // Add takes in a workflow, or its next slice.
-func (d *Digest) Add(t *run.Trace) {
+func (d *Digest) Add(t *run.Run) {
 	if d.Rollup == nil {
 		d.Rollup = rollup.Rollup{}
 	}
@@ -68,7 +68,7 @@ func (d *Digest) Add(t *run.Trace) {
 }
 
 // AddForOneRead is Add for only the fields that have a JSON name, which takes far less memory.
-func (d *Digest) AddForOneRead(t *run.Trace) {
+func (d *Digest) AddForOneRead(t *run.Run) {
 	d.addAgents(t)
 	d.addConversation(t)
 }
@@ -107,25 +107,12 @@ func (d *Digest) session(id string) *Session {
 	return d.Sessions[id]
 }
 
-// addConversation takes the word of the outermost span, and among equals of the earliest event.
-func (d *Digest) addConversation(t *run.Trace) {
+func (d *Digest) addConversation(t *run.Run) {
 	if d.Conversation != "" {
 		return
 	}
-	depth, best, bestDepth := 0, -1, 0
-	for step := range t.Spans.Walk {
-		if step.Leave {
-			depth--
-			continue
-		}
-		depth++
-		e := &t.Events[step.Node]
-		if e.About != nil && e.About.Conversation != "" && (best < 0 || depth < bestDepth || depth == bestDepth && e.Start().Before(t.Events[best].Start())) {
-			best, bestDepth = step.Node, depth
-		}
-	}
-	if best >= 0 {
-		d.Conversation = t.Events[best].About.Conversation
+	d.Conversation = t.Summary().Conversation
+	if d.Conversation != "" {
 		d.Tags = append(d.Tags, ConversationTag(d.Conversation))
 	}
 }

@@ -28,9 +28,17 @@ func spanOf(id, parent, kind string, tokens int64) facts.Event {
 	return e
 }
 
+func read(events []facts.Event) *run.Run {
+	pointers := make([]*facts.Event, len(events))
+	for i := range events {
+		pointers[i] = &events[i]
+	}
+	return run.Read(pointers)
+}
+
 func digestOf(events ...facts.Event) *digest.Digest {
 	d := &digest.Digest{}
-	d.Add(run.Arrange(slices.Clone(events)))
+	d.Add(read(slices.Clone(events)))
 	return d
 }
 

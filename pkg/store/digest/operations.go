@@ -8,22 +8,18 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
 // maxOperation is as long as a duration_ms may be. Past it, a clock was wrong.
 const maxOperation = 366 * 24 * time.Hour
 
-// operationTypes gives, for each type of end, the type of its start and the name of the pair.
-var operationTypes = map[aep.Type]struct {
-	start aep.Type
-	name  string
-}{
-	aep.ToolResult:    {aep.ToolCalled, "tool.called→tool.result"},
-	aep.TaskCompleted: {aep.TaskCreated, "task.created→task.completed"},
-	aep.TaskFailed:    {aep.TaskCreated, "task.created→task.failed"},
-}
+// The types of operation, named as the reference server names them.
+const (
+	callOperation       = "tool.called→tool.result"
+	taskOperation       = "task.created→task.completed"
+	failedTaskOperation = "task.created→task.failed"
+)
 
 // Operation is a call or a task: an end with the start that caused it, or one span.
 type Operation struct {
@@ -54,34 +50,46 @@ const (
 	OperationModel
 )
 
-func (d *Digest) addOperation(t *run.Trace, i int) {
-	end := &t.Events[i]
-	pair, isEnd := operationTypes[end.Type]
-	if !isEnd {
+// operationType is "" for an entry that is no call or task that ran to its end.
+func operationType(t *run.Run, i int) string {
+	s := &t.Entries[i]
+	switch {
+	case !s.IsStep() || s.Open() || t.Ending(i).Type == aep.PolicyBlocked:
+		return ""
+	case s.Kind == facts.KindTool || s.Kind == facts.KindModel:
+		return callOperation
+	case s.Kind != facts.KindTask && s.Kind != facts.KindAgent && !s.Event.EndsTask():
+		return ""
+	case t.StepFailed(i):
+		return failedTaskOperation
+	}
+	return taskOperation
+}
+
+func (d *Digest) addOperation(t *run.Run, i int) {
+	opType := operationType(t, i)
+	if opType == "" {
 		return
 	}
-	first, took, timed := i, end.Duration, end.HasDuration
-	if !end.Span {
-		if first = t.Causes[i]; first == tree.None || t.Events[first].Type != pair.start || t.Events[first].Span {
-			d.Rollup.At(Operations, end.Time, rollup.Labels{})[Unmatched]++
-			return
-		}
-		took = end.Time.Sub(t.Events[first].Time)
-		timed = took >= 0 && took <= maxOperation
-	}
-	if !timed {
+	step, start, end := &t.Entries[i], t.Entries[i].Event, t.Ending(i)
+	took := time.Duration(min(step.To-step.From, maxOperation.Microseconds()+1)) * time.Microsecond
+	switch {
+	case start == end && !end.Span && !end.HasDuration:
+		d.Rollup.At(Operations, end.Time, rollup.Labels{})[Unmatched]++
+		return
+	case start == end && !end.HasDuration, end.Time.Before(start.Time), took > maxOperation:
 		d.Rollup.At(Operations, end.Time, rollup.Labels{})[Untimed]++
 		return
 	}
-	start := &t.Events[first]
 	op := Operation{
-		ID: end.ID, Type: d.tag(TagOperation, pair.name), Source: start.Source, Agent: d.tag(TagAgent, t.AgentName(first)),
-		Session: start.Session, Failed: end.Failed, End: end.Time.UnixMicro(), Duration: took.Microseconds(),
+		ID: end.ID, Type: d.tag(TagOperation, opType), Source: start.Source, Agent: d.tag(TagAgent, t.AgentName(i)),
+		Session: start.Session, Failed: t.StepFailed(i), End: end.Time.UnixMicro(), Duration: took.Microseconds(),
 	}
-	labels := d.classify(&op, start, end)
+	labels := d.classify(&op, start, end, step.Kind)
 	h := d.Activity.at(end.Time)
 	for _, counts := range []rollup.Counts{d.Rollup.At(Operations, end.Time, labels), h.Sessions.Of(rollup.Cell{Labels: rollup.Labels{op.Session}})} {
-		if counts[rollup.Count]++; op.Failed {
+		counts[rollup.Count]++
+		if op.Failed {
 			counts[rollup.Failures]++
 		}
 		counts.Observe(took)
@@ -95,14 +103,14 @@ func (d *Digest) addOperation(t *run.Trace, i int) {
 
 // classify gives an operation its kind and name, and returns its labels. A native
 // call may be to a tool and a model at once.
-func (d *Digest) classify(op *Operation, start, end *facts.Event) rollup.Labels {
+func (d *Digest) classify(op *Operation, start, end *facts.Event, kind string) rollup.Labels {
 	labels := rollup.Labels{OperationType: op.Type, OperationAgent: op.Agent}
-	if end.Type != aep.ToolResult {
+	if op.Type != callOperation {
 		op.Kind, op.Name = "task", cmp.Or(start.Task, end.Task, start.Subject)
 		return labels
 	}
 	tool, model := cmp.Or(start.Tool, end.Tool), cmp.Or(end.Model, start.Model)
-	callsModel := model != "" || end.Kind == facts.KindModel
+	callsModel := kind == facts.KindModel
 	if callsModel {
 		op.Kind, op.Name, labels[OperationModel] = facts.KindModel, model, d.tag(TagModel, model)
 	}

@@ -29,8 +29,8 @@ func (t *Terms) set(hash uint64) {
 	}
 }
 
-func (d *Digest) addTerms(t *run.Trace) {
-	for i := range t.Events {
-		d.Terms.Add(&t.Events[i])
+func (d *Digest) addTerms(t *run.Run) {
+	for i := range t.Entries {
+		d.Terms.Add(t.Entries[i].Event)
 	}
 }

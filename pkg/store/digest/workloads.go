@@ -8,7 +8,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -60,11 +59,11 @@ func (r *workloadRun) at(sums rollup.Rollup, series, a, b, c string) rollup.Coun
 	return sums.At(series, r.start, rollup.Labels{r.LogicID, r.DeploymentID, a, b, c})
 }
 
-func (d *Digest) addWorkloads(t *run.Trace) {
+func (d *Digest) addWorkloads(t *run.Run) {
 	runs := map[string]*workloadRun{}
 	runID := func(w *facts.Workload) string { return cmp.Or(w.RunID, w.LogicID) }
-	for i := range t.Events {
-		if e := &t.Events[i]; e.Workload != nil {
+	for i := range t.Entries {
+		if e := t.Entries[i].Event; e.Workload != nil {
 			if runs[runID(e.Workload)] == nil {
 				runs[runID(e.Workload)] = &workloadRun{start: e.Start(), nodeNames: map[string]string{}}
 			}
@@ -78,11 +77,11 @@ func (d *Digest) addWorkloads(t *run.Trace) {
 		if w == nil || runs[runID(w)].LogicID == "" {
 			continue
 		}
-		e, r := &t.Events[i], runs[runID(w)]
+		e, r := t.Entries[i].Event, runs[runID(w)]
 		if run.IsActivation(e) && !t.RepeatsActivation(i) {
 			countActivation(t, i, r.at(d.Rollup, WorkloadNodes, w.Node.Name, w.Node.Role, w.Node.ID))
 		}
-		if t.Counted[i] {
+		if t.Entries[i].Counted {
 			model, costed := rollup.UsageLabels(*e.Usage)
 			r.at(d.Rollup, WorkloadUsage, cmp.Or(w.Node.Name, r.nodeNames[w.Node.ID]), model, costed).AddUsage(*e.Usage)
 		}
@@ -113,33 +112,28 @@ func (d *Digest) addRun(r *workloadRun) {
 	}
 }
 
-func countActivation(t *run.Trace, i int, counts rollup.Counts) {
-	e, cause := &t.Events[i], t.Causes[i]
-	if counts[rollup.Count]++; e.Failed {
+func countActivation(t *run.Run, i int, counts rollup.Counts) {
+	head := t.Entries[i].Head
+	e, step := t.Entries[i].Event, &t.Entries[head]
+	counts[rollup.Count]++
+	if t.StepFailed(head) {
 		counts[rollup.Failures]++
 	}
 	if e.HasDuration {
 		counts.Observe(e.Duration)
-	} else if !e.Span && cause != tree.None && (t.Events[cause].Type == aep.TaskCreated || t.Events[cause].Type == aep.ToolCalled) {
-		counts.Observe(e.Time.Sub(t.Events[cause].Time))
+	} else if head != i {
+		counts.Observe(time.Duration(step.To-step.From) * time.Microsecond)
 	}
 }
 
-// workloads says of each event which run and node it is part of: its own, or
-// that of the span around it, or that of its cause unless the cause was an end.
-func workloadsOf(t *run.Trace) []*facts.Workload {
-	above := slices.Clone(t.Parents)
-	for i, cause := range t.Causes {
-		if !t.Events[i].Span && cause != tree.None && !run.IsEnd(&t.Events[cause]) {
-			above[i] = cause
-		}
-	}
-	workloads := make([]*facts.Workload, len(above))
-	for step := range tree.New(above).Walk {
-		if i := step.Node; !step.Leave {
-			if workloads[i] = t.Events[i].Workload; workloads[i] == nil && above[i] != tree.None {
-				workloads[i] = workloads[above[i]]
-			}
+// workloadsOf says of each event which run and node it is part of: its own, or that of the step around it.
+func workloadsOf(t *run.Run) []*facts.Workload {
+	workloads := make([]*facts.Workload, len(t.Entries))
+	for _, i := range t.Downward {
+		entry := &t.Entries[i]
+		workloads[i] = entry.Event.Workload
+		if workloads[i] == nil && entry.Within != run.None {
+			workloads[i] = workloads[entry.Within]
 		}
 	}
 	return workloads

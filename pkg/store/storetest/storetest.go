@@ -17,6 +17,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
@@ -114,4 +116,15 @@ func (db *DB) Connect() *pgx.Conn {
 	require.NoError(db.t, err)
 	db.t.Cleanup(func() { _ = conn.Close(db.t.Context()) })
 	return conn
+}
+
+// Reading reads events that have ids as one run, without the store. They must be in order of arrival.
+func (db *DB) Reading(events []Event) *run.Run {
+	var reader facts.Reader
+	read := make([]*facts.Event, len(events))
+	for i, event := range events {
+		r := db.record(event)
+		read[i] = new(reader.Read(r.JSON, r.Time, int64(i)))
+	}
+	return run.Read(read)
 }

@@ -80,15 +80,15 @@ func (s routes) getLanes(c *gin.Context, p *api.Params) error {
 		b.Value(workflow.ID)
 		b.Text(`,"lanes":[`)
 		n := 0
-		err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Trace) {
+		err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Run) {
 			events := map[int][]string{}
-			for i, agent := range t.Agents {
-				if agent != tree.None {
-					events[agent] = append(events[agent], t.Events[i].ID)
+			for i := range t.Entries {
+				if agent := t.Entries[i].Agent; agent != run.None {
+					events[agent] = append(events[agent], t.Entries[i].Event.ID)
 				}
 			}
-			for i, agent := range t.Agents {
-				if agent != i {
+			for i := range t.Entries {
+				if t.Entries[i].Agent != i {
 					continue
 				}
 				b.Comma(n)
@@ -96,7 +96,7 @@ func (s routes) getLanes(c *gin.Context, p *api.Params) error {
 					AgentID  string   `json:"agent_id"`
 					Name     string   `json:"name"`
 					EventIDs []string `json:"event_ids"`
-				}{t.Events[i].ID, t.AgentName(i), events[i]})
+				}{t.Entries[i].Event.ID, t.AgentName(i), events[i]})
 				n++
 			}
 		})

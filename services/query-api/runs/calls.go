@@ -47,9 +47,9 @@ func (s routes) getCall(c *gin.Context, p *api.Params) error {
 		call.Usage = s.Prices.Report(usage.Tally{*e.Usage})
 	}
 	if call.Counted && e.Span {
-		if err := s.Store.EachTrace(c.Request.Context(), workflow.Tenant, workflow.ID, func(t *run.Trace) {
-			if i := slices.IndexFunc(t.Events, func(other facts.Event) bool { return other.ID == e.ID }); i >= 0 {
-				call.Counted = t.Counted[i]
+		if err := s.Store.EachTrace(c.Request.Context(), workflow.Tenant, workflow.ID, func(t *run.Run) {
+			if i := slices.IndexFunc(t.Entries, func(other run.Entry) bool { return other.Event.ID == e.ID }); i >= 0 {
+				call.Counted = t.Entries[i].Counted
 			}
 		}); err != nil {
 			return api.StoreFailure(err)

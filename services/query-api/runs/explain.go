@@ -20,11 +20,11 @@ func (s routes) writeExplanation(ctx context.Context, workflow store.Workflow, b
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var explanation *explain.Explanation
-	err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Trace) {
+	err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Run) {
 		if explanation == nil {
 			explanation = explain.Of(t)
 		}
-		if len(t.Events) == digest.SliceEvents {
+		if len(t.Entries) == digest.SliceEvents {
 			stop() // only the first slice is explained
 		}
 	})

@@ -1,0 +1,222 @@
+package run
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+)
+
+const (
+	maxTags = 50
+	// maxAsked bounds the steps that are asked for the run's input or output, since reading messages is costly.
+	maxAsked = 4
+)
+
+// Summary is what a list says of a run.
+type Summary struct {
+	Outcome
+	// Name is the outermost agent's, or else the root step's.
+	Name string
+	// Input and Output are the start of what the user last asked, and of the final answer.
+	Input, Output string
+	// Failure is Run.Cause in one line, unless that does not fail the run.
+	Failure string
+	facts.About
+	Totals
+}
+
+// Totals are the parts of a summary that add up.
+type Totals struct {
+	// From and To are in Unix microseconds. Both are 0 for a run that has only log records.
+	From, To                 int64
+	Failures, Blocks, Agents int64
+	Usage                    usage.Tally
+}
+
+// Duration is from the first start to the last end.
+func (t Totals) Duration() time.Duration { return time.Duration(t.To-t.From) * time.Microsecond }
+
+// Summary sums the run up.
+func (r *Run) Summary() Summary {
+	s := Summary{Outcome: r.Outcome, Name: r.name(), Totals: r.Totals()}
+	s.About, _ = r.about()
+	s.Input, _ = r.input()
+	s.Output, _ = r.output()
+	if r.Status == Failed || r.IfSilent == Failed {
+		s.Failure = r.Describe(r.Cause)
+	}
+	return s
+}
+
+// Totals counts the run.
+func (r *Run) Totals() (t Totals) {
+	t.From, t.To = math.MaxInt64, math.MinInt64
+	for i := range r.Entries {
+		entry := &r.Entries[i]
+		if !entry.Event.Log {
+			t.From, t.To = min(t.From, entry.From), max(t.To, entry.To)
+		}
+		if entry.Agent == i {
+			t.Agents++
+		}
+		if entry.Counted {
+			t.Usage.Add(*entry.Event.Usage)
+		}
+	}
+	if t.From > t.To {
+		t.From, t.To = 0, 0
+	}
+	for _, f := range r.Failures {
+		if f.Block {
+			t.Blocks++
+		} else {
+			t.Failures++
+		}
+	}
+	return t
+}
+
+// Describe says in one line what a failure was.
+func (r *Run) Describe(f *Failure) string {
+	message, _, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
+	origin := &r.Entries[f.Origin]
+	switch name := cmp.Or(r.failing(f.Origin).Policy, origin.Name); {
+	case f.Block && message != "":
+		return "Blocked by " + cmp.Or(name, "a policy") + ": " + message
+	case f.Block:
+		return "Blocked by " + cmp.Or(name, "a policy")
+	}
+	return cmp.Or(message, cmp.Or(origin.Name, "A step")+" failed")
+}
+
+// outermostOf returns the entry that is least deep and then began first, among those wanted.
+func (r *Run) outermostOf(wanted func(i int) bool) int {
+	best := None
+	for i := range r.Entries {
+		if wanted(i) && (best == None || r.outranks(i, best)) {
+			best = i
+		}
+	}
+	return best
+}
+
+// outranks puts an orphan last: it lies deeper than it seems.
+func (r *Run) outranks(a, b int) bool {
+	if r.Orphan(a) != r.Orphan(b) {
+		return r.Orphan(b)
+	}
+	return cmp.Or(cmp.Compare(r.Entries[a].Depth, r.Entries[b].Depth), cmp.Compare(r.Entries[a].From, r.Entries[b].From)) < 0
+}
+
+// nameEntry is the entry that a run is named after, or None if it has only log records.
+func (r *Run) nameEntry() int {
+	if agent := r.outermostOf(func(i int) bool { return r.Entries[i].Agent == i }); agent != None {
+		return agent
+	}
+	return r.outermostOf(func(i int) bool { return !r.Entries[i].Event.Log })
+}
+
+func (r *Run) name() string {
+	i := r.nameEntry()
+	switch {
+	case i == None:
+		return ""
+	case r.Entries[i].Event.Workload != nil && r.Entries[i].Event.Workload.Name != "":
+		return r.Entries[i].Event.Workload.Name
+	case r.Entries[i].Agent == i || isNative(r.Entries[i].Event):
+		return strings.TrimPrefix(r.AgentName(i), "agent://")
+	}
+	return cmp.Or(r.Entries[i].Event.Subject, r.Entries[i].Name)
+}
+
+// about takes each field from the outermost event that has it, and returns those events too.
+func (r *Run) about() (about facts.About, sources []int) {
+	fields := func(a *facts.About) [4]*string {
+		return [...]*string{&a.Conversation, &a.User, &a.Environment, &a.Release}
+	}
+	from := [4]int{None, None, None, None}
+	for i := range r.Entries {
+		said := r.Entries[i].Event.About
+		if said == nil {
+			continue
+		}
+		for n, field := range fields(said) {
+			if *field != "" && (from[n] == None || r.outranks(i, from[n])) {
+				*fields(&about)[n], from[n] = *field, i
+			}
+		}
+		for _, tag := range said.Tags {
+			if place, known := slices.BinarySearch(about.Tags, tag); !known && place < maxTags {
+				about.Tags, sources = slices.Insert(about.Tags, place, tag), append(sources, i)
+				about.Tags = about.Tags[:min(len(about.Tags), maxTags)]
+			}
+		}
+	}
+	return about, append(sources, from[:]...)
+}
+
+// input is asked of the outermost steps first, and among equals of the first.
+func (r *Run) input() (text string, source int) {
+	return r.said(func(a, b *Entry) int { return cmp.Compare(a.From, b.From) }, func(i int) string { return r.Entries[i].Event.Asked() })
+}
+
+// output is asked of the outermost steps first, and among equals of the last.
+func (r *Run) output() (text string, source int) {
+	if r.Status == Failed {
+		return "", None
+	}
+	return r.said(func(a, b *Entry) int { return cmp.Compare(b.To, a.To) }, func(i int) string {
+		if e := r.Entries[i].Event; !e.WantsTools {
+			return e.Answered()
+		}
+		return ""
+	})
+}
+
+// said returns the first text that the likeliest steps give, by their ends, starts or log records.
+func (r *Run) said(order func(a, b *Entry) int, read func(i int) string) (text string, source int) {
+	type candidate struct{ step, agents, rank int }
+	var candidates []candidate
+	var logs openSteps[int]
+	agents := make([]int, len(r.Entries)) // how many are around each entry
+	for _, i := range r.Downward {
+		entry := &r.Entries[i]
+		if entry.Within != None {
+			agents[i] = agents[entry.Within]
+			if outer := &r.Entries[entry.Within]; outer.Agent == entry.Within || outer.Kind == facts.KindTool || outer.Event.Session != entry.Event.Session {
+				agents[i]++
+			}
+		}
+		switch {
+		case entry.Event.Log && entry.Within != None:
+			logs.add(entry.Within, i)
+		case entry.Kind != "" && entry.Within == None && !r.Orphan(i):
+			candidates = append(candidates, candidate{i, 0, 0})
+		case entry.Agent == i || entry.Kind == facts.KindTask:
+			candidates = append(candidates, candidate{i, agents[i], 1})
+		case entry.Kind == facts.KindModel:
+			candidates = append(candidates, candidate{i, agents[i] - 1, 2}) // with the agent that made it
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(max(a.agents, 0), max(b.agents, 0)), cmp.Compare(a.rank, b.rank), order(&r.Entries[a.step], &r.Entries[b.step]))
+	})
+	for _, c := range candidates[:min(len(candidates), maxAsked)] {
+		sources := append([]int{c.step, r.Entries[c.step].End}, logs[c.step]...)
+		slices.Reverse(sources[2:])
+		for _, i := range slices.Compact(sources) {
+			if i == None {
+				continue
+			}
+			if text := read(i); text != "" {
+				return text, i
+			}
+		}
+	}
+	return "", None
+}
