@@ -96,8 +96,12 @@ func (r *Run) topEnd(failure int) int {
 // fail makes a step's error part of the failure within it that it carries on, or else a new one.
 func (r *Run) fail(i int, e *facts.Event, inner []risen) {
 	carried := slices.IndexFunc(inner, func(f risen) bool { return r.repeats(e, f.failure) })
-	if carried < 0 {
-		carried = slices.IndexFunc(inner, func(f risen) bool { return !f.recovered && r.mayWrap(i, e, f.failure) })
+	for _, block := range [...]bool{false, true} {
+		if carried < 0 {
+			carried = slices.IndexFunc(inner, func(f risen) bool {
+				return r.Failures[f.failure].Block == block && !f.recovered && r.mayWrap(i, e, f.failure)
+			})
+		}
 	}
 	entry := &r.Entries[i]
 	if carried < 0 {
@@ -207,8 +211,8 @@ func (r *Run) FailedEvent(i int) int {
 	return r.Entries[i].End
 }
 
-// StepFailed reports whether a step is part of a failure, and not of a block.
+// StepFailed reports whether a step or a lone event failed, by its own error or one within it.
 func (r *Run) StepFailed(i int) bool {
-	failure := r.Entries[i].Failure
-	return failure != None && !r.Failures[failure].Block
+	e := r.failing(i)
+	return e != nil && e.Failed
 }

@@ -47,7 +47,7 @@ func (d *Digest) addAgents(t *run.Run) {
 			continue
 		}
 		agent.Events++
-		if t.StepFailed(i) && t.Failures[entry.Failure].Origin == i {
+		if entry.Failure != run.None && t.Failures[entry.Failure].Origin == i && !t.Failures[entry.Failure].Block {
 			agent.Errors++
 		}
 		if entry.Counted {

@@ -48,10 +48,12 @@ components:
         skipped: { type: integer, description: How many events of the chain are left out just before this one. }
     ExplainedFailure:
       type: [object, "null"]
-      description: The first failure that was not recovered from.
-      required: [id, type, time, session_id, agent, chain, chain_length, led_to]
+      description: The cause. It is the failure or block that reached the top, or else the last that was not recovered from.
+      required: [id, type, time, session_id, agent, chain, chain_length, led_to, recovered]
       properties:
         <<: *event
+        recovered: &recovered { type: boolean, description: Real work succeeded after it. }
+        blocked: &blocked { type: boolean, description: It is a policy block. }
         chain:
           type: array
           maxItems: 50
@@ -87,8 +89,8 @@ components:
     Explanation:
       type: object
       required:
-        [trace_id, tenant_id, status, summary, event_count, duration_ms, failure, failure_count, recovered_count, critical_path,
-         loops, loop_count, unanswered, unanswered_count, orphan_count, truncated]
+        [trace_id, tenant_id, status, summary, event_count, duration_ms, failure, failures, failure_count, recovered_count, block_count,
+         critical_path, loops, loop_count, unanswered, unanswered_count, orphan_count, truncated]
       properties:
         trace_id: { type: string }
         tenant_id: { type: string }
@@ -97,7 +99,19 @@ components:
         event_count: { $ref: "#/components/schemas/Count" }
         duration_ms: { type: number }
         failure: { $ref: "#/components/schemas/ExplainedFailure" }
-        failure_count: { type: integer, description: "Events of type `task.failed` or `error.raised`, or with `payload.error`." }
+        failures:
+          type: array
+          maxItems: 50
+          description: The first failures and policy blocks, each named by the event where it began.
+          items:
+            type: object
+            required: [id, type, time, session_id, agent, recovered]
+            properties:
+              <<: *event
+              recovered: *recovered
+              blocked: *blocked
+        block_count: { $ref: "#/components/schemas/Count" }
+        failure_count: { type: integer, description: "The run's `error_count`. An error that travels up through its parents counts once." }
         recovered_count: { type: integer, description: Those of them that the run recovered from. }
         critical_path:
           type: object

@@ -109,7 +109,7 @@ func (s routes) deployments(ctx context.Context, q store.RollupQuery) ([]*deploy
 		l := group.Labels
 		if d := found[deploymentKey{group.Tenant, l[0], l[1]}]; d != nil {
 			tally := d.usage[l[2]]
-			tally.Add(counts.Usage(l[3], l[4]))
+			tally.Add(s.Prices.Coarsen(counts.Usage(l[3], l[4])))
 			d.usage[l[2]] = tally
 		}
 	}

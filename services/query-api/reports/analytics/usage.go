@@ -43,7 +43,7 @@ func ReadUsage(ctx context.Context, st *store.Store, q Query, prices *usage.Pric
 	var all usage.Tally
 	agents, models, days := map[string]usage.Tally{}, map[string]usage.Tally{}, map[rollup.Hour]usage.Tally{}
 	for cell, counts := range cells {
-		line := counts.Usage(cell.Labels[1], cell.Labels[2])
+		line := prices.Coarsen(counts.Usage(cell.Labels[1], cell.Labels[2]))
 		all.Add(line)
 		addTo(agents, cell.Labels[0], line)
 		addTo(models, cmp.Or(line.Model, digest.Unspecified), line)
