@@ -165,17 +165,17 @@ func (r *reader) object() (Item, bool) {
 func exportedEvents(object []byte) (events int) {
 	var previous, name []byte
 	for at := 1; at < len(object); {
-		switch c := object[at]; {
-		case c == ':':
+		switch c := object[at]; c {
+		case ':':
 			name = previous
 			if string(name) == `"specversion"` || string(name) == `"payload"` {
 				return 0
 			}
 			at++
-		case c == '"':
+		case '"':
 			previous = object[at:jsonscan.SkipString(object, at)]
 			at += len(previous)
-		case c == '{' || c == '[':
+		case '{', '[':
 			if c == '[' && string(name) == `"events"` {
 				events = at + 1
 			}

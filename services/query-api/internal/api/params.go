@@ -20,8 +20,10 @@ import (
 )
 
 const (
-	// MaxLimit is the largest limit that is not refused, and MaxPageSize the longest page of a list.
-	MaxLimit, MaxPageSize = 1000, 500
+	// MaxLimit is the largest limit that is not refused.
+	MaxLimit = 1000
+	// MaxPageSize is the longest page of a list.
+	MaxPageSize = 500
 	// MaxNameBytes bounds the name of a tenant, key or project.
 	MaxNameBytes = 256
 	// NameRule says what IsName checks, as the end of a sentence.
