@@ -59,7 +59,8 @@ type ModelCall struct {
 
 // ToolCall is one run of a tool. A call that the model asked for and that never ran is not one.
 type ToolCall struct {
-	Agent     string         `json:"agent"`
+	Agent string `json:"agent"`
+	// Name is the tool's own, without the prefix that a client gives the tools of an MCP server.
 	Name      string         `json:"name"`
 	Arguments map[string]any `json:"arguments"`
 	// Result and Error are the tool's own words, which a framework may wrap in others.
@@ -83,8 +84,11 @@ type Usage struct {
 // Fact names a part of the truth that telemetry may leave out.
 type Fact string
 
-// The facts. A recording that lacks one may still lack others: each is listed by itself.
+// The facts. ModelErrors and ToolErrors are the errors' texts, and Failures is their number.
 const (
+	// OneTrace is missing where the run is spread over several traces, so that no one of them has all the other facts.
+	OneTrace Fact = "one_trace"
+
 	Status          Fact = "status"
 	Cause           Fact = "cause"
 	Failures        Fact = "failures"
@@ -98,6 +102,7 @@ const (
 	Agents          Fact = "agents"
 	Handoffs        Fact = "handoffs"
 	ModelCalls      Fact = "model_calls"
+	ModelErrors     Fact = "model_errors"
 	ToolCalls       Fact = "tool_calls"
 	ToolArguments   Fact = "tool_arguments"
 	ToolResults     Fact = "tool_results"

@@ -13,6 +13,8 @@ from fastapi import FastAPI
 
 _brief = json.loads(os.environ["BRIEF"])
 SCENARIO: str = _brief["scenario"]
+# A lone call has no agent, and no span, around it.
+LONE = SCENARIO.startswith("lone-")
 QUESTION: str = _brief["question"]
 USER: str = _brief["user"]
 CONVERSATION: str = _brief["conversation"]
@@ -62,7 +64,7 @@ def _observe(run: Callable[[], str]) -> str:
         _report(outcome="blocked", text=str(block))
     except Interrupted:
         _report(outcome="interrupted")
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - each framework has errors of its own
         traceback.print_exc()
         _report(outcome="crashed", text=str(error))
     else:

@@ -29,6 +29,8 @@ type report struct {
 	outcome outcome
 	// text is the answer, the error's message, or the guardrail's name.
 	text string
+	// conversation is set by an app that makes up its own id.
+	conversation string
 }
 
 type toolRun struct {
@@ -43,7 +45,7 @@ const shell = `set -e
 for file in "$APP/../offline.sh" "$APP/../telemetry.sh" "$APP/telemetry.sh"; do
   if [ -f "$file" ]; then . "$file"; fi
 done
-exec "$@"`
+exec env $SETTINGS "$@"`
 
 // run plays a scenario in an empty home directory. Of the caller's environment the app gets only
 // PATH, so it has no real credentials.
@@ -60,9 +62,9 @@ func (a app) run(ctx context.Context, home string, s scenario, at addresses) (re
 	cmd.WaitDelay = time.Second
 	cmd.Env = []string{
 		"PATH=" + filepath.Join(a.environment, "node_modules", ".bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"HOME=" + home, "TMPDIR=" + home, "APP=" + a.source,
+		"USER=" + user, "HOME=" + home, "TMPDIR=" + home, "APP=" + a.source,
 		"PYTHONPATH=" + filepath.Dir(a.source), "PYTHONPYCACHEPREFIX=" + filepath.Join(a.environment, "pycache"),
-		"BRIEF=" + string(brief), "REPORT=" + reportFile,
+		"SETTINGS=" + s.settings, "BRIEF=" + string(brief), "REPORT=" + reportFile,
 		"MODEL_URL=" + at.model, "PROXY_URL=" + at.proxy, "AEP_URL=" + at.collector, "AEP_API_KEY=" + apiKey,
 	}
 	output, err := cmd.CombinedOutput()
@@ -73,7 +75,7 @@ func (a app) run(ctx context.Context, home string, s scenario, at addresses) (re
 	return r, output, err
 }
 
-// readReport merges the lines that the app appended, each of which has a tool's run or the outcome.
+// readReport merges the lines that the app appended, each of which has a tool's run, the conversation or the outcome.
 func readReport(file string) (report, error) {
 	lines, err := os.ReadFile(file)
 	if err != nil {
@@ -82,14 +84,18 @@ func readReport(file string) (report, error) {
 	var r report
 	for line := range bytes.Lines(lines) {
 		var entry struct {
-			Tool    *toolRun `json:"tool"`
-			Outcome outcome  `json:"outcome"`
-			Text    string   `json:"text"`
+			Tool         *toolRun `json:"tool"`
+			Outcome      outcome  `json:"outcome"`
+			Text         string   `json:"text"`
+			Conversation string   `json:"conversation"`
 		}
 		err = errors.Join(err, json.Unmarshal(line, &entry))
-		if entry.Tool != nil {
+		switch {
+		case entry.Tool != nil:
 			r.tools = append(r.tools, *entry.Tool)
-		} else {
+		case entry.Conversation != "":
+			r.conversation = entry.Conversation
+		default:
 			r.outcome, r.text = entry.Outcome, entry.Text
 		}
 	}

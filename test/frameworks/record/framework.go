@@ -16,9 +16,13 @@ type framework struct {
 	// limit is a part of the error that the app gets at its step limit.
 	limit string
 	// adapt changes a scenario where the framework's own behaviour calls for it.
-	adapt func(*scenario)
-	gaps  []gap
+	adapt    func(*scenario)
+	variants []variant
+	gaps     []gap
 }
+
+// variant is the app's first scenario once more, with settings that make the framework send another form of telemetry.
+type variant struct{ name, settings string }
 
 // gap is something that the telemetry does not carry, in some scenarios or, if none is named, in all.
 type gap struct {
@@ -44,6 +48,11 @@ func (f framework) scenarios() []scenario {
 		}
 		played = append(played, s)
 	}
+	for _, v := range f.variants {
+		s := played[0]
+		s.name, s.settings = v.name, v.settings
+		played = append(played, s)
+	}
 	return played
 }
 
@@ -58,4 +67,25 @@ func (f framework) missing(s scenario) map[frameworks.Fact]string {
 		}
 	}
 	return missing
+}
+
+// only returns an adapt function that changes one scenario.
+func only(name string, adapt func(*scenario)) func(*scenario) {
+	return func(s *scenario) {
+		if s.name == name {
+			adapt(s)
+		}
+	}
+}
+
+// editTools changes how the model calls the app's own tools.
+func editTools(s *scenario, edit func(*call)) {
+	for i, t := range s.turns {
+		if t.call != nil && t.call.handsTo == "" {
+			// Scenarios share their calls.
+			edited := *t.call
+			edit(&edited)
+			s.turns[i].call = &edited
+		}
+	}
 }

@@ -59,6 +59,10 @@ func (m *modelServer) serve(w http.ResponseWriter, r *http.Request) error {
 		var method string
 		name, method, _ = strings.Cut(strings.TrimPrefix(path, "/v1beta/models/"), ":")
 		provider, streamed = geminiAPI, method == "streamGenerateContent"
+	case strings.HasPrefix(path, "/v1/analytics/"):
+		// Codex asks its provider what a turn cost, and does without an answer.
+		http.NotFound(w, r)
+		return nil
 	default:
 		return errors.New("the model server has no such route")
 	}

@@ -90,10 +90,14 @@ func response(e entry) object {
 
 func responseItem(e entry) object {
 	if e.call != nil {
-		return object{
+		item := object{
 			"type": "function_call", "id": "fc_" + e.id, "status": "completed",
 			"call_id": "call_" + e.id, "name": e.call.name, "arguments": toJSON(e.call.arguments),
 		}
+		if e.call.namespace != "" {
+			item["namespace"] = e.call.namespace
+		}
+		return item
 	}
 	return object{
 		"type": "message", "id": "msg_" + e.id, "status": "completed", "role": "assistant",

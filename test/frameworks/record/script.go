@@ -49,10 +49,14 @@ type scenario struct {
 	outcome outcome
 	// cause is a part of the error that the app must see.
 	cause string
+	// settings are variables, as NAME=value with spaces between, that override the recipe's.
+	settings string
 	// endless means that the framework, and not the script, decides how many turns are played.
 	endless bool
 	// lone means a model call with no agent around it.
 	lone bool
+	// refusal means that the framework's permissions refuse a tool, and the run goes on.
+	refusal bool
 }
 
 // turn is the model's answer to one request: text, a tool call, or an HTTP status with text as its error.
@@ -66,6 +70,8 @@ type turn struct {
 type call struct {
 	name      string
 	arguments object
+	// namespace groups tools in the Responses API.
+	namespace string
 	// handsTo is the agent that the call starts, and returns whether that agent reports back.
 	handsTo string
 	returns bool
@@ -88,10 +94,10 @@ func script(f framework) []scenario {
 	lookUp, reply := getWeather(planner, "Lisbon"), say(planner, answer)
 	crash := getWeather(planner, "Atlantis")
 	badRequest := turn{agent: planner, status: http.StatusBadRequest, text: tooLong}
+	book := turn{agent: planner, call: &call{name: "book_hotel", arguments: object{"city": "Lisbon"}}}
+	delegation := []turn{{agent: planner, call: &delegate}, getWeather(researcher, "Lisbon"), say(researcher, finding), reply}
 	return []scenario{
-		{name: "sub-agent", outcome: answered, turns: []turn{
-			{agent: planner, call: &delegate}, getWeather(researcher, "Lisbon"), say(researcher, finding), reply,
-		}},
+		{name: "sub-agent", outcome: answered, turns: delegation},
 		{name: "handoff", outcome: answered, turns: []turn{
 			{agent: planner, call: &transfer}, getWeather(researcher, "Lisbon"), say(researcher, answer),
 		}},
@@ -106,9 +112,8 @@ func script(f framework) []scenario {
 		// Every app's limit is two or three steps.
 		{name: "step-limit", outcome: crashed, cause: f.limit, endless: true, turns: slices.Repeat([]turn{lookUp}, 5)},
 		{name: "guardrail", outcome: blocked, turns: []turn{say(planner, leak)}},
-		{name: "interrupt", outcome: interrupted, turns: []turn{
-			{agent: planner, call: &call{name: "book_hotel", arguments: object{"city": "Lisbon"}}},
-		}},
+		{name: "interrupt", outcome: interrupted, turns: []turn{book}},
+		{name: "tool-refused", outcome: answered, refusal: true, turns: []turn{book, reply}},
 		{name: "lone-call", outcome: answered, lone: true, turns: []turn{reply}},
 		{name: "lone-400", outcome: crashed, cause: tooLong, lone: true, turns: []turn{badRequest}},
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,8 @@ import (
 // deriveTruth says what happened, and fails if that is not what the script called for.
 func deriveTruth(s scenario, ledger []entry, r report) (frameworks.Truth, error) {
 	truth := frameworks.Truth{
-		Input: question, User: user, Conversation: conversation, Environment: environment, Release: release,
+		Input: question, User: user, Conversation: cmp.Or(r.conversation, conversation),
+		Environment: environment, Release: release,
 	}
 	if r.outcome != s.outcome || !strings.Contains(r.text, s.cause) {
 		return truth, fmt.Errorf("the run should have %s with %q, but it %s with %q", s.outcome, s.cause, r.outcome, r.text)
@@ -25,6 +27,9 @@ func deriveTruth(s scenario, ledger []entry, r report) (frameworks.Truth, error)
 		return truth, err
 	}
 
+	if s.refusal {
+		truth.Blocks++
+	}
 	switch r.outcome {
 	case answered:
 		truth.Status, truth.Output = "completed", ledger[len(ledger)-1].text
@@ -82,10 +87,10 @@ func addToolCalls(truth *frameworks.Truth, ledger []entry, runs []toolRun) error
 				toolCall.Result = finding
 			}
 		case len(runs) > 0 && strings.HasSuffix(e.call.name, runs[0].Name) && maps.Equal(runs[0].Arguments, e.call.arguments):
-			toolCall.Result, toolCall.Error = runs[0].Result, runs[0].Error
+			toolCall.Name, toolCall.Result, toolCall.Error = runs[0].Name, runs[0].Result, runs[0].Error
 			runs = runs[1:]
 		default:
-			// A limit or an interrupt stopped the run before the tool.
+			// A limit, an interrupt or a refusal came before the tool.
 			continue
 		}
 		if toolCall.Error != "" {

@@ -1,0 +1,5 @@
+import os
+
+import aep
+
+aep.instrument(server_url=os.environ["AEP_URL"], api_key=os.environ["AEP_API_KEY"])

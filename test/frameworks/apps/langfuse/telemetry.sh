@@ -1,0 +1,3 @@
+# Without this, the SDK uploads any images and audio to Langfuse's cloud.
+export LANGFUSE_MEDIA_UPLOAD_ENABLED=false
+export LANGFUSE_TRACING_ENVIRONMENT=staging LANGFUSE_RELEASE=1.4.2

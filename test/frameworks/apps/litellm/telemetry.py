@@ -1,0 +1,3 @@
+import litellm
+
+litellm.callbacks = ["otel"]

@@ -1,0 +1,4 @@
+import { play } from "../vercel.ts";
+import { identify } from "./telemetry.ts";
+
+await play(identify);
