@@ -136,14 +136,23 @@ components:
         error_count: { $ref: "#/components/schemas/ErrorCount" }
         started_at: { $ref: "#/components/schemas/EventTime" }
         updated_at: { $ref: "#/components/schemas/EventTime" }
+        name: { type: [string, "null"], description: "The outermost agent's name, or else the root step's." }
+        input: { type: [string, "null"], description: The start of what the user last asked. }
+        output: { type: [string, "null"], description: The start of the final answer. }
+        failure: { type: [string, "null"], description: The cause of a failed run in one line. }
+        duration_ms: { type: number }
+        agent_count: { $ref: "#/components/schemas/Count" }
+        conversation_id: { type: [string, "null"] }
+        usage: { $ref: "#/components/schemas/Usage" }
+        user_id: { type: [string, "null"] }
+        environment: { type: [string, "null"] }
+        release: { type: [string, "null"] }
+        tags: { type: array, items: { type: string } }
     WorkflowTree:
       type: object
       required: [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at, next_cursor, tree]
       properties:
         <<: *workflow
-        agent_count: { $ref: "#/components/schemas/Count" }
-        conversation_id: { type: [string, "null"] }
-        usage: { $ref: "#/components/schemas/Usage" }
         next_cursor: { $ref: "#/components/schemas/Cursor" }
         tree: { type: array, items: { $ref: "#/components/schemas/Node" } }
     Graph:

@@ -10,7 +10,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
@@ -20,13 +19,6 @@ type agentJSON struct {
 	Name string `json:"name"`
 	// SessionID is the stored session that has the agent's events.
 	SessionID string `json:"session_id"`
-}
-
-// workflowUsageJSON is what a workflow's digest adds to its summary.
-type workflowUsageJSON struct {
-	AgentCount     int           `json:"agent_count"`
-	ConversationID *string       `json:"conversation_id"`
-	Usage          *usage.Report `json:"usage,omitzero"`
 }
 
 // digestedTree gives a page of a workflow's sessions their usage, and hangs their agents below them.

@@ -13,6 +13,7 @@ type routes struct{ *api.Server }
 // Register adds the routes.
 func Register(r *httpapi.Router, server *api.Server) {
 	s := routes{server}
+	s.registerSteps(r)
 	r.HandleVersioned(http.MethodGet, "/export", s.Read(s.exportTenant))
 	r.HandleVersioned(http.MethodGet, "/search", s.Read(s.search))
 	r.HandleVersioned(http.MethodGet, "/sessions", s.Read(s.listSessions))

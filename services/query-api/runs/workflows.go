@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
@@ -94,7 +95,14 @@ func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 		b.Members(newWorkflowJSON(workflow))
 		if after == "" {
 			b.Text(`,`)
-			b.Members(workflowUsageJSON{len(d.Agents), api.OrNull(d.Conversation), s.Prices.Report(d.Usage())})
+			var summary run.Summary
+			if workflow.EventCount <= digest.SliceEvents {
+				if err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(r *run.Run) { summary = r.Summary() }); err != nil {
+					return err
+				}
+			}
+			summary.Conversation, summary.Agents, summary.Usage = d.Conversation, int64(len(d.Agents)), d.Usage()
+			b.Members(s.newReadingJSON(&summary))
 		}
 		b.Text(`,"next_cursor":`)
 		b.Value(nextCursor)
