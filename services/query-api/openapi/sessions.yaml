@@ -212,10 +212,33 @@ components:
       description: |
         `running` until the outermost work has ended, and `stalled` if that is silent for 15 minutes. It ends as `failed` if a failure
         or a block was not recovered from, as `waiting` if it was handed to a person, and otherwise as `completed`.
+    Session:
+      type: object
+      description: Trace and source are those of the earliest event; parent and role, of whichever event has them.
+      required: &sessionRequired
+        [session_id, trace_id, source, parent_session_id, agent_role, event_count, started_at, updated_at, tenant_id, status, error_count]
+      properties: &session
+        session_id: { type: string }
+        trace_id: { type: string }
+        source: { type: string }
+        parent_session_id: { type: [string, "null"] }
+        agent_role: { $ref: "#/components/schemas/RoleOrNull" }
+        event_count: { $ref: "#/components/schemas/Count" }
+        started_at: { $ref: "#/components/schemas/EventTime" }
+        updated_at: { $ref: "#/components/schemas/EventTime" }
+        tenant_id: { type: string }
+        status: { $ref: "#/components/schemas/Status" }
+        error_count: { $ref: "#/components/schemas/ErrorCount" }
+    SessionWithUsage:
+      type: object
+      required: *sessionRequired
+      properties:
+        <<: *session
+        usage: { $ref: "#/components/schemas/Usage" }
     ErrorCount:
       type: integer
       minimum: 0
-      description: Events of the types `task.failed` and `error.raised`.
+      description: Failures. An error that travels up through its parents counts once.
     Node:
       type: object
       required: [session, children]
