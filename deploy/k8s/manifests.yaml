@@ -769,6 +769,10 @@ spec:
             pathType: Prefix
             backend:
               service: {name: aep-ingest-api, port: {name: http}}
+          - path: /v1/logs
+            pathType: Prefix
+            backend:
+              service: {name: aep-ingest-api, port: {name: http}}
           - path: /api/v1/auth/validate
             pathType: Prefix
             backend:

@@ -30,9 +30,6 @@ type Body interface {
 	View(offset, length int) ([]byte, error)
 }
 
-// WorkingBytes is about the most memory that reading a request of a size takes.
-func WorkingBytes(size int) int { return 2 * min(size, maxItemBytes) }
-
 // Signal is a kind of request, such as traces.
 type Signal struct {
 	request         fields
@@ -52,6 +49,15 @@ func newSignal(request protoreflect.MessageDescriptor) *Signal {
 		resource: child(resources, tagResource).Message(), scope: child(scopes, tagScope).Message(),
 		resources: resources, items: child(scopes, tagItems),
 	}
+}
+
+// WorkingBytes is about the most memory that reading a request of a size takes: an
+// item as it was sent and as it is written, and for log records a count of each that was seen.
+func (s *Signal) WorkingBytes(size int) int {
+	if s == Logs {
+		return 4 * min(size, maxItemBytes)
+	}
+	return 2 * min(size, maxItemBytes)
 }
 
 // nothingKnown refuses a request that has no items but something unknown where they

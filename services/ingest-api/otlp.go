@@ -13,6 +13,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
@@ -38,16 +39,6 @@ const (
 	minChunkBytes, maxChunkBytes = 32 << 10, 4 << 20
 	likelyGrowth                 = 8
 )
-
-// signal is what is particular to one kind of export request.
-type signal struct {
-	*otlp.Signal
-	// item names what becomes an event.
-	item      string
-	translate func(request otlp.Body, now time.Time, each func(otlp.Event) error) error
-	// response is a full success if message is empty.
-	response func(rejected int64, message string) proto.Message
-}
 
 // transport is how an export request arrives.
 type transport struct {
@@ -114,7 +105,7 @@ func (e *export) run(c *gin.Context, by transport) error {
 	}
 	defer body.Close()
 	e.maxBytes = min(max(likelyGrowth*body.Len(), minChunkBytes), maxChunkBytes)
-	held, err := s.budget.Admit(tenant, otlp.WorkingBytes(body.Len())+e.maxBytes, roomWait)
+	held, err := s.budget.Admit(tenant, e.signal.WorkingBytes(body.Len())+e.maxBytes, roomWait)
 	if err != nil {
 		return err
 	}
@@ -130,10 +121,19 @@ func (e *export) run(c *gin.Context, by transport) error {
 		body.Close()
 	}
 	e.received = time.Now()
-	if err := e.signal.translate(request, e.received, e.add); err != nil {
+	if err := e.signal.translate(request, e.received, e.salt(c), e.add); err != nil {
 		return err
 	}
 	return e.flush()
+}
+
+// salt keeps an id that is a hash of its event from confirming a guess at what was
+// redacted. The key itself is the one secret that every resend has and no store does.
+func (e *export) salt(c *gin.Context) string {
+	if e.key.Redaction == nil {
+		return ""
+	}
+	return guard.Credential(c.Request.Header)
 }
 
 func (e *export) add(event otlp.Event) error {
@@ -142,7 +142,7 @@ func (e *export) add(event otlp.Event) error {
 	if event.Problem != "" {
 		o.reason, o.problems = ingeststats.SchemaInvalid, []string{event.Problem}
 	}
-	if err := o.redact(e.key); err != nil {
+	if err := o.redact(e.key, event.Aliases...); err != nil {
 		return err
 	}
 	if o.reason != "" {

@@ -30,6 +30,7 @@ const framePrefixBytes = 5
 // RegisterGRPC adds the routes of OTLP_GRPC_PORT.
 func (s *Service) RegisterGRPC(r *httpapi.Router) {
 	r.HandleProtocol(http.MethodPost, exportTracesMethod, s.exportByGRPC(traces), refuseCall)
+	r.HandleProtocol(http.MethodPost, exportLogsMethod, s.exportByGRPC(logs), refuseCall)
 }
 
 func (s *Service) exportByGRPC(sig *signal) httpapi.Handler {
@@ -38,16 +39,17 @@ func (s *Service) exportByGRPC(sig *signal) httpapi.Handler {
 		if err != nil {
 			return err
 		}
-		frame, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, framePrefixBytes), response)
-		if err != nil {
-			return err
-		}
-		binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-framePrefixBytes))
-		header := grpcHeader(c)
-		_, _ = c.Writer.Write(frame) // fails only if the client has left
-		header.Set(http.TrailerPrefix+"Grpc-Status", "0")
+		writeCallReply(c, response)
 		return nil
 	}
+}
+
+func writeCallReply(c *gin.Context, reply proto.Message) {
+	frame, _ := proto.MarshalOptions{}.MarshalAppend(make([]byte, framePrefixBytes), reply) // fails only for invalid UTF-8, which no reply has
+	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-framePrefixBytes))
+	header := grpcHeader(c)
+	_, _ = c.Writer.Write(frame) // fails only if the client has left
+	header.Set(http.TrailerPrefix+"Grpc-Status", "0")
 }
 
 // readMessage is readBody for a call.

@@ -7,12 +7,13 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 )
 
 // redact applies the rules of the key's project to an event that has been admitted.
-func (o *outcome) redact(key *auth.Key) error {
+func (o *outcome) redact(key *auth.Key, aliases ...redact.Alias) error {
 	switch {
 	case key.Redaction == nil:
 		return nil
@@ -21,7 +22,7 @@ func (o *outcome) redact(key *auth.Key) error {
 	case o.reason != "":
 		return nil
 	}
-	redacted, err := key.Redaction.Event(o.record.JSON)
+	redacted, err := key.Redaction.Event(o.record.JSON, aliases...)
 	if err != nil {
 		o.reason, o.detail = ingeststats.TooLarge, fmt.Sprintf("With the note of what was redacted, the event is over the limit of %d bytes.", aep.MaxEventBytes)
 	} else if redacted != nil {

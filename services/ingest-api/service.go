@@ -1,7 +1,8 @@
 // Package ingestapi takes events from agents, and answers only once Kafka has them.
 //
 // A request goes through events.go, body.go, admit.go, redact.go, limits.go and publish.go in that order.
-// OTLP comes in by otlp_http.go or otlp_grpc.go, and otlp.go brings it to redact.go. spans.go has what is particular to spans.
+// OTLP comes in by otlp_http.go or otlp_grpc.go, and otlp.go brings it to redact.go. otlp_signals.go has what differs
+// between spans and log records.
 package ingestapi
 
 import (
@@ -77,5 +78,6 @@ func (s *Service) Register(r *httpapi.Router) {
 	r.HandleVersioned(http.MethodPost, "/events", s.postEvent)
 	r.HandleVersioned(http.MethodPost, "/events/batch", s.postBatch)
 	r.HandleProtocol(http.MethodPost, "/v1/traces", s.exportByHTTP(traces), refuseByHTTP)
+	r.HandleProtocol(http.MethodPost, "/v1/logs", s.exportByHTTP(logs), refuseByHTTP)
 	r.Handle(http.MethodGet, "/api/v1/auth/validate", s.getOrganization)
 }

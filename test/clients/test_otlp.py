@@ -1,4 +1,4 @@
-"""Programs in apps/ send spans with unmodified clients, set up as docs/opentelemetry.md says."""
+"""Programs in apps/ send spans and logs with unmodified clients, set up as docs/opentelemetry.md says."""
 
 import os
 import subprocess
@@ -110,6 +110,21 @@ def test_exporter(tenant: Tenant, transport: str) -> None:
         (300, 30),
         [("editor", (100, 10), [("writer", (200, 20), [])])],
     )
+
+
+@pytest.mark.parametrize("transport", ["http", "grpc"])
+def test_logs_join_their_span_and_metrics_raise_no_complaint(tenant: Tenant, transport: str) -> None:
+    [trace_id] = tenant.run_otel("all_signals.py", transport, OTEL_EXPORTER_OTLP_COMPRESSION="gzip")
+
+    *records, span = tenant.events(trace_id)
+    question = ("gen_ai.user.message", span["id"], {"content": "Rain in 東京?"})
+    assert [(e["subject"], e["causation_id"], e["payload"]["log"]["body"]) for e in records] == [
+        question,
+        question,
+        ("gen_ai.choice", span["id"], {"index": 0, "message": {"content": "Yes."}}),
+    ]
+    [start] = tenant.events("logs:newsroom:2026-06-05")
+    assert start["payload"]["log"]["body"] == "Starting"
 
 
 @pytest.mark.parametrize("transport", ["http", "grpc"])

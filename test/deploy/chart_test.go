@@ -146,11 +146,18 @@ func TestRoutesSplitWritesFromReads(t *testing.T) {
 	ingress := all.find(t, "Ingress", "aep-api").Get("spec.rules.0.http.paths")
 	route := all.find(t, "HTTPRoute", "aep-api").Get("spec.rules")
 	for path, service := range map[string]string{
-		"/events": "aep-ingest-api", "/v1/events": "aep-ingest-api", "/v1/traces": "aep-ingest-api",
+		"/events": "aep-ingest-api", "/v1/events": "aep-ingest-api", "/v1/traces": "aep-ingest-api", "/v1/logs": "aep-ingest-api",
 		"/api/v1/auth/validate": "aep-ingest-api", "/": "aep-query-api",
 	} {
 		assert.Equal(t, service, ingress.Get(`#(path="`+path+`").backend.service.name`).Str, path)
 		assert.Equal(t, service, route.Get(`#(matches.0.path.value="`+path+`").backendRefs.0.name`).Str, path)
+	}
+	assert.NotContains(t, ingress.Raw+route.Raw, "/v1/metrics", "its GET must reach query-api")
+
+	calls := all.find(t, "Ingress", "aep-grpc").Get("spec.rules.0.http.paths")
+	for _, service := range otlpServices {
+		assert.Equal(t, "aep-grpc", calls.Get(`#(path="`+service+`/Export").backend.service.name`).Str, service)
+		assert.Contains(t, texts(route.Get(`#(backendRefs.0.port=4317).matches.#.path.value`)), service)
 	}
 }
 

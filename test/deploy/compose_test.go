@@ -51,9 +51,12 @@ func TestCompose(t *testing.T) {
 	assert.Equal(t, "aep-query", key.Read("/health").Text("service"))
 	key.SendBatch([]apitest.Event{apitest.NewEvent("batched")})
 	key.With("X-Codon-Api-Key", key.Raw).Read("/api/v1/auth/validate")
-	key.Post("/v1/traces", "{}").Expect(http.StatusOK)
+	for _, path := range []string{"/v1/traces", "/v1/logs", "/v1/metrics"} {
+		key.Post(path, "{}").Expect(http.StatusOK)
+	}
+	assert.Positive(t, key.Read("/v1/metrics").Int("accepted"))
 	key.Post("/v1/traces", "{"+strings.Repeat(" ", 100<<20)+"}").Expect(http.StatusOK) // too large for memory
-	exportNoSpans(t, "http://"+compose.run(t, "port", "balancer", "4317"), key)
+	exportNothing(t, "http://"+compose.run(t, "port", "balancer", "4317"), key)
 
 	t.Run("writes go on when an ingest pod has stopped", func(t *testing.T) {
 		pods := strings.Fields(compose.run(t, "ps", "--quiet", "ingest-api"))

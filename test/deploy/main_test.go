@@ -141,14 +141,28 @@ func carryEvent(t *testing.T, server *apitest.Server) apitest.Key {
 	return key
 }
 
-// exportNoSpans makes a gRPC call whose message is empty, which takes only its five-byte frame.
-func exportNoSpans(t *testing.T, origin string, key apitest.Key) {
+var otlpServices = []string{
+	"/opentelemetry.proto.collector.trace.v1.TraceService",
+	"/opentelemetry.proto.collector.logs.v1.LogsService",
+	"/opentelemetry.proto.collector.metrics.v1.MetricsService",
+}
+
+// exportNothing makes an empty call to each of otlpServices.
+func exportNothing(t *testing.T, origin string, key apitest.Key) {
+	t.Helper()
+	for _, service := range otlpServices {
+		callEmpty(t, origin+service+"/Export", key)
+	}
+}
+
+// callEmpty makes a gRPC call whose message is empty, which takes only its five-byte frame.
+func callEmpty(t *testing.T, url string, key apitest.Key) {
 	t.Helper()
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	defer transport.CloseIdleConnections()
 	await(t, func() error {
-		request, err := http.NewRequest(http.MethodPost, origin+"/opentelemetry.proto.collector.trace.v1.TraceService/Export", bytes.NewReader(make([]byte, 5)))
+		request, err := http.NewRequest(http.MethodPost, url, bytes.NewReader(make([]byte, 5)))
 		if err != nil {
 			return err
 		}

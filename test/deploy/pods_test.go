@@ -42,7 +42,7 @@ func TestRenderedPods(t *testing.T) {
 	})
 	require.NoError(t, err)
 	key := carryEvent(t, server)
-	exportNoSpans(t, ingest.url(t, "otlp-grpc"), key)
+	exportNothing(t, ingest.url(t, "otlp-grpc"), key)
 
 	t.Run("mounted schemas apply", func(t *testing.T) {
 		key.In(t).Post("/events", apitest.NewEvent("order").WithRaw("payload", `{"$schema": "order"}`)).Expect(http.StatusBadRequest)

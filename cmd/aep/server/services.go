@@ -20,6 +20,7 @@ func (p *process) addServices() error {
 	ready := httpapi.Checks{"schema": p.checkSchema}
 
 	eraser := retention.NewEraser(p.remover(), p.eventLog)
+	otlpMetrics := ingestapi.NewMetricsSink(p.guards)
 
 	if p.role.has(Ingest) {
 		service, err := ingestapi.New(ingestapi.Options{
@@ -31,6 +32,7 @@ func (p *process) addServices() error {
 		service.Register(p.router)
 		p.grpcRouter = p.router.Sibling()
 		service.RegisterGRPC(p.grpcRouter)
+		otlpMetrics.RegisterGRPC(p.grpcRouter)
 		ready["keys"], ready["topic"] = p.keys.Loaded, p.eventLog.Prepared
 	}
 
@@ -59,6 +61,10 @@ func (p *process) addServices() error {
 		ready["db"] = p.store.Ping
 	}
 
+	// An Ingress cannot tell this POST from query-api's GET of the same path, so either role may get it.
+	if p.role.has(Ingest | Query) {
+		otlpMetrics.Register(p.router)
+	}
 	if p.role.has(Consumer | Query) {
 		p.needStore = append(p.needStore, eraser.Run)
 		p.metrics.MustRegister(lag.Meter{EventLog: p.eventLog, Store: p.store})

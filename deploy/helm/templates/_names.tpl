@@ -49,12 +49,15 @@ relay: {values: relay, port: 3001}
 {{- end }}
 {{- end }}
 
+{{/* POST /v1/metrics shares its path with a query. Few balancers route by method, so query-api answers it too. */}}
 {{- define "aep.writePaths" -}}
-[/events, /v1/events, /v1/traces, /api/v1/auth/validate]
+[/events, /v1/events, /v1/traces, /v1/logs, /api/v1/auth/validate]
 {{- end }}
 
-{{- define "aep.grpcPath" -}}
-/opentelemetry.proto.collector.trace.v1.TraceService
+{{- define "aep.grpcPaths" -}}
+- /opentelemetry.proto.collector.trace.v1.TraceService
+- /opentelemetry.proto.collector.logs.v1.LogsService
+- /opentelemetry.proto.collector.metrics.v1.MetricsService
 {{- end }}
 
 {{/* With the namespace, because KEDA connects from its own. */}}

@@ -33,7 +33,9 @@ spec:
     {{- include "aep.routeRule" (list $ . "ingest-api") | nindent 4 }}
     {{- end }}
     - matches:
-        - path: {type: PathPrefix, value: {{ include "aep.grpcPath" $ }}}
+        {{- range include "aep.grpcPaths" $ | fromYamlArray }}
+        - path: {type: PathPrefix, value: {{ . }}}
+        {{- end }}
       backendRefs:
         - {name: {{ $name }}-ingest-api, port: 4317}
       timeouts: {request: 0s}

@@ -67,7 +67,10 @@ spec:
   rules:
     - host: {{ quote $host }}
       http:
-        paths: {{- include "aep.ingressPath" (list $ (printf "%s/Export" (include "aep.grpcPath" $)) "grpc" "otlp-grpc") | nindent 10 }}
+        paths:
+          {{- range include "aep.grpcPaths" $ | fromYamlArray }}
+          {{- include "aep.ingressPath" (list $ (printf "%s/Export" .) "grpc" "otlp-grpc") | nindent 10 }}
+          {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

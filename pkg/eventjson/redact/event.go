@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -49,6 +50,11 @@ type pass struct {
 	names  [][]byte
 	states []uint64
 
+	aliases []Alias
+	// These are the buffers of alias.go.
+	aliasState []uint64
+	member     []byte
+
 	edits []edit
 	notes []note
 	// These are where the values of extensions and of its NoteName end, or 0.
@@ -59,14 +65,17 @@ var passes = sync.Pool{New: func() any { return new(pass) }}
 
 // Event returns a valid event, given as the JSON of aep.Parsed, with what the
 // rules match replaced. It never changes event, and returns nil if nothing matches.
-func (r *Redactor) Event(event []byte) ([]byte, error) {
+//
+// An event with aliases has as structure what others have as JSON in a string,
+// so a pattern may also match from one of its members' names into the value.
+func (r *Redactor) Event(event []byte, aliases ...Alias) ([]byte, error) {
 	p, _ := passes.Get().(*pass)
 	defer func() {
 		clear(p.names[:cap(p.names)])
 		*p = pass{names: p.names[:0], states: p.states[:0]}
 		passes.Put(p)
 	}()
-	p.Redactor, p.event = r, event
+	p.Redactor, p.event, p.aliases = r, event, aliases
 	escaped, candidates := bytes.Contains(event, unicodeEscape), r.sieve.candidates(event)
 	for i, pattern := range r.patterns {
 		if escaped || !pattern.plainHints || candidates&(1<<i) != 0 && pattern.mayMatch(event) {
@@ -132,6 +141,9 @@ func (p *pass) object(at int, inherited string) int {
 			rule := inherited
 			if rule == "" {
 				rule = p.paths.enter(p.states[(depth+1)*words:], name)
+			}
+			if rule == "" && len(p.aliases) > 0 {
+				rule = cmp.Or(p.enterAliases(p.states[(depth+1)*words:]), p.memberRule(at, colon))
 			}
 			if depth > 0 && !isNotes {
 				p.text(at+1, colon-1)

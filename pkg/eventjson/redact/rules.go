@@ -1,6 +1,6 @@
 // Package redact owns the rules that take secrets out of events, and applying them.
 //
-// rules.go and presets.go say what to look for, paths.go matches field paths,
+// rules.go and presets.go say what to look for, paths.go and alias.go match field paths,
 // sieve.go and text.go match within strings, and event.go makes the edits.
 package redact
 

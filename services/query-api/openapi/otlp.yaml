@@ -47,28 +47,112 @@ paths:
             application/x-protobuf: {}
             application/json:
               schema: { $ref: "#/components/schemas/RpcStatus" }
-        "401":
+        "401": &unauthenticated
           description: The key is missing, unknown or revoked.
           content: *status
-        "403":
+        "403": &forbidden
           description: The key lacks the `write` scope, or requires signatures.
           content: *status
-        "413":
-          description: The body is over 256 MiB, or repeating its resources for each span would add as much.
+        "413": &tooLarge
+          description: The body is over 256 MiB, or repeating its resources for each span or record would add as much.
           content: *status
-        "415":
+        "415": &encoding
           description: The `Content-Encoding` is not gzip, zstd, deflate or br.
           content: *status
-        "429":
+        "429": &overLimit
           description: The key is over its rate limit, or its project over its rate or quota.
           headers:
             Retry-After: { $ref: "#/components/headers/RetryAfter" }
           content: *status
-        "503":
+        "503": &unavailable
           description: The server is overloaded, or something it needs is down. Send the whole request again.
           headers:
             Retry-After: { $ref: "#/components/headers/RetryAfter" }
           content: *status
+
+  /v1/logs:
+    post:
+      operationId: exportLogs
+      tags: [OpenTelemetry]
+      summary: Send log records
+      description: |
+        As `/v1/traces`, with its limits and guarantees. Each record becomes one event of the schema `aep.log/1`. That goes in the
+        session of its trace, or of Claude Code's prompt or Codex's conversation, or else in `logs:<service>:<date>`.
+      security: [{ apiKey: [] }, { apiKeyHeader: [] }, { codonApiKey: [] }]
+      requestBody:
+        description: An `ExportLogsServiceRequest`. An empty body has no records.
+        content:
+          application/x-protobuf: {}
+          application/json:
+            schema:
+              type: object
+              properties:
+                resourceLogs: { type: [array, "null"], items: { type: object } }
+            example:
+              resourceLogs:
+                - scopeLogs:
+                    - logRecords:
+                        - traceId: 5b8efff798038103d269b633813fc60c
+                          spanId: eee19b7ec3c1b174
+                          timeUnixNano: "1780660801000000000"
+                          body: { stringValue: The plan has three steps. }
+      responses:
+        "200":
+          description: Every record is durable, except those that `partialSuccess` counts, which redaction took past the size limit. Its message also says if records were cut to fit.
+          content:
+            application/x-protobuf: {}
+            application/json:
+              schema:
+                type: object
+                properties:
+                  partialSuccess:
+                    type: object
+                    required: [errorMessage]
+                    properties:
+                      rejectedLogRecords: { type: string, pattern: '^\d+$' }
+                      errorMessage: { type: string }
+        "400":
+          description: The body cannot be decoded, or has unknown members and no records.
+          content: *status
+        "401": *unauthenticated
+        "403": *forbidden
+        "413": *tooLarge
+        "415": *encoding
+        "429": *overLimit
+        "503": *unavailable
+
+  /v1/metrics:
+    post:
+      operationId: discardMetrics
+      tags: [OpenTelemetry]
+      summary: Send metrics, which are not kept
+      description: The body is discarded unread. The route is there so that an SDK that sends every signal to one endpoint reports no error.
+      security: [{ apiKey: [] }, { apiKeyHeader: [] }, { codonApiKey: [] }]
+      requestBody:
+        description: An `ExportMetricsServiceRequest`.
+        content:
+          application/x-protobuf: {}
+          application/json:
+            schema: {}
+            example: { resourceMetrics: [] }
+      responses:
+        "200":
+          description: An empty `ExportMetricsServiceResponse`.
+          content:
+            application/x-protobuf: {}
+            application/json:
+              schema: { type: object }
+        "400":
+          description: The body broke off.
+          content: *status
+        "401": *unauthenticated
+        "403":
+          description: The key lacks the `write` scope.
+          content: *status
+        "413":
+          description: The body is over 256 MiB.
+          content: *status
+        "503": *unavailable
 
   /api/v1/auth/validate:
     get:

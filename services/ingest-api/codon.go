@@ -4,25 +4,10 @@ import (
 	"net/http"
 
 	"github.com/gin-gonic/gin"
-	collector "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
-
-const exportTracesMethod = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
-
-var traces = &signal{Signal: otlp.Traces, item: "span", translate: otlp.Translate, response: tracesResponse}
-
-func tracesResponse(rejected int64, message string) proto.Message {
-	response := &collector.ExportTraceServiceResponse{}
-	if message != "" {
-		response.PartialSuccess = &collector.ExportTracePartialSuccess{RejectedSpans: rejected, ErrorMessage: message}
-	}
-	return response
-}
 
 // getOrganization answers the lookup that Codon's SDK makes as it starts. It is
 // outside the rate limit: after a refusal the SDK goes on with other ids for the same code.
