@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 	collector "go.opentelemetry.io/proto/slim/otlp/collector/trace/v1"
 	trace "go.opentelemetry.io/proto/slim/otlp/trace/v1"
@@ -118,6 +119,28 @@ func FuzzJSONValue(f *testing.F) {
 		var want collector.ExportTraceServiceRequest
 		if json.Valid([]byte(value)) && (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(body, &want) == nil {
 			requireReadAs(t, &want, body)
+		}
+	})
+}
+
+// Every byte and every broken character is tried at every place in a word, and across the parts of a long text.
+func FuzzQuoting(f *testing.F) {
+	for _, piece := range []string{"é", "東京", "😀", "\u2028", "\xed\xa0\xbd", "é\xc3", `\"`, `""""""""""`, "\n\t"} {
+		f.Add([]byte(strings.Repeat(piece+"a", 3000)))
+	}
+	var everyByte []byte
+	for c := range 256 {
+		for gap := range 18 {
+			everyByte = append(append(everyByte, strings.Repeat("#", gap)...), byte(c))
+		}
+		f.Add([]byte{'a', byte(c)})
+	}
+	f.Add(everyByte)
+	f.Fuzz(func(t *testing.T, text []byte) {
+		attribute := wrap(9, wrap(1, []byte("k")), wrap(2, wrap(1, text)))
+		event := only(t, wrap(1, wrap(2, wrap(2, wrap(1, child().TraceId), wrap(2, child().SpanId), attribute))))
+		if want, _ := jsontext.AppendQuote(nil, text); !event.Truncated {
+			require.Equal(t, string(want), at(t, event, "payload", "span", "attributes", "k"))
 		}
 	})
 }

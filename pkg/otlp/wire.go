@@ -174,6 +174,12 @@ func (w *wire) field(data []byte, want tag) []byte { return w.last(data, want).d
 
 // pair splits a KeyValue into its key and its AnyValue.
 func (w *wire) pair(data []byte) (key, anyValue []byte) {
+	// Exporters write the two in order, and nothing else.
+	if key, rest, ok := cutField(data, tagKey); ok {
+		if anyValue, rest, ok := cutField(rest, tagValue); ok && len(rest) == 0 {
+			return key, anyValue
+		}
+	}
 	for m := w.open(data); m.next(); {
 		switch m.tag {
 		case tagKey:
@@ -185,7 +191,22 @@ func (w *wire) pair(data []byte) (key, anyValue []byte) {
 	return key, anyValue
 }
 
+// cutField splits off the first field of a message if that has a tag, which must be of one byte and delimited.
+func cutField(data []byte, want tag) (field, rest []byte, ok bool) {
+	if len(data) == 0 || tag(data[0]) != want {
+		return nil, nil, false
+	}
+	field, size := protowire.ConsumeBytes(data[1:])
+	if size < 0 {
+		return nil, nil, false
+	}
+	return field, data[1+size:], true
+}
+
 func (w *wire) value(anyValue []byte) (v value) {
+	if text, rest, ok := cutField(anyValue, tagString); ok && len(rest) == 0 {
+		return value{tag: tagString, data: text}
+	}
 	for m := w.open(anyValue); m.next(); {
 		switch m.tag {
 		case tagString, tagBool, tagInt, tagDouble, tagArray, tagMap, tagBytes:
