@@ -2,24 +2,57 @@ package run
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
 // findAgents gives each span the agent above it. A native event's agent is its session.
 func (r *Run) findAgents() {
+	r.dissolveGroups()
 	for _, i := range r.Downward {
 		entry := &r.Entries[i]
+		entry.Agent, entry.speaker = None, i
+		if entry.Kind == facts.KindAgent {
+			r.nameGraph(i)
+		}
 		switch {
 		case isNative(entry.Event):
-			entry.Agent = None
+			r.findSpeaker(i)
 		case entry.Kind == facts.KindAgent && !r.repeatsAgent(i), entry.Kind != "" && IsActivation(entry.Event) && !r.RepeatsActivation(i):
 			entry.Agent = i
 		case entry.Within != None:
 			entry.Agent = r.Entries[entry.Within].Agent
-		default:
-			entry.Agent = None
 		}
+	}
+}
+
+// dissolveGroups makes a chain of a workflow that holds agents and calls no model itself.
+func (r *Run) dissolveGroups() {
+	if !slices.ContainsFunc(r.Entries, func(entry Entry) bool { return entry.Event.Groups }) {
+		return
+	}
+	type holds struct{ agent, call bool }
+	inside := make([]holds, len(r.Entries)+1)
+	for _, i := range slices.Backward(r.Downward) {
+		entry, in, outer := &r.Entries[i], inside[i], &inside[r.around(i)]
+		if entry.Kind == facts.KindAgent && entry.Event.Groups && in.agent && !in.call {
+			entry.Kind = facts.KindChain
+		}
+		outer.agent = outer.agent || in.agent || entry.Kind == facts.KindAgent
+		outer.call = outer.call || entry.Kind == facts.KindModel || in.call && entry.Kind != facts.KindAgent
+	}
+}
+
+// findSpeaker puts the work of an agent's own nodes down to that agent, though each has a session and a source.
+func (r *Run) findSpeaker(i int) {
+	entry := &r.Entries[i]
+	if entry.Within == None {
+		return
+	}
+	outer := &r.Entries[entry.Within]
+	if entry.Event.Node && entry.Kind == facts.KindTask || outer.speaker != entry.Within && outer.Event.Session == entry.Event.Session {
+		entry.speaker = outer.speaker
 	}
 }
 
@@ -49,7 +82,8 @@ func (r *Run) repeatsAgent(i int) bool {
 func (r *Run) AgentName(i int) string {
 	entry := &r.Entries[i]
 	if entry.Agent == None {
-		return cmp.Or(entry.Event.Agent, entry.Event.Source)
+		speaker := r.Entries[entry.speaker].Event
+		return cmp.Or(speaker.Agent, speaker.Source)
 	}
 	e := r.Entries[entry.Agent].Event
 	if e.Agent == "" && IsActivation(e) {

@@ -40,6 +40,9 @@ func (r *Run) failing(i int) *facts.Event {
 
 // findFailures goes from the innermost steps outwards, and then decides what was recovered from.
 func (r *Run) findFailures() {
+	for _, i := range slices.Backward(r.Downward) {
+		r.noteWork(i)
+	}
 	var successes []laterSuccess
 	var rising map[int][]risen
 	for _, i := range slices.Backward(r.Downward) {
@@ -112,7 +115,10 @@ func (r *Run) fail(i int, e *facts.Event, inner []risen) {
 	}
 	f := &r.Failures[entry.Failure]
 	f.Top, f.Block, f.Side = i, f.Block || e.Blocked, f.Side && !r.isWork(i)
-	f.Message = cmp.Or(f.Message, e.Error, e.Reason)
+	// A class alone tells less than any words.
+	if f.Message == "" || f.Message == r.failing(f.Origin).ErrorType {
+		f.Message = cmp.Or(e.Error, e.Reason, f.Message)
+	}
 }
 
 // repeats reports whether an error has the words of a failure, or the reverse.
@@ -143,6 +149,13 @@ func (r *Run) mayWrap(i int, e *facts.Event, failure int) bool {
 	return true
 }
 
+func (r *Run) noteWork(i int) {
+	entry := &r.Entries[i]
+	if entry.Within != None && (entry.holdsWork || entry.Kind == facts.KindModel || entry.Kind == facts.KindTool || entry.Kind == facts.KindAgent) {
+		r.Entries[entry.Within].holdsWork = true
+	}
+}
+
 // isWork reports whether the run depends on an entry.
 func (r *Run) isWork(i int) bool {
 	entry := &r.Entries[i]
@@ -150,22 +163,21 @@ func (r *Run) isWork(i int) bool {
 	case facts.KindAgent, facts.KindChain, facts.KindModel, facts.KindTool, facts.KindGuardrail, facts.KindHandoff:
 		return true
 	}
-	return isNative(entry.Event) || entry.Event.Blocked || entry.Within == None && !r.Orphan(i)
+	return entry.holdsWork || isNative(entry.Event) || entry.Event.Blocked || entry.Within == None && !r.Orphan(i)
 }
 
-// mergeEchoes joins a failure to another that it only reports again: a second report of a
-// model call, or an event caused by a failed end in the same words. It also puts the failures in order.
+// mergeEchoes joins a failure to another that it only reports again: an event
+// caused by a failed end in the same words. It also puts the failures in order.
 func (r *Run) mergeEchoes() {
 	into := make([]int, len(r.Failures))
 	var merged []Failure
-	last := None
 	for i := range r.Entries {
 		entry := &r.Entries[i]
 		if entry.Failure == None || r.Failures[entry.Failure].Origin != i {
 			continue
 		}
 		f := r.Failures[entry.Failure]
-		if first := r.echoed(i, last); first != None && r.Failures[first].Origin < i {
+		if first := r.echoed(i); first != None && r.Failures[first].Origin < i {
 			into[entry.Failure] = into[first]
 			if kept := &merged[into[first]]; r.Entries[f.Top].Depth < r.Entries[kept.Top].Depth {
 				kept.Top = f.Top
@@ -174,7 +186,6 @@ func (r *Run) mergeEchoes() {
 			into[entry.Failure] = len(merged)
 			merged = append(merged, f)
 		}
-		last = i
 	}
 	for i := range r.Entries {
 		if entry := &r.Entries[i]; entry.Failure != None {
@@ -184,18 +195,11 @@ func (r *Run) mergeEchoes() {
 	r.Failures = merged
 }
 
-// echoed returns the failure that the one which begins at i reports again, or None. last is the origin before i.
-func (r *Run) echoed(i, last int) int {
+// echoed returns the failure that the one which begins at i reports again, or None.
+func (r *Run) echoed(i int) int {
 	entry, earlier := &r.Entries[i], None
-	switch {
-	case entry.Kind == "" && entry.Cause != None:
+	if entry.Kind == "" && entry.Cause != None {
 		earlier = r.Entries[r.Entries[entry.Cause].Head].Failure
-	case entry.Kind == facts.KindModel && entry.Event.Span && last != None:
-		// A failed call has no response id, so its twin is known by lying beside it in time.
-		if other := &r.Entries[last]; other.Kind == entry.Kind && other.Within == entry.Within &&
-			entry.From <= other.From && other.Event.Subject != entry.Event.Subject {
-			earlier = other.Failure
-		}
 	}
 	if earlier == None || earlier == entry.Failure || !r.repeats(r.failing(i), earlier) {
 		return None

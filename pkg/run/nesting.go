@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
@@ -26,7 +25,7 @@ func (r *Run) nest() {
 	if anyNative {
 		r.nestNative(within)
 	}
-	r.adoptCalls(within)
+	r.adopt(within)
 
 	forest := tree.New(within)
 	r.Downward = make([]int, 0, len(within))
@@ -135,29 +134,4 @@ func (r *Run) above() (above, aboveSession []int) {
 // IsActivation reports whether an event stands for one whole run of a workload's node.
 func IsActivation(e *facts.Event) bool {
 	return e.Workload != nil && e.Workload.Node.Name != "" && (e.EndsTask() || isNative(e) && e.Type == aep.ToolResult)
-}
-
-// adoptCalls puts a model call that names a workload's node within that node's
-// span. Codon's LangGraph adapter gives both the same tokens, but does not nest them.
-func (r *Run) adoptCalls(within []int) {
-	type node struct{ run, id string }
-	var activations openSteps[node]
-	for i := range r.Entries {
-		if e := r.Entries[i].Event; e.Span && IsActivation(e) && e.Workload.Node.ID != "" {
-			activations.add(node{e.Workload.RunID, e.Workload.Node.ID}, i)
-		}
-	}
-	for i := range r.Entries {
-		call := &r.Entries[i]
-		w := call.Event.Workload
-		if !call.Event.Span || call.Kind != facts.KindModel || w == nil || within[i] != None && r.Entries[within[i]].Event.Workload != nil {
-			continue
-		}
-		// The first activation to end after the call is the one that it was part of.
-		places := activations[node{w.RunID, w.Node.ID}]
-		first, _ := slices.BinarySearchFunc(places, call.To, func(place int, end int64) int { return cmp.Compare(r.Entries[place].To, end) })
-		if first < len(places) && r.Entries[places[first]].From <= call.To {
-			within[i] = places[first]
-		}
-	}
 }

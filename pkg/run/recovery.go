@@ -43,8 +43,10 @@ func (r *Run) didWork(i int) bool {
 		return false
 	}
 	switch entry.Kind {
-	case facts.KindModel, facts.KindTool, facts.KindTask:
+	case facts.KindModel, facts.KindTool:
 		return true
+	case facts.KindTask:
+		return !entry.Event.Groups
 	case facts.KindHandoff, facts.KindGuardrail:
 		return false
 	}
@@ -83,6 +85,7 @@ func (r *Run) findSuccesses() []laterSuccess {
 		entry, last := &r.Entries[i], successes[i].last
 		switch {
 		case !r.didWork(i):
+		case entry.Event.Span && entry.Kind == facts.KindOther && !entry.holdsWork: // such as the function that reports the error
 		case entry.Kind == facts.KindTask && entry.Within == None: // the last word of a run
 			last = later(last, r.ended(i))
 		default: // Work that was already under way beside a failure is no recovery from it.
@@ -107,6 +110,8 @@ func (r *Run) successBeside(successes []laterSuccess, step, entry int) moment {
 	last := successes[step].besides(entry)
 	switch {
 	case step == len(r.Entries) || !r.didWork(step):
+		return last
+	case r.Entries[step].Kind == facts.KindModel && r.Entries[entry].Kind == facts.KindTool: // which a stream held while it ran
 		return last
 	case r.Entries[step].Event.Span:
 		return moment{time: math.MaxInt64}

@@ -1,7 +1,7 @@
 // Package run owns what events mean. It reads the events of one run into steps,
 // failures, agents, usage and a status, and everything that shows any of those shows this reading.
 //
-// Read is a pure function of the set of events. It goes through steps.go, nesting.go,
+// Read is a pure function of the set of events. It goes through steps.go, nesting.go, adopt.go, amend.go,
 // agents.go, usage.go, failures.go and status.go in that order; summary.go sums it up.
 // Senders choose the causes, so there may be cycles and very long chains: nothing here recurses.
 package run
@@ -28,10 +28,14 @@ type Run struct {
 	// Cause is the failure or block that the run has not got over, or nil.
 	Cause *Failure
 	Outcome
+
+	// sent has each entry's event as it was given.
+	sent []*facts.Event
 }
 
 // Entry is an event with its part in the run. A step is kept at the entry of its first event, its head.
 type Entry struct {
+	// Event is a copy if the events around it add to what it says, such as its model.
 	Event *facts.Event
 	// Cause is the event that this one names as its cause. There may be cycles.
 	Cause int
@@ -58,6 +62,11 @@ type Entry struct {
 	Counted bool
 	// OnCycle says that the span was given as its own ancestor.
 	OnCycle bool
+
+	// speaker is the native event whose source is the agent of this one.
+	speaker int
+	// holdsWork says that there is a model call, a tool or an agent within it.
+	holdsWork bool
 }
 
 // IsStep reports whether the entry is the head of a step.
@@ -74,10 +83,13 @@ func Read(events []*facts.Event) *Run {
 	for i, e := range sorted {
 		r.Entries[i] = Entry{Event: e, Head: i, End: None, Failure: None}
 	}
+	r.sent = sorted
 	r.findCauses()
 	r.findSteps()
 	r.nest()
+	r.amendAll()
 	r.findAgents()
+	r.findTransfers()
 	r.countUsage()
 	r.findFailures()
 	r.decide()
@@ -88,15 +100,24 @@ func compareEvents(a, b *facts.Event) int {
 	if order := a.Time.Compare(b.Time); order != 0 {
 		return order
 	}
+	if order := cmp.Compare(tieClass(a), tieClass(b)); order != 0 {
+		return order
+	}
+	if a.Span && !a.Logged {
+		return cmp.Compare(a.ID, b.ID)
+	}
+	return cmp.Compare(a.Seq, b.Seq)
+}
+
+// tieClass puts first what goes by arrival. Log records do, as the messages of one prompt may share a millisecond.
+func tieClass(e *facts.Event) int {
 	switch {
-	case isNative(a) && isNative(b):
-		return cmp.Compare(a.Seq, b.Seq)
-	case isNative(a):
-		return -1
-	case isNative(b):
+	case isNative(e):
+		return 0
+	case e.Log || e.Logged:
 		return 1
 	}
-	return cmp.Compare(a.ID, b.ID)
+	return 2
 }
 
 func isNative(e *facts.Event) bool { return !e.Span && !e.Log }
@@ -109,10 +130,10 @@ func (r *Run) findCauses() {
 	}
 	for i := range r.Entries {
 		entry := &r.Entries[i]
-		if !entry.Event.Unfinished {
+		if entry.Event.SpanID == "" {
 			continue
 		}
-		if finished, arrived := places[entry.Event.SpanID]; arrived {
+		if finished, arrived := places[entry.Event.SpanID]; arrived && entry.Event.Unfinished {
 			entry.Head = finished
 		} else {
 			places[entry.Event.SpanID] = i
@@ -142,5 +163,25 @@ func (r *Run) Ending(i int) *facts.Event {
 // Orphan reports whether an entry is a span whose parent has not arrived, and should.
 func (r *Run) Orphan(i int) bool {
 	entry := &r.Entries[i]
-	return entry.Event.Span && entry.Kind != "" && entry.Event.Cause != "" && !entry.Event.Outermost && entry.Cause == None && entry.Within == None
+	return entry.Event.Span && entry.Kind != "" && entry.Event.Cause != "" && !entry.Event.Outermost && !entry.Event.Logged && entry.Cause == None && entry.Within == None
+}
+
+// Beside returns the other events that may hold what was said in a step, in order:
+// its end, its log records, and the second reports of a model call with theirs.
+func (r *Run) Beside(step int) (others []int) {
+	reports := map[int]bool{step: true}
+	for i := r.Entries[step].Within; i != None && r.Entries[i].Repeat; i = r.Entries[i].Within {
+		reports[i] = true
+	}
+	for _, i := range r.Downward {
+		entry := &r.Entries[i]
+		if entry.Repeat && entry.Within == step {
+			reports[i] = true
+		}
+		if i != step && (reports[i] || i == r.Entries[step].End || entry.Event.Log && reports[entry.Within]) {
+			others = append(others, i)
+		}
+	}
+	slices.Sort(others)
+	return others
 }

@@ -50,6 +50,8 @@ type outermost struct {
 	roots, lastTask int
 	// open ones have not ended. unplaced ones have, but may be part of something that has not.
 	open, unplaced, orphans int
+	// logged counts the roots that are log records.
+	logged int
 	// onlyModelCalls says that every unplaced step is one. midWork says that the last is no likely end of a run.
 	onlyModelCalls, midWork bool
 	last                    *facts.Event
@@ -64,6 +66,9 @@ func (r *Run) outermost() outermost {
 			continue
 		}
 		native := isNative(entry.Event)
+		if entry.Event.Logged {
+			o.logged++
+		}
 		switch {
 		case entry.Open() && (entry.Kind == facts.KindTask || !native):
 			o.open++
@@ -101,13 +106,15 @@ func (r *Run) decide() {
 	switch {
 	case fatal && r.Entries[r.Cause.Top].Within == None && !r.Orphan(r.Cause.Top):
 		ended = Failed
-	case r.interrupted():
+	case r.interrupted() || !fatal && r.leftToCaller():
 		ended = Waiting
 	case fatal:
 		ended = Failed
 	}
 
 	switch {
+	case o.logged > 0 && o.logged == o.roots+o.unplaced:
+		r.Outcome = r.decideLogged(ended)
 	case o.open > 0 && ended == Waiting:
 		r.Outcome = Outcome{Status: Waiting}
 	case o.open > 0 || o.roots+o.unplaced == 0:
@@ -138,7 +145,7 @@ func (r *Run) findCause(lastTask int) (fatal bool) {
 			continue
 		case f.Side || lastTask != None && end > lastTask && isNative(entry.Event):
 			rank = side
-		case entry.Within == None && entry.Kind != "" && !r.Orphan(f.Top):
+		case entry.Within == None && entry.Kind != "" && !r.Orphan(f.Top) && !entry.Event.Logged:
 			rank = top
 		}
 		if rank > best || rank == best && end > bestEnd {
@@ -148,24 +155,27 @@ func (r *Run) findCause(lastTask int) (fatal bool) {
 	return best >= work
 }
 
-// interrupted reports whether the run was handed to a person, and no work has begun since.
-func (r *Run) interrupted() bool {
-	asked := never
-	for i := range r.Entries {
-		if r.Entries[i].Event.Interrupted {
-			asked = later(asked, r.ended(i))
-		}
-	}
-	if asked == never {
-		return false
-	}
+// decideLogged settles a run of log records by its last step, since no record ends it. It never
+// stalls: a person may have stopped it, or be thinking about a permission.
+func (r *Run) decideLogged(ended Status) Outcome {
+	var last *facts.Event
+	pending := false
 	for i := range r.Entries {
 		entry := &r.Entries[i]
-		resumed := r.didWork(i) || isNative(entry.Event) && entry.Open()
-		finished := entry.Kind == facts.KindTask && entry.Within == None && r.didWork(i) && r.ended(i).after(asked)
-		if finished || resumed && r.began(i).after(asked) {
-			return false
+		switch e := entry.Event; {
+		case e.Logged:
+			last = e
+		case e.Asks: // a new prompt
+			last, pending = nil, false
+		case e.CallID != "" && entry.Within == None: // a tool that was allowed, and has no result yet
+			pending = true
 		}
 	}
-	return true
+	switch {
+	case last == nil || last.Kind != facts.KindModel || last.Cause != "" || !last.Failed && (pending || ended != Completed):
+		return Outcome{Running, ended, StallAfter}
+	case last.Failed && last.MayRetry:
+		return Outcome{Running, ended, settleAfter}
+	}
+	return Outcome{Status: ended}
 }

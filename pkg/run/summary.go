@@ -11,11 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
-const (
-	maxTags = 50
-	// maxAsked bounds the steps that are asked for the run's input or output, since reading messages is costly.
-	maxAsked = 4
-)
+const maxTags = 50
 
 // Summary is what a list says of a run.
 type Summary struct {
@@ -83,10 +79,14 @@ func (r *Run) Totals() (t Totals) {
 
 // Describe says in one line what a failure was.
 func (r *Run) Describe(f *Failure) string {
-	message, _, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
+	message := strings.Join(strings.Fields(f.Message), " ")
 	origin := &r.Entries[f.Origin]
-	switch name := cmp.Or(r.failing(f.Origin).Policy, origin.Name); {
-	case f.Block && message != "":
+	name := r.failing(f.Origin).Policy
+	if origin.Kind == facts.KindGuardrail {
+		name = cmp.Or(name, origin.Name)
+	}
+	switch {
+	case f.Block && message != "" && message != name:
 		return "Blocked by " + cmp.Or(name, "a policy") + ": " + message
 	case f.Block:
 		return "Blocked by " + cmp.Or(name, "a policy")
@@ -115,10 +115,27 @@ func (r *Run) outranks(a, b int) bool {
 
 // nameEntry is the entry that a run is named after, or None if it has only log records.
 func (r *Run) nameEntry() int {
-	if agent := r.outermostOf(func(i int) bool { return r.Entries[i].Agent == i }); agent != None {
+	if agent := r.outermostOf(r.namesRun); agent != None {
 		return agent
 	}
 	return r.outermostOf(func(i int) bool { return !r.Entries[i].Event.Log })
+}
+
+// namesRun leaves out a sub-agent that is known from log records, since the main agent there has no step.
+func (r *Run) namesRun(i int) bool {
+	if entry := &r.Entries[i]; entry.Event.Logged {
+		return entry.Agent == None && entry.Event.Cause == ""
+	}
+	return r.showsAgent(i) && (r.Entries[i].Event.Span || r.Entries[i].Within != None && r.withinGroups(i))
+}
+
+// withinGroups reports whether a native task was started by a root that only groups agents.
+func (r *Run) withinGroups(i int) bool {
+	outer := &r.Entries[r.Entries[i].Within]
+	if outer.Kind == facts.KindHandoff && outer.Within != None {
+		outer = &r.Entries[outer.Within]
+	}
+	return outer.Event.Groups && outer.Within == None
 }
 
 func (r *Run) name() string {
@@ -128,8 +145,8 @@ func (r *Run) name() string {
 		return ""
 	case r.Entries[i].Event.Workload != nil && r.Entries[i].Event.Workload.Name != "":
 		return r.Entries[i].Event.Workload.Name
-	case r.Entries[i].Agent == i || isNative(r.Entries[i].Event):
-		return strings.TrimPrefix(r.AgentName(i), "agent://")
+	case r.showsAgent(i) || isNative(r.Entries[i].Event):
+		return r.plainName(i)
 	}
 	return cmp.Or(r.Entries[i].Event.Subject, r.Entries[i].Name)
 }
@@ -158,65 +175,4 @@ func (r *Run) about() (about facts.About, sources []int) {
 		}
 	}
 	return about, append(sources, from[:]...)
-}
-
-// input is asked of the outermost steps first, and among equals of the first.
-func (r *Run) input() (text string, source int) {
-	return r.said(func(a, b *Entry) int { return cmp.Compare(a.From, b.From) }, func(i int) string { return r.Entries[i].Event.Asked() })
-}
-
-// output is asked of the outermost steps first, and among equals of the last.
-func (r *Run) output() (text string, source int) {
-	if r.Status == Failed {
-		return "", None
-	}
-	return r.said(func(a, b *Entry) int { return cmp.Compare(b.To, a.To) }, func(i int) string {
-		if e := r.Entries[i].Event; !e.WantsTools {
-			return e.Answered()
-		}
-		return ""
-	})
-}
-
-// said returns the first text that the likeliest steps give, by their ends, starts or log records.
-func (r *Run) said(order func(a, b *Entry) int, read func(i int) string) (text string, source int) {
-	type candidate struct{ step, agents, rank int }
-	var candidates []candidate
-	var logs openSteps[int]
-	agents := make([]int, len(r.Entries)) // how many are around each entry
-	for _, i := range r.Downward {
-		entry := &r.Entries[i]
-		if entry.Within != None {
-			agents[i] = agents[entry.Within]
-			if outer := &r.Entries[entry.Within]; outer.Agent == entry.Within || outer.Kind == facts.KindTool || outer.Event.Session != entry.Event.Session {
-				agents[i]++
-			}
-		}
-		switch {
-		case entry.Event.Log && entry.Within != None:
-			logs.add(entry.Within, i)
-		case entry.Kind != "" && entry.Within == None && !r.Orphan(i):
-			candidates = append(candidates, candidate{i, 0, 0})
-		case entry.Agent == i || entry.Kind == facts.KindTask:
-			candidates = append(candidates, candidate{i, agents[i], 1})
-		case entry.Kind == facts.KindModel:
-			candidates = append(candidates, candidate{i, agents[i] - 1, 2}) // with the agent that made it
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(max(a.agents, 0), max(b.agents, 0)), cmp.Compare(a.rank, b.rank), order(&r.Entries[a.step], &r.Entries[b.step]))
-	})
-	for _, c := range candidates[:min(len(candidates), maxAsked)] {
-		sources := append([]int{c.step, r.Entries[c.step].End}, logs[c.step]...)
-		slices.Reverse(sources[2:])
-		for _, i := range slices.Compact(sources) {
-			if i == None {
-				continue
-			}
-			if text := read(i); text != "" {
-				return text, i
-			}
-		}
-	}
-	return "", None
 }

@@ -29,7 +29,7 @@ func (r *Run) Trim(limit int) []*facts.Event {
 	var events []*facts.Event
 	for i, kept := range t.kept {
 		if kept {
-			events = append(events, r.Entries[i].Event)
+			events = append(events, r.sent[i])
 		}
 	}
 	return events

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // countUsage decides whose tokens count, and which model calls are second reports of one.
@@ -25,6 +26,7 @@ func (r *Run) countUsage() {
 		}
 		entry.Counted = reports && (!in.usage || entry.Kind == facts.KindModel && !in.ownUsage)
 		if entry.Kind == facts.KindModel {
+			r.preferFuller(i, in.call, in.ownCalls)
 			in.call = r.mergeNestedCall(i, in.call, in.ownCalls)
 			in.ownCalls = max(in.ownCalls, 1)
 		}
@@ -41,6 +43,18 @@ func (r *Run) countUsage() {
 		}
 	}
 	r.mergeTwinCalls()
+}
+
+// preferFuller counts the outer of two reports of a call if it has the same tokens, and says more of them.
+func (r *Run) preferFuller(outer, inner, inners int) {
+	if inners != 1 || !r.Entries[inner].Counted || r.Entries[outer].Event.Usage == nil {
+		return
+	}
+	a, b := r.Entries[outer].Event.Usage, r.Entries[inner].Event.Usage
+	parts := func(l *usage.Line) int64 { return l.CacheRead + l.CacheWrite + l.CacheWrite1h + l.Reasoning }
+	if a.Output == b.Output && a.Input >= b.Input && parts(a) >= parts(b) && (parts(a) > parts(b) || a.HasCost && !b.HasCost) {
+		r.Entries[outer].Counted, r.Entries[inner].Counted = true, false
+	}
 }
 
 // mergeNestedCall leaves one step of a model call with others directly within it, and returns that.

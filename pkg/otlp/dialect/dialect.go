@@ -1,7 +1,8 @@
 // Package dialect owns what one span or log record means, whichever framework sent it.
 //
 // Every attribute name is in table.go. A Span gathers what the table knows of, from a request as
-// it is taken in or from a stored event (stored.go), and meaning.go says what that comes to.
+// it is taken in or from a stored event (stored.go), and meaning.go says what that comes to, with mend.go
+// for what a sender says in no attribute.
 // The rules of errors.go and tools.go hold for native events too.
 package dialect
 
@@ -33,11 +34,13 @@ type class struct {
 	waits bool
 	// groups is set for an agent's span that is a graph, a crew or a whole request rather than one agent.
 	groups bool
+	// part is set for a piece of a tool call, which says how the whole went.
+	part bool
 }
 
 var (
 	agent       = &class{kind: KindAgent, ok: aep.TaskCompleted, failed: aep.TaskFailed}
-	workflow    = &class{kind: KindAgent, ok: aep.TaskCompleted, failed: aep.TaskFailed, groups: true}
+	group       = &class{kind: KindAgent, ok: aep.TaskCompleted, failed: aep.TaskFailed, groups: true}
 	modelCall   = &class{kind: KindModel, ok: aep.ToolResult, failed: aep.ToolResult}
 	toolCall    = &class{kind: KindTool, ok: aep.ToolResult, failed: aep.ToolResult}
 	handoff     = &class{kind: KindHandoff, ok: aep.HandoffCompleted, failed: aep.HandoffCompleted}
@@ -48,8 +51,13 @@ var (
 	chain       = &class{kind: KindChain}
 	guardrail   = &class{kind: KindGuardrail}
 	waiting     = &class{kind: KindOther, waits: true}
-	other       = &class{kind: KindOther}
-	unknown     = &class{kind: KindOther}
+	permission  = &class{kind: KindOther, waits: true, part: true}
+	execution   = &class{kind: KindOther, part: true}
+	refusal     = &class{kind: KindTool, part: true}
+	// request is the record of a model call's request, where another has its reply.
+	request = &class{kind: KindOther}
+	other   = &class{kind: KindOther}
+	unknown = &class{kind: KindOther}
 	// A Codon run has no span of its own, so its nodes say how it went.
 	workloadNode  = &class{kind: KindChain, ok: aep.TaskCompleted, failed: aep.TaskFailed}
 	workloadGraph = &class{kind: KindOther, ok: aep.TaskCreated, failed: aep.ErrorRaised}
@@ -73,6 +81,9 @@ const (
 
 	agentName
 	entityName // of the agent, the tool or the guardrail, whichever the span is
+	agentID    // of the sub-agent that a log record is from
+	details    // which only the sender's own mend reads
+	appRoot
 	toolName
 	toAgent
 	callID
@@ -93,6 +104,7 @@ const (
 	cacheWrite1h
 	reasoning
 	usageObject
+	usageDetails
 	inputDetails
 	outputDetails
 	cost
@@ -103,6 +115,7 @@ const (
 	outcome // a word that outcomes knows
 	success
 	blocked
+	httpStatus
 	errorMessage
 	errorType
 	deferral // the class of an exception that only steered the framework
@@ -146,8 +159,10 @@ type dialect struct {
 	// fallback is the class of a sender's other spans, and agent the name of its main agent.
 	fallback *class
 	agent    string
-	// cacheApart is set if input tokens leave out the cached ones.
+	// cacheApart is set if input tokens leave out the cached ones, under the sender's own name for them.
 	cacheApart bool
+	// logsAttempts is set if each attempt at a request has a record, and not only the last.
+	logsAttempts bool
 	// mend makes sense of what the sender says in no attribute.
 	mend func(*Span)
 }
@@ -176,8 +191,10 @@ type vocabulary struct {
 
 var common, ofSenders = index()
 
+// The names of all senders rank from commonRank down, and a sender's own from senderRank.
+const commonRank, senderRank = 1 << 14, 1 << 15
+
 func index() (common *vocabulary, ofSenders []*vocabulary) {
-	const commonRank, senderRank = 1 << 14, 1 << 15
 	common = &vocabulary{&dialect{}, map[string]attribute{}}
 	rank := uint16(commonRank)
 	for i := range table {

@@ -33,6 +33,8 @@ type Ending struct {
 	Outcome Outcome
 	// Message has no traceback. Type is the exception's class, without its package.
 	Message, Type string
+	// Policy is the name of what blocked a step, if that is known.
+	Policy string
 	// InResult says that the message was taken from a tool's result.
 	InResult bool
 }
@@ -51,7 +53,7 @@ var exceptions = map[string]Outcome{
 	// Python, when the reader of a stream stops early
 	"GeneratorExit": Steered, "StopIteration": Steered, "StopAsyncIteration": Steered,
 
-	// LiteLLM and LangChain. Those of OpenAI Agents and Mastra are known by their word "tripwire".
+	// LiteLLM and LangChain. Others are known by guardrailWords.
 	"GuardrailRaisedException": Blocked, "BlockedPiiEntityError": Blocked, "ContentPolicyViolationError": Blocked, "PIIDetectionError": Blocked,
 }
 
@@ -68,12 +70,23 @@ func ReadError(class, text string) Ending {
 		named = ""
 	}
 	e.Outcome = cmp.Or(exceptions[e.Type], exceptions[named], Failed)
-	if words := strings.ToLower(e.Type + " " + e.Message); strings.Contains(strings.ToLower(e.Type), "tripwire") ||
-		strings.Contains(words, "tripwire") && strings.Contains(words, "guardrail") {
+	if e.Outcome == Failed && guardrailWords.MatchString(e.Type+" "+e.Message) {
 		e.Outcome = Blocked
+	}
+	if e.Outcome == Blocked {
+		e.Policy = e.Type
+		if match := namedGuardrail.FindStringSubmatch(e.Message); match != nil {
+			e.Message, e.Policy = match[1], match[2]
+		}
 	}
 	return e
 }
+
+var (
+	// guardrailWords tell a guardrail that tripped from one that broke.
+	guardrailWords = regexp.MustCompile(`(?i)^\w*tripwire|guardrail\w* ?(tripwire|triggered|violat|interven|blocked|validation)|blocked by (a |the )?guardrail`)
+	namedGuardrail = regexp.MustCompile(`^(.*): \{['"]guardrail['"]: ?['"]([^'"]+)`)
+)
 
 // leadingClass returns the name that a text such as "pkg.Class: why" or "(Class(why),)" begins with.
 func leadingClass(text string) string {

@@ -15,25 +15,29 @@ type Meaning struct {
 	Type aep.Type
 	// Waits says that it does no work of its own. Groups says that it is a workflow rather than one agent.
 	Waits, Groups bool
-	// Node says that it is a node of a LangGraph.
-	Node bool
+	// Node says that it is a node of a LangGraph. Part says that it is a piece of a tool call, and tells how the whole went.
+	Node, Part bool
+	// Outermost says that its sender exports no span above it.
+	Outermost bool
+	// MayWait says that it is a tool which waits for approval, unless its sender keeps all content back.
+	MayWait bool
+	// Chain is the name of a chain, where that is not the span's.
+	Chain string
 
 	Agent, Tool, ToAgent string
 	Model, Provider      string
 	CallID, ResponseID   string
 
 	Ending
-	// Policy is the name of what blocked it.
-	Policy string
-	// HasOutput says that it gives some. WantsTools says that it is known to have asked for tools.
-	HasOutput, WantsTools bool
+	// HasInput and HasOutput say that it may give some. WantsTools says that it is known to have asked for tools.
+	HasInput, HasOutput, WantsTools bool
 }
 
 // Meaning is asked once, after all of the span was noted.
 func (s *Span) Meaning() Meaning {
 	c := s.classify()
 	m := Meaning{
-		Kind: c.kind, Waits: c.waits, Groups: c.groups, Node: s.isNode(),
+		Kind: c.kind, Waits: c.waits, Groups: c.groups, Node: s.isNode(), Part: c.part, MayWait: s.mayWait, Outermost: s.text(appRoot) == "true",
 		Agent: s.text(agentName), Tool: s.text(toolName), ToAgent: s.text(toAgent),
 		Model: s.text(model), Provider: s.text(provider), CallID: s.text(callID), ResponseID: s.text(responseID),
 	}
@@ -42,14 +46,19 @@ func (s *Span) Meaning() Meaning {
 		m.Agent = cmp.Or(s.text(agentName, entityName), s.words.agent, withoutOperation(s.name))
 	case KindTool:
 		m.Tool = cmp.Or(s.text(toolName, entityName), withoutOperation(s.name))
+		m.ToAgent = TransferTo(m.Tool, s.Get(Input))
+	case KindChain:
+		m.Chain = s.text(entityName)
 	}
 	reason := s.finishReason()
 	m.Ending = s.ending(c, reason)
 	if m.Outcome == Blocked && c == guardrail {
 		m.Policy = cmp.Or(s.text(entityName), s.name)
 	}
-	m.HasOutput = s.has(Output) || s.has(OutputMessages) || s.flatText
-	m.WantsTools = s.flatCalls || slices.Contains(toolReasons, reason) || s.has(ToolCalls) && c == modelCall
+	_, isReply, isMessage := MessageIn(s.name)
+	m.HasInput = s.has(Input) || s.has(InputMessages) || s.has(MessageEvents) || s.inputApart || s.isLog && isMessage && !isReply
+	m.HasOutput = s.has(Output) || s.has(OutputMessages) || s.has(MessageEvents) || s.flatText || s.isLog && isReply
+	m.WantsTools = s.flatCalls || slices.Contains(toolReasons, reason) || s.has(ToolCalls) && reason == ""
 	m.Type = c.eventType(m.Outcome, s.Root)
 	return m
 }
@@ -86,22 +95,6 @@ func (s *Span) classify() *class {
 	}
 	s.mendLangGraph()
 	return s.class
-}
-
-// runName is what LangChain calls the span.
-func (s *Span) runName() string { return cmp.Or(s.text(entityName), s.name) }
-
-func (s *Span) isNode() bool { return s.has(graphNode) && s.text(graphNode) == s.runName() }
-
-// mendLangGraph finds agents by LangChain's metadata. Instrumentations only guess at them, by the word "agent" in a name.
-func (s *Span) mendLangGraph() {
-	switch {
-	case s.class != chain && s.class != agent && s.class != workflow:
-	case s.has(graphAgent) && s.text(graphAgent) == s.runName():
-		s.class = agent
-	case s.runName() == "agent" && s.isNode(): // the node of a ready-made agent that calls its model
-		s.class = chain
-	}
 }
 
 // onlyWaits knows the spans that ASGI's instrumentation makes while a request is held open.
@@ -158,8 +151,11 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 	switch {
 	case e.Outcome == Interrupted || e.Outcome == Steered:
 		return Ending{Outcome: e.Outcome}
-	case said == Blocked || s.text(blocked) == "true" || c == guardrail && failed && said != Failed:
+	case said == Blocked || s.text(blocked) == "true" || c == guardrail && failed && !s.guardrailBroke(e):
 		e.Outcome, e.Message = Blocked, cmp.Or(e.Message, finishReason)
+		if c.part {
+			e.Policy = "permissions"
+		}
 		return e
 	case failed && c == toolCall && e.Message == e.Type:
 		result, _ := ResultError(s.Get(Output))
@@ -168,6 +164,9 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 		}
 		return e
 	case failed:
+		if outcomes[finishReason] == Failed {
+			e.Message = cmp.Or(e.Message, "Stopped for the reason "+finishReason)
+		}
 		return e
 	case said == Interrupted || s.outputInterrupts(c):
 		return Ending{Outcome: Interrupted}
@@ -177,6 +176,11 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 		}
 	}
 	return Ending{}
+}
+
+// guardrailBroke tells one that could not do its check from one that raised an error to stop the run.
+func (s *Span) guardrailBroke(e Ending) bool {
+	return s.text(outcome) == "guardrail_failed_to_respond" || strings.HasPrefix(e.Message, "Guardrail execution failed")
 }
 
 // Raised reports whether the span recorded an exception, which it may have got over.
@@ -193,17 +197,34 @@ func told(v Value) string {
 
 // outputInterrupts knows the state of a LangGraph that stopped for a person.
 func (s *Span) outputInterrupts(c *class) bool {
-	return (c.kind == KindChain || c.kind == KindAgent) && strings.Contains(s.Get(Output).data, "__interrupt__")
+	output := s.Get(Output)
+	return (c.kind == KindChain || c.kind == KindAgent) && strings.Contains(output.data, "__interrupt__") &&
+		!cmp.Or(output.Structured().Get("__interrupt__"), output.Structured().Get("outputs", "__interrupt__")).IsEmpty()
 }
 
-// Took is how long the step that a log record stands for took.
-func (s *Span) Took() (time.Duration, bool) {
-	return s.duration(milliseconds, time.Millisecond), s.has(milliseconds)
+// Record is what only a log record of a coding agent says.
+type Record struct {
+	// Step says that it is all that its sender says of a step. MayRetry says that a call which failed may be tried again.
+	Step, MayRetry bool
+	// Took is how long the step took, or the request whose reply a later record has.
+	Took  time.Duration
+	Timed bool
+	// Sender is the name of the main agent. AgentID is set in a sub-agent's records.
+	Sender, AgentID string
 }
 
-// StandsForStep reports whether a log record is all that its sender says of a step. It is asked after Meaning.
-func (s *Span) StandsForStep() bool {
-	return !s.Traced && s.words.agent != "" && s.class.kind != KindOther
+// Record is asked after Meaning.
+func (s *Span) Record() Record {
+	r := Record{Step: !s.Traced && s.words.agent != "" && s.class.kind != KindOther, Sender: s.words.agent}
+	if !s.Traced {
+		r.AgentID = s.text(agentID)
+	}
+	if r.Step || s.class == request && !s.Traced {
+		r.Took, r.Timed = s.duration(milliseconds, time.Millisecond), s.has(milliseconds)
+	}
+	status := s.text(httpStatus)
+	r.MayRetry = s.words.logsAttempts && (!strings.HasPrefix(status, "4") || slices.Contains([]string{"401", "408", "429"}, status))
+	return r
 }
 
 // FirstToken is how long a model took to begin its reply, or 0.

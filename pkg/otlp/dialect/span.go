@@ -115,6 +115,9 @@ type header struct {
 	exceptionType, exceptionMessage Value
 	// flatText and flatCalls say what the flattened output messages have.
 	flatText, flatCalls bool
+	// inputApart says that there are input messages in flattened attributes or span events.
+	inputApart bool
+	mayWait    bool
 	stored
 }
 
@@ -151,6 +154,7 @@ func isEmptyMessages(fact Fact, v Value) bool {
 func (s *Span) noteLeaf(list Fact, path string, v Value) {
 	switch {
 	case list != OutputMessages:
+		s.inputApart = true
 	case strings.Contains(path, "tool_calls.") || strings.Contains(path, "function_call"):
 		s.flatCalls = true
 	case strings.HasSuffix(path, "finish_reason"):
@@ -169,7 +173,8 @@ func (s *Span) NoteResource(name string, v Value) {
 
 // NoteEvent takes in a span event, whose attributes go to NoteOfEvent next.
 func (s *Span) NoteEvent(name string) {
-	if s.event = name; name == exceptionEvent {
+	s.event, s.inputApart = name, s.inputApart || messageEvents[name] != ""
+	if name == exceptionEvent {
 		s.exceptionType, s.exceptionMessage = Value{}, Value{}
 	}
 }
@@ -187,7 +192,7 @@ func (s *Span) NoteOfEvent(name string, v Value) {
 		s.offer(Output, v)
 	case s.event == "gen_ai.tool.message" && name == "content" && s.class == toolCall:
 		s.offer(Input, v)
-	case strings.HasPrefix(name, "gen_ai."):
+	case strings.HasPrefix(name, "gen_ai.") || s.event == "tool.output":
 		if a := s.words.attributes[name]; a.fact != noFact && a.fact <= Output {
 			s.offer(a.fact, v)
 		}
@@ -220,16 +225,18 @@ func (s *Span) text(choices ...Fact) string {
 			continue
 		}
 		if text := s.values[choice].String(); text != "" {
-			return unquoted(text)
+			return Unquoted(text)
 		}
 	}
 	return ""
 }
 
-// unquoted reads a text that was sent as JSON, as Langfuse sends metadata and times.
-func unquoted(text string) string {
+// Unquoted reads a text that was sent as JSON, as decorators send what a function returned.
+func Unquoted(text string) string {
 	if len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' {
-		return scan.Value(text).Str()
+		if json := scan.New(scan.Value(text)); len(json.Value()) == len(text) {
+			return scan.Value(text).Str()
+		}
 	}
 	return text
 }

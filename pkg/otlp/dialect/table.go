@@ -1,16 +1,14 @@
 package dialect
 
-import "strings"
-
 var table = []dialect{
 	{ // OpenTelemetry GenAI, with its former names, common misspellings, and the values that senders add
 		classifiers: []classifier{
-			// LangSmith calls a chain "chain" or "chat", and an agent's every step "invoke_agent", by the operation.
+			// This comes first, since LangSmith's operation is a guess from it.
 			{"langsmith.span.kind", map[string]*class{
 				"chain": chain, "llm": modelCall, "embedding": modelCall, "tool": toolCall, "retriever": retrieval, "prompt": other, "parser": other,
 			}},
 			{"gen_ai.operation.name", map[string]*class{
-				"invoke_agent": agent, "invoke_workflow": workflow, "invoke_swarm": workflow, "invoke_graph": workflow,
+				"invoke_agent": agent, "invoke_workflow": agent, "invoke_swarm": group, "invoke_graph": group,
 				"create_agent": preparation, "plan": preparation,
 				"agent_step": chain, "execute_event_loop_cycle": chain, "execute_task": chain, "invoke_node": chain,
 				"chat": modelCall, "text_completion": modelCall, "generate_content": modelCall, "embeddings": modelCall,
@@ -115,7 +113,7 @@ var table = []dialect{
 		classifiers: []classifier{
 			{"llm.request.type", map[string]*class{"chat": modelCall, "completion": modelCall, "embedding": modelCall, "rerank": modelCall}},
 			{"traceloop.span.kind", map[string]*class{
-				"agent": agent, "workflow": workflow, "task": chain, "tool": toolCall, "handoff": handoff, "guardrail": guardrail,
+				"agent": agent, "workflow": agent, "task": chain, "tool": toolCall, "handoff": handoff, "guardrail": guardrail,
 			}},
 		},
 		facts: map[Fact][]string{
@@ -178,6 +176,7 @@ var table = []dialect{
 			user:           {"langfuse.user.id"},
 			release:        {"langfuse.version"},
 			tags:           {"langfuse.trace.tags", "langfuse.tags"},
+			appRoot:        {"langfuse.internal.is_app_root", "langfuse.internal.as_root"},
 		},
 		metadataUnder: []string{"langfuse.trace.metadata.", "langfuse.observation.metadata."},
 	},
@@ -233,10 +232,12 @@ var table = []dialect{
 			deferral:      {"pydantic_ai.tool.deferral.name"},
 		},
 		metadataUnder: []string{"pydantic_ai.run.metadata."},
+		mend:          mendPydanticAI,
 	},
 	{ // Strands
 		senders: []string{"strands"},
-		facts:   map[Fact][]string{firstTokenMilliseconds: {"gen_ai.server.time_to_first_token"}},
+		facts:   map[Fact][]string{firstTokenMilliseconds: {"gen_ai.server.time_to_first_token"}, details: {"strands.cancellation.type"}},
+		mend:    mendStrands,
 	},
 	{ // Google ADK
 		senders: []string{"gcp.vertex.agent"},
@@ -247,14 +248,20 @@ var table = []dialect{
 		senders: []string{"openinference.instrumentation.openai_agents"},
 		mend:    mendOpenAIAgents,
 	},
+	{ // CrewAI, through OpenInference
+		senders: []string{"openinference.instrumentation.crewai"},
+		facts:   map[Fact][]string{details: {"crew_tasks"}},
+		mend:    mendCrewAI,
+	},
 	{ // LiteLLM
 		senders:     []string{"litellm"},
 		classifiers: []classifier{{"litellm.guardrail.name", map[string]*class{whatever: guardrail}}},
 		names:       map[string]*class{"litellm_request": modelCall},
 		facts: map[Fact][]string{
-			entityName: {"litellm.guardrail.name", "guardrail_name"},
-			outcome:    {"litellm.guardrail.status", "guardrail_status"},
-			user:       {"litellm.end_user.id"},
+			entityName:   {"litellm.guardrail.name", "guardrail_name"},
+			outcome:      {"litellm.guardrail.status", "guardrail_status"},
+			user:         {"litellm.end_user.id"},
+			usageDetails: {"metadata.usage_object"},
 		},
 		metadataUnder: []string{"metadata.", "litellm.metadata."},
 	},
@@ -262,13 +269,17 @@ var table = []dialect{
 		senders: []string{"com.anthropic.claude_code", "claude_code."},
 		names: map[string]*class{
 			"claude_code.interaction": agent, "claude_code.llm_request": modelCall, "claude_code.tool": toolCall,
-			"claude_code.tool.execution": chain, "claude_code.tool.blocked_on_user": waiting,
-			"api_request": modelCall, "api_error": modelCall, "tool_result": toolCall,
+			"claude_code.tool.execution": execution, "claude_code.tool.blocked_on_user": permission,
+			"api_request": modelCall, "api_error": modelCall, "tool_result": toolCall, "subagent_completed": agent,
 		},
 		facts: map[Fact][]string{
-			Input:                  {"user_prompt", "prompt", "tool_input", "tool_parameters", "full_command", "file_path"},
-			Output:                 {"response.model_output", "response"},
-			toolName:               {"tool_name"},
+			Input:                  {"user_prompt", "prompt", "tool_input", "full_command", "file_path"},
+			details:                {"tool_parameters"},
+			agentID:                {"agent_id"},
+			entityName:             {"agent_type"},
+			toAgent:                {"subagent_type"},
+			Output:                 {"response.model_output", "response", "output"},
+			toolName:               {"gen_ai.tool.name", "tool_name"},
 			callID:                 {"tool_use_id"},
 			model:                  {"model"},
 			responseID:             {"request_id"},
@@ -285,9 +296,10 @@ var table = []dialect{
 			success:                {"success"},
 			errorMessage:           {"error"},
 			errorType:              {"error_type"},
-			user:                   {"user.email"},
+			conversation:           {"session.id"},
+			user:                   {"enduser.id", "user.email"},
 		},
-		agent: "claude-code", cacheApart: true,
+		fallback: other, agent: "claude-code", cacheApart: true, mend: mendClaudeCode,
 	},
 	{ // Codex
 		senders: []string{"codex"},
@@ -308,9 +320,11 @@ var table = []dialect{
 			outcome:                {"decision"},
 			success:                {"success"},
 			conversation:           {"conversation.id"},
-			user:                   {"user.email", "user.account_id"},
+			user:                   {"enduser.id", "user.email", "user.account_id"},
+			environment:            {"deployment.environment.name", "env"},
+			httpStatus:             {"http.response.status_code"},
 		},
-		agent: "codex", mend: mendCodex,
+		agent: "codex", logsAttempts: true, mend: mendCodex,
 	},
 	{ // Codex's own counts, which others have taken up
 		facts: map[Fact][]string{
@@ -321,43 +335,6 @@ var table = []dialect{
 			reasoning:    {"codex.usage.reasoning_output_tokens"},
 		},
 	},
-}
-
-// mendADK knows a transfer, and the span that only sums up tools that ran side by side.
-func mendADK(s *Span) {
-	switch s.text(toolName) {
-	case "(merged tools)", "(merged)":
-		s.class = other
-		s.forget(toolName)
-	case "transfer_to_agent":
-		s.class = handoff
-		s.set(toAgent, JSON(s.Get(Input).Structured().Get("agent_name")))
-	}
-}
-
-// mendOpenAIAgents knows a handoff, which is sent as a tool, and the trace, which is sent as an agent.
-func mendOpenAIAgents(s *Span) {
-	to, handsOff := strings.CutPrefix(s.name, "handoff to ")
-	switch {
-	case s.class == toolCall && !s.has(toolName) && (handsOff || s.name == "handoff"):
-		s.class = handoff
-		if handsOff {
-			s.set(toAgent, Text(to))
-		}
-	case s.class == agent && !s.has(agentName) && !s.has(entityName):
-		s.class = workflow
-	}
-}
-
-// mendCodex finds the model calls among the many spans and records of a stream.
-func mendCodex(s *Span) {
-	switch {
-	case s.class != nil:
-	case s.has(inputTokens), s.has(errorMessage) && (s.name == "codex.api_request" || s.name == "codex.sse_event"):
-		s.class = modelCall
-	default:
-		s.class = other
-	}
 }
 
 type named struct {
@@ -402,9 +379,11 @@ var firstTokenEvents = []string{
 // outcomes has the words of statuses, levels, decisions and finish reasons, in lower case.
 var outcomes = map[string]Outcome{
 	"error": Failed, "failed": Failed, "failure": Failed, "guardrail_failed_to_respond": Failed,
+	"limit_turns": Failed, "limit_total_tokens": Failed, "limit_output_tokens": Failed, "limit_structured_output_attempts": Failed,
+	"model_context_window_exceeded": Failed, "malformed_function_call": Failed,
 
 	"content_filter": Blocked, "content-filter": Blocked, "content_filtered": Blocked, "guardrail_intervened": Blocked,
-	"safety": Blocked, "prohibited_content": Blocked, "blocklist": Blocked, "spii": Blocked, "reject": Blocked, "denied": Blocked,
+	"safety": Blocked, "prohibited_content": Blocked, "blocklist": Blocked, "spii": Blocked, "reject": Blocked, "denied": Blocked, "abort": Blocked,
 
 	"interrupt": Interrupted, "interrupted": Interrupted, "input_required": Interrupted, "input-required": Interrupted,
 }

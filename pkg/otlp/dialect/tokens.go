@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,21 +28,24 @@ func (s *Span) Tokens() (r usage.Reported, reported bool) {
 		Input: count(inputTokens), Output: count(outputTokens), Reasoning: count(reasoning),
 		CacheRead: count(cacheRead), CacheWrite: count(cacheWrite), CacheWrite1h: count(cacheWrite1h),
 	}
-	r.Total, r.CacheApart = count(totalTokens), s.words.cacheApart
-	if s.has(inputDetails) || s.has(outputDetails) {
-		// LangSmith sends these as Python's repr.
-		details := `{"input_token_details":` + s.detailsJSON(inputDetails) + `,"output_token_details":` + s.detailsJSON(outputDetails) + `}`
-		d := usage.Read(gjson.Parse(details))
+	r.Total, r.CacheApart = count(totalTokens), s.words.cacheApart && s.ranks[inputTokens] > commonRank
+	if s.has(usageDetails) || s.has(inputDetails) || s.has(outputDetails) {
+		d := usage.Read(gjson.Parse(s.detailsJSON()))
 		r.CacheRead, r.CacheWrite, r.Reasoning = max(r.CacheRead, d.CacheRead), max(r.CacheWrite, d.CacheWrite), max(r.Reasoning, d.Reasoning)
+		r.CacheWrite1h = max(r.CacheWrite1h, d.CacheWrite1h)
 	}
 	return r, reported
 }
 
-func (s *Span) detailsJSON(fact Fact) string {
-	if json := scan.Held(strings.ReplaceAll(s.text(fact), "'", `"`)); json != "" {
-		return string(json)
+// fromRepr is enough for Python's repr of counts, in which LiteLLM and LangSmith give the parts of their tokens.
+var fromRepr = strings.NewReplacer("'", `"`, "None", "null")
+
+func (s *Span) detailsJSON() string {
+	object := func(fact Fact) string { return string(cmp.Or(scan.Held(fromRepr.Replace(s.text(fact))), "{}")) }
+	if s.has(usageDetails) {
+		return object(usageDetails)
 	}
-	return "{}"
+	return `{"input_token_details":` + object(inputDetails) + `,"output_token_details":` + object(outputDetails) + `}`
 }
 
 // langfuseTokens reads a provider's own object, or Langfuse's, in which no count is part of another.

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
@@ -59,6 +60,9 @@ func Result(output scan.Value) scan.Value {
 	result, _ := unwrapResult(output.Structured())
 	return result
 }
+
+// failedMessage is the repr of a LangChain ToolMessage with an error, as the AEP SDK sends it.
+var failedMessage = regexp.MustCompile(`(?s)^content=['"](.*?)['"] (?:name|id|tool_call_id)=.* status='error'$`)
 
 // ResultText is Result if that is a text, and otherwise "".
 func ResultText(output Value) string {
@@ -154,6 +158,11 @@ func (w *wrapper) inner() scan.Value {
 func ResultError(output Value) (message string, failed bool) {
 	if !strings.Contains(output.data, "rror") && !strings.Contains(output.data, "failed") {
 		return "", false
+	}
+	if strings.Contains(output.data, " status='error'") {
+		if match := failedMessage.FindStringSubmatch(output.String()); match != nil {
+			return match[1], true
+		}
 	}
 	result, failed := unwrapResult(output.Structured())
 	var reason scan.Value

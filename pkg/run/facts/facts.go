@@ -43,16 +43,25 @@ type Event struct {
 	Span bool
 	// Log says that it is a log record that only adds to what its span, Cause, says.
 	Log bool
+	// Logged says that it is a Span that a log record stands in for. Its run has no span that ends it.
+	// MayRetry says that its sender may try it again, if it failed.
+	Logged, MayRetry bool
+	// Part says that it is a piece of a tool call, such as the wait for permission, and tells how the whole went.
+	Part bool
+	// MayWait says that it is a tool which waits for approval, unless its sender keeps all content back.
+	MayWait bool
 	// Outermost says that no span above this one is to be expected: its parent is in
 	// another process, or its sender has no span for a whole run.
 	Outermost bool
 	// Unfinished says that the span was sent as it began. SpanID is then the ID that it will have once it has ended.
+	// The record of a sub-agent has one too: the Cause of the records that are its work.
 	Unfinished bool
 	SpanID     string
 	// Waits says that the span does no work of its own, as a web framework's receive does.
 	Waits bool
-	// Groups says that an agent's span is a workflow, such as a graph or a crew, which may only hold agents.
-	// Node says that the span is a node of a graph, which shows its parent to be that graph.
+	// Groups says that an agent's span or a task may only hold agents, as an unnamed graph does, and that its end proves nothing.
+	// Node says that a span is a node of a graph, which shows its parent to be that graph. On a
+	// native event it says that the task, or the handoff to it, is one of the nodes that an agent is built of.
 	Groups, Node bool
 
 	// An event is at most one of these three. Interrupted means that it hands over to a
@@ -60,6 +69,8 @@ type Event struct {
 	Failed, Blocked, Interrupted bool
 	// Answer says that it ends with a result for whoever asked. WantsTools says that a model asked for tools instead.
 	Answer, WantsTools bool
+	// Asks is false if Asked is sure to be "".
+	Asks bool
 
 	// HasDuration is false if there is no payload.duration_ms, or the span's times were impossible.
 	HasDuration bool
@@ -103,7 +114,7 @@ type About struct {
 // Asked returns the start of what the user last asked, as plain text. It costs far
 // more than the other facts, and so is worked out only when called.
 func (e *Event) Asked() string {
-	if e.body == nil {
+	if e.body == nil || !e.Asks {
 		return e.asked
 	}
 	return gist(messages.Asked(e.body))
@@ -111,7 +122,7 @@ func (e *Event) Asked() string {
 
 // Answered is Asked for the answer.
 func (e *Event) Answered() string {
-	if e.body == nil || !e.Answer && !e.Log {
+	if e.body == nil || !e.Answer {
 		return e.answer
 	}
 	return gist(messages.Answered(e.body))

@@ -16,13 +16,15 @@ import (
 type payload struct {
 	// holds is "span" or "log" if Reader.span has one.
 	holds string
+	// asks and answers say that it has a member that may hold a question, or an answer.
+	asks, answers bool
 
 	kind, duration, agent, toolName, tool, task, node, toAgent, callID scan.Value
 	err, errorType, message, status                                    scan.Value
 	policy, action, reason                                             scan.Value
 	arguments, result, outputMessages                                  scan.Value
 	model, usage, cost, firstToken, responseID                         scan.Value
-	workload                                                           scan.Value
+	framework, fromAgent, workload                                     scan.Value
 	about                                                              aboutMembers
 	// exported are the attributes of a span that the AEP SDK's exporter made into an event.
 	exported [2]scan.Value
@@ -60,6 +62,10 @@ func (p *payload) place(name string) *scan.Value {
 		return &p.tool
 	case "task":
 		return &p.task
+	case "framework":
+		return &p.framework
+	case "from_agent":
+		return &p.fromAgent
 	case "node":
 		return &p.node
 	case "to_agent":
@@ -110,16 +116,25 @@ func (r *Reader) readPayload(json *scan.Scanner) {
 	p := &r.payload
 	*p = payload{}
 	for name := range json.Members {
-		switch place := p.place(name); {
-		case place != nil:
-			*place = json.Value()
+		switch {
 		case name == "span" && json.Peek() == '{':
 			p.holds = "span"
 			r.span.ReadSpan(json)
 		case name == "log" && json.Peek() == '{':
 			p.holds = "log"
 			r.span.ReadLog(json)
+		default:
+			p.note(name, json.Value())
 		}
+	}
+}
+
+func (p *payload) note(name string, v scan.Value) {
+	if place := p.place(name); place != nil {
+		*place = v
+	}
+	if !v.IsEmpty() {
+		p.asks, p.answers = p.asks || messages.HoldsQuestion(name), p.answers || messages.HoldsAnswer(name)
 	}
 }
 
@@ -136,9 +151,17 @@ func (r *Reader) fromNative(e *Event, labels scan.Value) {
 	e.Usage = p.line(e)
 	e.About = r.about(p.about.with(labels))
 
+	if e.Type == aep.ToolCalled {
+		e.ToAgent = cmp.Or(e.ToAgent, r.name(dialect.TransferTo(e.Tool, dialect.JSON(p.arguments))))
+	}
+	// The AEP SDK makes a task of each node of a graph, and of a trace of OpenAI Agents, which always completes.
+	e.Node = p.kind == `"node"` && dialect.IsPlumbing(e.Task) || p.fromAgent != "" && dialect.IsPlumbing(e.ToAgent)
+	e.Groups = p.framework == `"openai-agents"` && p.kind == `"workflow"` || p.kind == `"graph"` && e.Task == dialect.UnnamedGraph
+
+	e.Asks = p.asks
 	r.end(e, p.ending(e.Type))
 	e.WantsTools = p.outputMessages != "" && messages.AsksForTools(p.outputMessages)
-	e.Answer = e.succeeded() && !e.WantsTools && (!p.result.IsEmpty() || !p.outputMessages.IsEmpty())
+	e.Answer = e.succeeded() && !e.WantsTools && p.answers
 	if p.exported[0].IsObject() {
 		r.fromExported(e)
 	}

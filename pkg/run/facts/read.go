@@ -119,6 +119,7 @@ func (r *Reader) end(e *Event, ending dialect.Ending) {
 	}
 	if e.Blocked {
 		e.Reason = cmp.Or(e.Reason, e.Error)
+		e.Policy = cmp.Or(e.Policy, r.name(ending.Policy))
 	}
 }
 

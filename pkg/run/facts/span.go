@@ -36,10 +36,11 @@ func (r *Reader) fromSpan(e *Event) {
 	if e.Unfinished = s.Unfinished; e.Unfinished {
 		e.SpanID = strings.TrimSuffix(e.ID, "-start")
 	}
-	r.fromMeaning(e, s.Meaning())
+	m := s.Meaning()
+	r.fromMeaning(e, m)
 	e.FirstToken = s.FirstToken()
 	e.Workload = r.workload(p.workload)
-	e.Outermost = s.Remote || e.Workload != nil && e.Workload.RunID != ""
+	e.Outermost = s.Remote || m.Outermost || e.Workload != nil && e.Workload.RunID != ""
 	if s.Partial || !s.HasClass() {
 		r.fillFromFields(e)
 	}
@@ -71,14 +72,27 @@ func (r *Reader) fillFromFields(e *Event) {
 func (r *Reader) fromLog(e *Event) {
 	s := &r.span
 	m := s.Meaning()
-	if !s.StandsForStep() {
-		e.Log, e.About = true, r.about(s.About())
+	record := s.Record()
+	e.Duration, e.HasDuration = record.Took, record.Timed
+	switch {
+	case record.AgentID == "":
+	case m.Kind == KindAgent:
+		e.SpanID = r.id("agent:" + record.AgentID)
+	default:
+		e.Cause = r.id("agent:" + record.AgentID)
+	}
+	if record.Step {
+		e.Span, e.Logged, e.MayRetry, e.FirstToken = true, true, record.MayRetry, s.FirstToken()
+		r.fromMeaning(e, m)
+		e.Agent = cmp.Or(e.Agent, record.Sender)
 		return
 	}
-	e.Span, e.Outermost = true, true
-	e.Duration, e.HasDuration = s.Took()
-	e.FirstToken = s.FirstToken()
-	r.fromMeaning(e, m)
+	e.Log, e.About, e.CallID = true, r.about(s.About()), own(m.CallID, maxTextBytes)
+	if m.Kind == KindTool {
+		e.Arguments = hashArguments(s.Get(dialect.Input).Stored())
+	} else {
+		e.Asks, e.Answer = m.HasInput, m.HasOutput
+	}
 }
 
 func (r *Reader) fromMeaning(e *Event, m dialect.Meaning) {
@@ -86,7 +100,7 @@ func (r *Reader) fromMeaning(e *Event, m dialect.Meaning) {
 	e.Kind, e.Waits, e.Groups, e.Node = m.Kind, m.Waits, m.Groups, m.Node
 	e.Agent, e.Tool, e.ToAgent, e.Model = r.name(m.Agent), r.name(m.Tool), r.name(m.ToAgent), r.name(m.Model)
 	e.CallID, e.ResponseID = own(m.CallID, maxTextBytes), own(m.ResponseID, maxTextBytes)
-	e.Policy = r.name(m.Policy)
+	e.Task, e.Part, e.MayWait, e.Asks = r.name(m.Chain), m.Part, m.MayWait, m.HasInput
 	r.end(e, m.Ending)
 	e.Usage, e.About = r.spanLine(e), r.about(s.About())
 

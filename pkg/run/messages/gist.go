@@ -15,6 +15,16 @@ var (
 	answerKeys   = []string{"answer", "final_answer", "final_output", "response", "reply", "output", "result", "raw", "summary", "text", "content"}
 )
 
+// HoldsQuestion reports whether Asked reads a member of a native payload.
+func HoldsQuestion(name string) bool {
+	return name == inputSide.native || slices.Contains(questionKeys, name)
+}
+
+// HoldsAnswer is HoldsQuestion for Answered.
+func HoldsAnswer(name string) bool {
+	return name == outputSide.native || slices.Contains(answerKeys, name)
+}
+
 // Asked returns what the user last asked in a stored event, or "". It reads only the messages that it needs.
 func Asked(event []byte) string {
 	s := find(scan.Of(event))
@@ -66,6 +76,11 @@ func AsksForTools(output scan.Value) bool {
 	return last.Role == assistant && last.ToolCalls != nil
 }
 
+func (c conversation) endsEmpty() bool {
+	last, isMessage := c.last()
+	return isMessage && last.isEmpty()
+}
+
 func (c conversation) last() (last Message, isMessage bool) {
 	if len(c.entries) == 0 {
 		return Message{}, false
@@ -96,7 +111,7 @@ func words(v scan.Value, keys []string, depth int) string {
 
 // plainText drops what only stands for a text that was kept back.
 func plainText(text string) string {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(dialect.Unquoted(text))
 	if dialect.IsWithheld(text) {
 		return ""
 	}

@@ -54,16 +54,21 @@ func (m *Message) isEmpty() bool {
 // Of returns the messages of a stored event: those of a span or a log record in any dialect, or payload.input_messages
 // and payload.output_messages. What it cannot read as messages, such as JSON that was cut, it gives as the text of one.
 //
-// logs are the span's log records, in order. They give each side that the span itself has no messages of.
-func Of(event []byte, logs ...[]byte) Messages {
+// beside are the other events of its step, in order: its end, its log records, or a second report of it.
+// They give each side that the event itself has no messages of.
+func Of(event []byte, beside ...[]byte) Messages {
 	own := find(scan.Of(event))
 	all := Messages{Input: own.input(), Output: own.output()}
-	var logged Messages
-	for _, log := range logs {
-		record := find(scan.Of(log))
-		logged.Input, logged.Output = append(logged.Input, record.input()...), append(logged.Output, record.output()...)
+	var logged, other Messages
+	for _, event := range beside {
+		s := find(scan.Of(event))
+		if s.isLog {
+			logged.Input, logged.Output = append(logged.Input, s.input()...), append(logged.Output, s.output()...)
+		} else {
+			other.Input, other.Output = fuller(other.Input, s.input()), fuller(other.Output, s.output())
+		}
 	}
-	all.Input, all.Output = fuller(all.Input, logged.Input), fuller(all.Output, logged.Output)
+	all.Input, all.Output = fuller(all.Input, fuller(other.Input, logged.Input)), fuller(all.Output, fuller(other.Output, logged.Output))
 	nameResults(all.Input)
 	return all
 }

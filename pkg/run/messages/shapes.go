@@ -171,7 +171,10 @@ func message(o object, known, usual string) (all []Message, isMessage bool) {
 		o = o.lift("content")
 	}
 	named, kind := o.text("role"), o.text("type")
-	content, calls := o.get("parts", "contents", "content", "message", "text"), o.get("tool_calls", "toolCalls")
+	content, calls := o.get("parts", "contents", "content", "text"), o.get("tool_calls", "toolCalls")
+	if inner := o.get("message"); content == "" && !inner.Structured().IsObject() { // Strands' reply
+		content = inner
+	}
 	m := Message{Role: cmp.Or(roles[named], named, roles[kind], known, usual), ToolCalls: toolCalls(calls)}
 	if named == "" && roles[kind] == "" && known == "" {
 		// OpenAI's Responses API lists calls, results and thinking beside the messages.

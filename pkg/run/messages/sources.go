@@ -12,8 +12,9 @@ type sources struct {
 	// payload has the members of a native event.
 	payload object
 	span    dialect.Span
-	isSpan  bool
-	kind    string
+	// isSpan is true of a log record too.
+	isSpan, isLog bool
+	kind          string
 }
 
 func find(event scan.Value) *sources {
@@ -30,7 +31,7 @@ func find(event scan.Value) *sources {
 				s.isSpan = true
 			case name == "log" && json.Peek() == '{':
 				s.span.ReadLog(&json)
-				s.isSpan = true
+				s.isSpan, s.isLog = true, true
 			case name == "gen_ai" || name == "attributes": // as the AEP SDK's span exporter sends them
 				for name := range json.Members {
 					s.span.Note(name, dialect.JSON(json.Value()))
@@ -48,25 +49,32 @@ func find(event scan.Value) *sources {
 type side struct {
 	role            string
 	native          string
+	ofTool          []string
 	messages, plain dialect.Fact
 }
 
 var (
-	inputSide  = side{user, "input_messages", dialect.InputMessages, dialect.Input}
-	outputSide = side{assistant, "output_messages", dialect.OutputMessages, dialect.Output}
+	inputSide  = &side{user, "input_messages", []string{"arguments", "args"}, dialect.InputMessages, dialect.Input}
+	outputSide = &side{assistant, "output_messages", []string{"output", "result"}, dialect.OutputMessages, dialect.Output}
 )
 
 // of returns the likeliest source of one side.
-func (s *sources) of(side side) conversation {
+func (s *sources) of(side *side) conversation {
 	if v := s.payload.get(side.native); v != "" {
 		return read(v, side.role)
+	}
+	if v := s.payload.get(side.ofTool...); v != "" && s.payload.get("tool_name", "tool") != "" && s.payload.get("model") == "" {
+		return conversation{role: side.role, other: v}
 	}
 	plain := s.span.Get(side.plain).Stored()
 	if s.kind == dialect.KindTool && plain != "" {
 		return conversation{role: side.role, other: unwrapped(plain, side)}
 	}
 	if v := s.span.Get(side.messages).Stored(); v != "" {
-		return read(v, side.role)
+		// LiteLLM leaves the calls that a model asked for out of its reply, and flattens them.
+		if c := read(v, side.role); side == inputSide || !c.endsEmpty() || unflatten(s.span.Attributes, side.messages) == nil {
+			return c
+		}
 	}
 	// OpenInference flattens only the first message of a chain's state.
 	if s.kind != dialect.KindChain && s.kind != dialect.KindAgent || plain == "" {
@@ -83,7 +91,7 @@ func (s *sources) of(side side) conversation {
 	return read(plain, side.role)
 }
 
-func unwrapped(v scan.Value, side side) scan.Value {
+func unwrapped(v scan.Value, side *side) scan.Value {
 	if side == inputSide {
 		return dialect.Arguments(v)
 	}
@@ -91,7 +99,7 @@ func unwrapped(v scan.Value, side side) scan.Value {
 }
 
 // inEvents reads the span events, or the log record, that each hold a message.
-func (s *sources) inEvents(side side) (entries []entry) {
+func (s *sources) inEvents(side *side) (entries []entry) {
 	add := func(name string, message scan.Value) {
 		if role, reply, ok := dialect.MessageIn(name); ok && reply == (side == outputSide) {
 			entries = append(entries, entry{json: cmp.Or(message.Get("gen_ai.event.content"), message).Structured(), role: role})
