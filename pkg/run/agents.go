@@ -51,7 +51,8 @@ func (r *Run) findSpeaker(i int) {
 		return
 	}
 	outer := &r.Entries[entry.Within]
-	if entry.Event.Node && entry.Kind == facts.KindTask || outer.speaker != entry.Within && outer.Event.Session == entry.Event.Session {
+	speaksForOther := outer.speaker != entry.Within || outer.Event.Agent != r.sent[entry.Within].Agent
+	if entry.Event.Node && entry.Kind == facts.KindTask || speaksForOther && outer.Event.Session == entry.Event.Session {
 		entry.speaker = outer.speaker
 	}
 }

@@ -33,6 +33,7 @@ func (r *Run) amendAll() {
 			r.makeGraph(entry.Within)
 		case entry.Kind == facts.KindTask && outer.Kind == facts.KindHandoff:
 			r.excuseHandoff(entry.Within, i)
+			r.nameNativeGraph(i)
 		}
 	}
 	r.nameModels()
@@ -86,6 +87,25 @@ func (r *Run) nameGraph(i int) {
 		entry.Name = outer.Name
 		r.amend(i).Agent = outer.Name
 	}
+}
+
+// nameNativeGraph does the same for the graph around a node's task. The AEP SDK calls one that a tool runs "tools".
+func (r *Run) nameNativeGraph(node int) {
+	var around [4]int // the handoff to the node, the graph, the handoff to that, and the tool
+	for n, i := 0, node; n < len(around); n++ {
+		i = r.Entries[i].Within
+		if i == None {
+			return
+		}
+		around[n] = i
+	}
+	graph, handoff, tool := &r.Entries[around[1]], &r.Entries[around[2]], &r.Entries[around[3]]
+	if !graph.Event.Node || graph.Name == r.Entries[node].Name || tool.Kind != facts.KindTool {
+		return
+	}
+	g, h := r.amend(around[1]), r.amend(around[2])
+	g.Node, h.Node = false, false
+	g.Agent, h.ToAgent, graph.Name, handoff.Name = tool.Name, tool.Name, tool.Name, tool.Name
 }
 
 // nameModels gives usage that names no model that of the nearest span around it, or else of the calls that it sums.
