@@ -31,6 +31,7 @@ func TestEveryReadThatGrowsWithTheDataIsUnderTheBudget(t *testing.T) {
 		}
 	}
 	requireTooLarge("/workflows/t", "/workflows/t/graph", "/workflows/t/explain", "/workflows/t/lanes", "/sessions/s0", "/sessions/s0/tree")
+	requireTooLarge("/workflows/t/steps")
 	for current := false; !current; {
 		var err error
 		current, err = r.CatchUp(t.Context(), storetest.Tenant)

@@ -12,11 +12,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 )
 
 // Matcher looks for one text. It reuses its buffers, so it serves one goroutine.
 type Matcher struct {
 	needle []byte
+	// envelope says to look in the subject, the source and the labels too.
+	envelope bool
 
 	once, twice, folded []byte
 	fields              eventjson.Fields
@@ -28,9 +31,16 @@ func New(text string) *Matcher {
 	return &Matcher{needle: appendFolded(nil, []byte(text))}
 }
 
+// WithEnvelope sets whether the matcher also looks in an event's subject, source and
+// labels, each label as name=value. It returns the matcher.
+func (m *Matcher) WithEnvelope(envelope bool) *Matcher {
+	m.envelope = envelope
+	return m
+}
+
 // Match reports whether a stored event contains the text.
 func (m *Matcher) Match(event []byte) bool {
-	if len(m.needle) == 0 {
+	if len(m.needle) == 0 || m.envelope && m.inEnvelope(event) {
 		return true
 	}
 	// Most events do not have the text anywhere, and need not be parsed.
@@ -42,6 +52,26 @@ func (m *Matcher) Match(event []byte) bool {
 	}
 	f := &m.fields
 	return m.inString(f.ID) || m.inString(f.Type) || m.inString(f.CausationID) || m.inPayload(f.Payload)
+}
+
+func (m *Matcher) inEnvelope(event []byte) bool {
+	var subject, source, labels scan.Value
+	for name, value := range scan.Of(event).Members {
+		switch name {
+		case "subject":
+			subject = value
+		case "source":
+			source = value
+		case "labels":
+			labels = value
+		}
+	}
+	for name, value := range labels.Members {
+		if m.inPlain([]byte(name + "=" + value.Str())) {
+			return true
+		}
+	}
+	return m.inPlain([]byte(subject.Str())) || m.inPlain([]byte(source.Str()))
 }
 
 func (m *Matcher) inPayload(payload []byte) bool {

@@ -59,6 +59,14 @@ func TestMatch(t *testing.T) {
 	}
 }
 
+func TestTheEnvelopeIsSearchedOnlyOnRequest(t *testing.T) {
+	event := []byte(`{"id":"a","source":"agent://planner","subject":"Order \u00c9","labels":{"env":"prod"},"session_id":"chat","payload":{}}`)
+	for text, want := range map[string]bool{"Planner": true, "order é": true, "prod": true, "env=prod": true, "env=test": false, "chat": false} {
+		assert.Equal(t, want, search.New(text).WithEnvelope(true).Match(event), text)
+		assert.False(t, search.New(text).WithEnvelope(false).Match(event), text)
+	}
+}
+
 func TestOnlyLettersHaveCase(t *testing.T) {
 	for a := range rune(128) {
 		matcher := search.New("«" + strings.Repeat(string(a), 9))

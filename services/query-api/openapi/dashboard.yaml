@@ -146,6 +146,7 @@ paths:
         - $ref: "#/components/parameters/type"
         - $ref: "#/components/parameters/role"
         - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/envelope"
         - $ref: "#/components/parameters/outlineLimit"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"
@@ -184,6 +185,7 @@ paths:
       parameters:
         - { name: eventId, in: path, required: true, schema: { type: string } }
         - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/eventSession"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"
       responses:
@@ -199,6 +201,11 @@ paths:
 
 components:
   parameters:
+    eventSession:
+      name: session_id
+      in: query
+      description: The event's session. Give it if you know it, which spares the server a search.
+      schema: { type: string }
     outlineLimit:
       name: limit
       in: query

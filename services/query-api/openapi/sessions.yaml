@@ -67,6 +67,7 @@ paths:
         - $ref: "#/components/parameters/type"
         - $ref: "#/components/parameters/role"
         - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/envelope"
         - name: limit
           in: query
           schema: { type: integer, minimum: 1, maximum: 1000, default: 100 }
@@ -135,6 +136,7 @@ paths:
         - $ref: "#/components/parameters/type"
         - $ref: "#/components/parameters/role"
         - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/envelope"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"
@@ -192,6 +194,11 @@ components:
       in: query
       description: Text to find in `id`, `type`, `causation_id` or `payload`, literally and ignoring case.
       schema: { type: string, maxLength: 200 }
+    envelope:
+      name: envelope
+      in: query
+      description: Makes `q` look in `subject`, `source` and `labels` too. A label reads as `name=value`.
+      schema: { type: boolean }
 
   responses:
     NoSession:

@@ -41,7 +41,8 @@ paths:
     get:
       operationId: getCall
       tags: [Workflows]
-      summary: Get one event's tokens, cost and messages
+      summary: Get one event's tokens, cost, messages and traceback
+      description: A span's messages take in those of its last 500 log records.
       parameters:
         - $ref: "#/components/parameters/traceId"
         - name: eventId
@@ -53,6 +54,7 @@ paths:
           in: query
           description: Replaces `eventId`, as `id` does `traceId`.
           schema: { type: string }
+        - $ref: "#/components/parameters/eventSession"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"
       responses:
@@ -67,7 +69,8 @@ paths:
                 properties:
                   event_id: { type: string }
                   usage: { $ref: "#/components/schemas/Usage" }
-                  counted: { type: boolean, description: Whether `usage` is in the totals. It is not if spans within this one report it. }
+                  counted: { type: boolean, description: Whether `usage` is in the totals. It is not if other spans report it too. }
+                  traceback: { type: string, description: "The stack of its exception, from itself, its log records or a step that the error went up through." }
                   messages:
                     type: object
                     required: [input, output]
@@ -200,6 +203,11 @@ components:
         cost_usd: { type: [number, "null"], description: Without the unpriced calls. It is null if no call has a price. }
         unpriced_calls: { type: integer, description: Calls that came without a cost and whose model has no price. }
         model: { type: [string, "null"], description: Only in `models`. It is null for calls that name none. }
+    StepUsage:
+      type: object
+      description: The tokens and cost that count towards the run's.
+      required: [calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]
+      properties: *tokens
     Usage:
       type: object
       description: Tokens and cost, each call counted once. It is left out where nothing reported any.
