@@ -64,7 +64,7 @@ func attributeAliases() []redact.Alias {
 		}
 	}
 	// The names with no dot are Claude Code's and Codex's. body is a whole request to a model, or a whole reply.
-	add(textOf(promptPaths), "gen_ai.input.messages", "gen_ai.system_instructions", "prompt", "prompt_text", "system_prompt", "body")
+	add(textOf(promptPaths), "gen_ai.input.messages", "gen_ai.system_instructions", "prompt", "prompt_text", "system_prompt", "content", "body")
 	add(textOf(replyPaths), "gen_ai.output.messages", "response", "body")
 	add(spanPaths(argumentAttributes...), "arguments", "tool_input", "tool_parameters")
 	add(spanPaths(resultAttributes...), "output")

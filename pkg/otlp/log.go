@@ -18,14 +18,18 @@ const SchemaLog = "aep.log/1"
 
 // The attributes that name a log record, and the run of one that has no trace.
 const (
-	eventName         = "event.name"
-	claudeCodePrompt  = "prompt.id"
-	codexConversation = "conversation.id"
+	eventName        = "event.name"
+	claudeCodePrompt = "prompt.id"
 )
+
+// Most of Codex's records name no turn, so its run is a conversation. A few call that a thread.
+var codexConversation = []string{"conversation.id", "thread_id", "sender_thread_id"}
 
 const (
 	logIDPrefix = "log-"
 	logIDBytes  = 16
+	// idOffset is where envelope writes an event's id.
+	idOffset = len(`{"specversion":"` + aep.SpecVersion + `","id":"`)
 )
 
 // blankLogID keeps the place of an id until the rest of the event is written.
@@ -116,7 +120,7 @@ func (t *logTranslator) event(g *group, raw []byte, cut bool) Event {
 		t.out = append(t.out[:len(t.out)-1], "}}"...)
 	})
 	h.ID = t.identify(t.out[payload:])
-	copy(t.out[bytes.Index(t.out, []byte(logIDPrefix)):], h.ID)
+	copy(t.out[idOffset:], h.ID)
 	return Event{Header: h, JSON: bytes.Clone(t.out), Truncated: t.truncated, Aliases: aliasesOf(r.name)}
 }
 
@@ -129,7 +133,9 @@ func (t *logTranslator) session(g *group, r *logRecord, at time.Time) string {
 	case bytes.HasPrefix(g.scopeName, []byte("com.anthropic.claude_code")), bytes.HasPrefix(r.body.text(), []byte("claude_code.")):
 		run = t.attribute(r.raw, tagLogAttributes, claudeCodePrompt).text()
 	case bytes.HasPrefix(r.name, []byte("codex.")):
-		run = t.attribute(r.raw, tagLogAttributes, codexConversation).text()
+		for i := 0; len(run) == 0 && i < len(codexConversation); i++ {
+			run = t.attribute(r.raw, tagLogAttributes, codexConversation[i]).text()
+		}
 	}
 	if len(run) > 0 {
 		return id(string(run))

@@ -108,6 +108,7 @@ func TestWhereARecordGoes(t *testing.T) {
 		"Claude Code's, by body":   {"", untraced("claude_code.api_request", "prompt.id", "p1"), "p1", "", "log"},
 		"Claude Code's start":      {claudeCode, untraced("claude_code.plugin_loaded", "session.id", "s"), day, "", "log"},
 		"Claude Code's, traced":    {claudeCode, traced("claude_code.api_request", "prompt.id", "p1"), traceID, `"` + childID + `"`, "log"},
+		"Codex's, of a thread":     {"", untraced(nil, "event.name", "codex.agent_communication", "sender_thread_id", "thread"), "thread", "", "codex.agent_communication"},
 		"Codex's":                  {"", codex, "thread", "", "codex.user_prompt"},
 	} {
 		event := translateLogs(t, "", encodeLogs(t, c.scope, c.record))[0]

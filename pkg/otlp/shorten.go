@@ -13,7 +13,7 @@ const (
 	windowBytes = 32 << 10
 	// maxCharBytes is the longest character in a JSON string: two \u escapes.
 	maxCharBytes = 12
-	// maxLiteralBytes is more than any number needs.
+	// maxLiteralBytes is more than any number or indentation needs.
 	maxLiteralBytes = 1024
 )
 
@@ -57,9 +57,7 @@ func (s *shortener) text(text section, l limits) {
 	s.rest = text
 	if startsLikeJSON(s.view(text.first(fileHeadBytes))) {
 		isJSON := s.value(l, 0, "") && s.peek() == 0 && s.rest.len() == 0
-		// What lost only its spacing is kept as it was sent, if it can be.
-		if s.full() || isJSON && (s.cut || text.len() > min(l.text, aep.MaxEventBytes)) {
-			s.cut = true
+		if isJSON || s.full() {
 			return
 		}
 	}
@@ -105,12 +103,19 @@ func (s *shortener) ahead() []byte {
 	return s.view(s.rest.first(windowBytes))
 }
 
-// peek passes over white space, and returns the next byte, or 0 at the end.
+// peek returns the next byte that is not white space, or 0 at the end. It copies
+// what it passes over, since a redaction pattern may count on the sender's spacing.
 func (s *shortener) peek() byte {
+	start := s.rest.start
 	for block := s.ahead(); len(block) > 0; block = s.ahead() {
 		for _, c := range block {
-			if c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+			switch {
+			case c != ' ' && c != '\t' && c != '\r' && c != '\n':
 				return c
+			case s.rest.start-start < maxLiteralBytes:
+				s.out = append(s.out, c)
+			default:
+				s.cut = true
 			}
 			s.rest.start++
 		}
@@ -142,15 +147,17 @@ func (s *shortener) value(l limits, depth int, declared string) bool {
 	}
 	// Python writes NaN and Infinity, so any word will do.
 	word := s.view(s.rest.first(maxLiteralBytes))
-	size := slices.IndexFunc(word, func(c byte) bool {
-		return !(c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c == '-' || c == '+' || c == '.')
-	})
+	size := slices.IndexFunc(word, func(c byte) bool { return !inLiteral(c) })
 	if size <= 0 {
 		return false
 	}
 	s.out = append(s.out, word[:size]...)
 	s.rest.start += size
 	return true
+}
+
+func inLiteral(c byte) bool {
+	return c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c == '-' || c == '+' || c == '.'
 }
 
 // quoted copies a string whose first quote has been taken.
@@ -199,7 +206,7 @@ func (s *shortener) object(l limits, depth int) bool {
 		}
 		start := len(s.out)
 		copied := s.value(l, depth, declared)
-		if text := bytes.Trim(s.out[start:], `"`); len(text) <= fileHeadBytes && bytes.IndexByte(text, '/') > 0 && isMediaType.Match(text) {
+		if text := bytes.Trim(s.out[start:], `" `); len(text) <= fileHeadBytes && bytes.IndexByte(text, '/') > 0 && isMediaType.Match(text) {
 			declared = string(text)
 		}
 		return copied

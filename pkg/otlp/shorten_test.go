@@ -40,7 +40,7 @@ func toJSON(t testing.TB, v any) string {
 	return string(text)
 }
 
-// storedText returns what is kept of a string attribute, which must be the same kind of thing by either encoding.
+// storedText checks what is kept of a string attribute, sent in protobuf and in JSON.
 func storedText(t *testing.T, text string, check func(stored string)) {
 	t.Helper()
 	asJSON := fromJSON(t, `{"traceId":"`+traceID+`","spanId":"0202020202020202","attributes":[{"key":"k","value":{"stringValue":`+toJSON(t, text)+`}},
@@ -125,6 +125,13 @@ func TestTextThatOnlyStartsLikeJSONIsCutAsText(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestShortenedJSONKeepsItsSpacing(t *testing.T) {
+	const before, after = "{\n  \"pin\": 1234,\n  \"files\": [ {\"type\": \"audio/pcm\", \"data\": \"", "\"} ]\n}\n"
+	storedText(t, before+inBase64(make([]byte, 900<<10))+after, func(stored string) {
+		assert.Equal(t, before+"[audio/pcm, 921600 bytes]…[truncated]"+after, stored)
+	})
 }
 
 func TestAWideObjectStaysJSON(t *testing.T) {

@@ -124,7 +124,7 @@ func (k *shrinker) text(text section, l limits) {
 }
 
 // placingAttributes decide an event's id, source and session.
-var placingAttributes = []string{serviceName, eventName, claudeCodePrompt, codexConversation, logfireType, logfireParent}
+var placingAttributes = append([]string{serviceName, eventName, claudeCodePrompt, logfireType, logfireParent}, codexConversation...)
 
 // hasMeaning reports whether an entry is an attribute that the event's own fields come from.
 func (k *shrinker) hasMeaning(f protoreflect.FieldDescriptor, entry section) bool {

@@ -106,6 +106,25 @@ func TestTheLargestExportsTakeLessMemoryThanTheirSize(t *testing.T) {
 	assert.Less(t, peakMemory(t, p.Process)-before, largestExport*3/4)
 }
 
+func TestTheQuestionSurvivesTheLargestImage(t *testing.T) {
+	p := start(t, "GOMEMLIMIT=300MiB")
+	before := peakMemory(t, p.Process)
+	messages := func(image string) string { return `[{"image":"` + image + `"},{"text":"What is this?"}]` }
+	const imageBytes = (largestExport - 1<<20) / 4 * 3
+	sent := messages("data:image/png;base64," + strings.Repeat("A", imageBytes/3*4))
+	e := largeExport{trace: 1}
+
+	span := field(2, attribute(9, "messages", []byte(sent)), field(1, binary.BigEndian.AppendUint64(make([]byte, 8), e.trace)), field(2, []byte("12345678")))
+	p.export("application/x-protobuf", "", field(1, field(2, span)))
+	p.key.With("Content-Type", "application/json").Post("/v1/logs", `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"traceId":"`+e.traceID()+
+		`","body":{"stringValue":"`+strings.ReplaceAll(sent, `"`, `\"`)+`"}}]}]}]}`).Expect(http.StatusOK)
+
+	stored, want := p.key.Read("/sessions/"+e.traceID()+"/events"), messages(fmt.Sprintf("[image/png, %d bytes]…[truncated]", imageBytes))
+	assert.Equal(t, want, stored.Text("events.0.payload.span.attributes.messages"))
+	assert.Equal(t, want, stored.Text("events.1.payload.log.body"))
+	assert.Less(t, peakMemory(t, p.Process)-before, largestExport*3/4)
+}
+
 func (p pod) export(contentType, encoding string, body []byte) {
 	p.key.With("Content-Type", contentType).With("Content-Encoding", encoding).Post("/v1/traces", body).Expect(http.StatusOK)
 }

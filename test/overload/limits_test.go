@@ -114,7 +114,7 @@ func TestManyRequestsPastEachLimit(t *testing.T) {
 	}
 	for _, encoding := range []string{"gzip", "zstd"} {
 		body := bomb(t, encoding)
-		for _, path := range []string{"/events", "/v1/events/batch", "/v1/traces"} {
+		for _, path := range []string{"/events", "/v1/events/batch", "/v1/traces", "/v1/logs"} {
 			requests[encoding+path] = request{path, encoding, body, 413}
 		}
 		requests[encoding+"/grpc"] = request{grpcExport, encoding, grpcPrefix(1, len(body)) + body, resourceExhausted}
@@ -141,7 +141,7 @@ func (spaces) Read(into []byte) (int, error) {
 
 func TestABodyWithoutEndIsCutOff(t *testing.T) {
 	p := start(t)
-	for _, path := range []string{"/events", "/v1/events/batch", "/v1/traces"} {
+	for _, path := range []string{"/events", "/v1/events/batch", "/v1/traces", "/v1/logs"} {
 		assert.Contains(t, []int{413, 0}, p.post(path, "", spaces{}), path)
 	}
 	p.key.Send(apitest.NewEvent("after"))
