@@ -1,4 +1,4 @@
-"""Programs in apps/ send spans and logs with unmodified clients, set up as docs/opentelemetry.md says."""
+"""Programs in apps/ export with unmodified clients, set up as docs/opentelemetry.md says."""
 
 import os
 import subprocess
@@ -113,7 +113,7 @@ def test_exporter(tenant: Tenant, transport: str) -> None:
 
 
 @pytest.mark.parametrize("transport", ["http", "grpc"])
-def test_logs_join_their_span_and_metrics_raise_no_complaint(tenant: Tenant, transport: str) -> None:
+def test_logs_and_metrics(tenant: Tenant, transport: str) -> None:
     [trace_id] = tenant.run_otel("all_signals.py", transport, OTEL_EXPORTER_OTLP_COMPRESSION="gzip")
 
     *records, span = tenant.events(trace_id)
