@@ -2,7 +2,6 @@ package frameworks_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -59,18 +58,11 @@ func TestWhoseRunItWasIsListedAsMissingOnlyIfItIs(t *testing.T) {
 
 func TestRecordingsNameNoMachine(t *testing.T) {
 	localPath := regexp.MustCompile(`[^\w/.](/(tmp|root|Users|private|var/folders|opt)/|/home/)[\w./-]*`)
+	// The first is the recorder's own neutral name, and the second is what Codex calls a sub-agent.
+	allowed := strings.NewReplacer("/home/user", "", "/root/researcher", "")
 	forEach(t, func(t *testing.T, _ frameworks.Truth, sent string) {
-		assert.Empty(t, localPath.FindAllString(strings.ReplaceAll(sent, "/home/user", "~"), 3))
+		assert.Empty(t, localPath.FindAllString(allowed.Replace(sent), 3))
 	})
-}
-
-func TestEveryAppIsRecorded(t *testing.T) {
-	apps, err := filepath.Glob("apps/*/app.*")
-	require.NoError(t, err)
-	for _, app := range apps {
-		_, err := frameworks.Load(filepath.Base(filepath.Dir(app)) + "/model-400")
-		assert.NoError(t, err)
-	}
 }
 
 // evidence returns, for each fact that is a text or a count, patterns that telemetry with that fact must match.

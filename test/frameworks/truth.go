@@ -3,6 +3,9 @@ package frameworks
 // Truth is what really happened in a recorded run. It comes from the script, from the model
 // server's ledger and from what the app saw, and never from the telemetry.
 type Truth struct {
+	// Settings are the variables by which the run departed from the manual's recipe, if any.
+	Settings string `json:"settings,omitempty"`
+
 	// Status is completed, failed or waiting.
 	Status string `json:"status"`
 	// Cause is a part of the message that ended a failed run, or the name of the guardrail that did.
@@ -86,7 +89,8 @@ type Fact string
 
 // The facts. ModelErrors and ToolErrors are the errors' texts, and Failures is their number.
 const (
-	// OneTrace is missing where the run is spread over several traces, so that no one of them has all the other facts.
+	// OneTrace is missing where the run is spread over several traces, or several conversations
+	// of logs, so that no one of them has all the other facts.
 	OneTrace Fact = "one_trace"
 
 	Status          Fact = "status"

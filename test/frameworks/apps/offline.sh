@@ -6,7 +6,6 @@ export GOOGLE_GEMINI_BASE_URL="$MODEL_URL" GOOGLE_API_KEY=scripted
 # The vendors' own telemetry, downloads and checks for updates are off.
 export DO_NOT_TRACK=1
 export LANGSMITH_TRACING=false
-export LANGFUSE_BASE_URL="$PROXY_URL"
 export TRACELOOP_TELEMETRY=false
 export LITELLM_LOCAL_MODEL_COST_MAP=true
 export CREWAI_DISABLE_TELEMETRY=true CREWAI_TRACING_ENABLED=false CREWAI_DISABLE_VERSION_CHECK=true

@@ -81,7 +81,7 @@ func only(name string, adapt func(*scenario)) func(*scenario) {
 // editTools changes how the model calls the app's own tools.
 func editTools(s *scenario, edit func(*call)) {
 	for i, t := range s.turns {
-		if t.call != nil && t.call.handsTo == "" {
+		if t.call != nil && !t.call.builtIn {
 			// Scenarios share their calls.
 			edited := *t.call
 			edit(&edited)

@@ -93,6 +93,7 @@ var allFrameworks = []framework{
 				facts{fact.ModelCalls, fact.Input, fact.Output, fact.Tokens, fact.CachedTokens, fact.ReasoningTokens, fact.Cost}, nil,
 				"Only a graph's nodes and tools are reported, with no model calls, messages or tokens.",
 			},
+			{facts{fact.Agents, fact.Handoffs}, []string{"sub-agent"}, "An agent that a tool starts is named after the node around it."},
 			{facts{fact.User, fact.Conversation, fact.Environment, fact.Release}, nil, "It has no way to name a user, conversation, environment or release."},
 		},
 	},
@@ -142,10 +143,23 @@ var allFrameworks = []framework{
 		},
 	},
 	{
-		name: "codex", also: []string{"tool-refused"}, except: []string{"sub-agent", "tool-crash", "web-crash", "step-limit"},
-		adapt: func(s *scenario) { editTools(s, func(c *call) { c.namespace = "mcp__trips" }) },
+		name: "codex", also: []string{"tool-refused"}, except: []string{"tool-crash", "web-crash", "step-limit"},
+		delegate: call{
+			namespace: "collaboration", name: "spawn_agent",
+			arguments: object{"task_name": researcher, "agent_type": researcher, "message": task, "fork_turns": "none"},
+		},
+		adapt: func(s *scenario) {
+			editTools(s, func(c *call) { c.namespace = "mcp__trips" })
+			if s.name == "sub-agent" {
+				// A sub-agent works in the background, and what it finds comes as a message.
+				s.turns[0].call.result = ""
+				wait := call{namespace: "collaboration", name: "wait_agent", arguments: object{}, builtIn: true}
+				s.turns = slices.Insert(s.turns, 1, turn{agent: planner, call: &wait})
+			}
+		},
 		gaps: []gap{
 			unnamedMainAgent,
+			{facts{fact.OneTrace}, []string{"sub-agent"}, "A sub-agent logs under a conversation of its own, and so makes a second run."},
 			{facts{fact.Output}, nil, "The answer is not logged."},
 			{facts{fact.Release}, nil, "The release is Codex's own version."},
 			{facts{fact.Cause, fact.ModelErrors}, []string{"model-400", "model-retry"}, "A failed request has its HTTP status, not the provider's message."},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +20,9 @@ import (
 // latency gives a model call a length that clocks of a millisecond can see.
 const latency = 30 * time.Millisecond
 
-// modelServer plays a scenario's turns in order, in whichever provider's API it is asked.
+// modelServer plays a scenario's turns, in whichever provider's API it is asked.
 type modelServer struct {
+	// turns are those not yet played.
 	turns  []turn
 	ledger []entry
 }
@@ -83,20 +85,19 @@ func (m *modelServer) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 }
 
-// play enters the next turn in the ledger, if the request is from the agent whose turn it is.
+// play enters in the ledger the next turn of the agent that asks. Agents may work side by side.
 func (m *modelServer) play(name string, request []byte) (entry, error) {
 	offered, ok := models[name]
 	if !ok {
 		return entry{}, fmt.Errorf("the model server has no model %q", name)
 	}
 	n := len(m.ledger)
-	if n == len(m.turns) {
-		return entry{}, fmt.Errorf("the script has only %d turns", n)
+	next := slices.IndexFunc(m.turns, func(t turn) bool { return bytes.Contains(request, []byte(instructions[t.agent])) })
+	if next < 0 {
+		return entry{}, fmt.Errorf("the script has no turn left for the agent that made request %d", n+1)
 	}
-	e := entry{turn: m.turns[n], id: rand.Text(), model: name}
-	if !bytes.Contains(request, []byte(instructions[e.agent])) {
-		return entry{}, fmt.Errorf("turn %d is the %s's, and the request lacks its instructions", n+1, e.agent)
-	}
+	e := entry{turn: m.turns[next], id: rand.Text(), model: name}
+	m.turns = slices.Delete(m.turns, next, next+1)
 	if e.status == 0 {
 		e.model, e.usage = offered.release, offered.bill(int64(n))
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/aep-pipeline/aep-pipeline/test/frameworks"
@@ -21,7 +22,7 @@ func record(ctx context.Context, app app, f framework, s scenario) error {
 	defer os.RemoveAll(home)
 
 	var found faults
-	model := &modelServer{turns: s.turns}
+	model := &modelServer{turns: slices.Clone(s.turns)}
 	collector := &collector{}
 	modelHTTP := httptest.NewServer(found.handler(model.serve))
 	collectorHTTP := httptest.NewServer(found.handler(collector.serve))
@@ -31,8 +32,11 @@ func record(ctx context.Context, app app, f framework, s scenario) error {
 	collectorHTTP.Close()
 	proxy.Close()
 
-	truth, mismatch := deriveTruth(s, model.ledger, report)
-	if err := errors.Join(err, errors.Join(found.all...), mismatch); err != nil {
+	if err := errors.Join(append(found.all, err)...); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	truth, err := deriveTruth(s, model.ledger, report)
+	if err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
 	if len(collector.requests) == 0 {

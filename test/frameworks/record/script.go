@@ -75,6 +75,10 @@ type call struct {
 	// handsTo is the agent that the call starts, and returns whether that agent reports back.
 	handsTo string
 	returns bool
+	// result is what the agent that was started reports back through this call.
+	result string
+	// builtIn is a tool that the framework provides, and whose runs the app does not report.
+	builtIn bool
 }
 
 func say(agent, text string) turn { return turn{agent: agent, text: text} }
@@ -89,8 +93,9 @@ func script(f framework) []scenario {
 	if delegate.name == "" {
 		delegate = call{name: researcher, arguments: object{"task": task}}
 	}
-	delegate.handsTo, delegate.returns = researcher, true
-	transfer.handsTo = researcher
+	delegate.handsTo, delegate.returns, delegate.builtIn = researcher, true, true
+	delegate.result = finding
+	transfer.handsTo, transfer.builtIn = researcher, true
 	lookUp, reply := getWeather(planner, "Lisbon"), say(planner, answer)
 	crash := getWeather(planner, "Atlantis")
 	badRequest := turn{agent: planner, status: http.StatusBadRequest, text: tooLong}

@@ -13,7 +13,7 @@ import (
 // deriveTruth says what happened, and fails if that is not what the script called for.
 func deriveTruth(s scenario, ledger []entry, r report) (frameworks.Truth, error) {
 	truth := frameworks.Truth{
-		Input: question, User: user, Conversation: cmp.Or(r.conversation, conversation),
+		Settings: s.settings, Input: question, User: user, Conversation: cmp.Or(r.conversation, conversation),
 		Environment: environment, Release: release,
 	}
 	if r.outcome != s.outcome || !strings.Contains(r.text, s.cause) {
@@ -83,9 +83,8 @@ func addToolCalls(truth *frameworks.Truth, ledger []entry, runs []toolRun) error
 		switch {
 		case e.call.handsTo != "":
 			truth.Handoffs = append(truth.Handoffs, frameworks.Handoff{From: e.agent, To: e.call.handsTo, Returns: e.call.returns})
-			if e.call.returns {
-				toolCall.Result = finding
-			}
+			toolCall.Result = e.call.result
+		case e.call.builtIn:
 		case len(runs) > 0 && strings.HasSuffix(e.call.name, runs[0].Name) && maps.Equal(runs[0].Arguments, e.call.arguments):
 			toolCall.Name, toolCall.Result, toolCall.Error = runs[0].Name, runs[0].Result, runs[0].Error
 			runs = runs[1:]

@@ -1,3 +1,4 @@
+/// <reference path="../mcp.ts" />
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { brief, observe, report } from "../harness.ts";

@@ -1,5 +1,7 @@
+/// <reference path="../mcp.ts" />
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { brief, observe, report, setting } from "../harness.ts";
 
 interface Event {
@@ -9,12 +11,18 @@ interface Event {
   error?: { message: string };
 }
 
+const researcherFile = resolve("researcher.toml");
+writeFileSync(researcherFile, `developer_instructions = ${JSON.stringify(brief.instructions.researcher)}\n`);
+
 const config = {
   model: "gpt-5-mini",
   model_provider: "scripted",
   "model_providers.scripted.name": "scripted",
   "model_providers.scripted.base_url": setting("OPENAI_BASE_URL"),
   developer_instructions: brief.instructions.planner,
+  "features.multi_agent_v2": true,
+  "agents.researcher.description": "Researches the weather",
+  "agents.researcher.config_file": researcherFile,
   "mcp_servers.trips.command": process.execPath,
   "mcp_servers.trips.args": [join(import.meta.dirname, "../mcp.ts")],
   "mcp_servers.trips.env_vars": ["BRIEF", "REPORT"],
@@ -40,7 +48,6 @@ await observe(async () => {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],
   });
-  console.log(stdout);
   const events: Event[] = stdout.trim().split("\n").map((line) => JSON.parse(line));
   report({ conversation: events.find((event) => event.thread_id)?.thread_id });
   const failure = events.find((event) => event.type === "turn.failed");

@@ -1,3 +1,4 @@
 import litellm
+import tracing  # noqa: F401
 
 litellm.callbacks = ["otel"]

@@ -1,4 +1,2 @@
-export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
-export OTEL_ENVIRONMENT_NAME=staging
 # Without this, LiteLLM writes each call over the attributes of the span around it.
 export USE_OTEL_LITELLM_REQUEST_SPAN=true
