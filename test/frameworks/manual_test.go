@@ -49,7 +49,7 @@ var columns = []struct {
 	{"Failures", []fact.Fact{fact.Failures, fact.ModelErrors, fact.ToolErrors}},
 	{"Agents", []fact.Fact{fact.Agents, fact.Handoffs}},
 	{"Tools", []fact.Fact{fact.ToolCalls, fact.ToolArguments, fact.ToolResults}},
-	{"Messages", []fact.Fact{fact.Input, fact.Output}},
+	{"Messages", []fact.Fact{fact.Input, fact.Output, fact.Replies}},
 	{"Tokens, cost", []fact.Fact{fact.ModelCalls, fact.Tokens, fact.CachedTokens, fact.ReasoningTokens, fact.Cost}},
 	{"User, conversation", []fact.Fact{fact.User, fact.Conversation}},
 	{"Environment, release", []fact.Fact{fact.Environment, fact.Release}},

@@ -100,6 +100,7 @@ func evidence(truth frameworks.Truth) map[frameworks.Fact][]string {
 	for _, call := range truth.ModelCalls {
 		u := call.Usage
 		text(frameworks.ModelErrors, call.Error)
+		text(frameworks.Replies, call.Text, call.Tool)
 		count(frameworks.Tokens, u.InputTokens, u.InputTokens-u.CacheReadTokens-u.CacheWriteTokens)
 		count(frameworks.Tokens, u.OutputTokens, u.OutputTokens-u.ReasoningTokens)
 		count(frameworks.CachedTokens, u.CacheReadTokens, u.CacheReadTokens)

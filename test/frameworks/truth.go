@@ -88,6 +88,7 @@ type Usage struct {
 type Fact string
 
 // The facts. ModelErrors and ToolErrors are the errors' texts, and Failures is their number.
+// Replies is the text or the tool that each model call answered with.
 const (
 	// OneTrace is missing where the run is spread over several traces, or several conversations
 	// of logs, so that no one of them has all the other facts.
@@ -106,6 +107,7 @@ const (
 	Agents          Fact = "agents"
 	Handoffs        Fact = "handoffs"
 	ModelCalls      Fact = "model_calls"
+	Replies         Fact = "replies"
 	ModelErrors     Fact = "model_errors"
 	ToolCalls       Fact = "tool_calls"
 	ToolArguments   Fact = "tool_arguments"

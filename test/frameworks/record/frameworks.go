@@ -44,10 +44,7 @@ var allFrameworks = []framework{
 		},
 	},
 	{name: "langgraph", limit: recursionLimit, also: langGraphScenarios, transfer: transferTool, gaps: []gap{hiddenRetry}},
-	{
-		name: "vercel-ai-6", limit: ownLimit, also: []string{"interrupt"},
-		gaps: []gap{silentLimit, {facts{fact.Status}, []string{"interrupt"}, "Nothing says that a run waits for approval."}},
-	},
+	{name: "vercel-ai-6", limit: ownLimit, also: []string{"interrupt"}, gaps: []gap{silentLimit}},
 	{name: "vercel-ai-7", limit: ownLimit, also: []string{"interrupt"}, gaps: []gap{hiddenRetry, silentLimit}},
 	{
 		name: "google-adk", limit: "limit of `2` exceeded", also: []string{"handoff", "interrupt"},
@@ -90,7 +87,7 @@ var allFrameworks = []framework{
 		gaps: []gap{
 			hiddenRetry,
 			{
-				facts{fact.ModelCalls, fact.Input, fact.Output, fact.Tokens, fact.CachedTokens, fact.ReasoningTokens, fact.Cost}, nil,
+				facts{fact.ModelCalls, fact.Replies, fact.Input, fact.Output, fact.Tokens, fact.CachedTokens, fact.ReasoningTokens, fact.Cost}, nil,
 				"Only a graph's nodes and tools are reported, with no model calls, messages or tokens.",
 			},
 			{facts{fact.Agents, fact.Handoffs}, []string{"sub-agent"}, "An agent that a tool starts is named after the node around it."},
@@ -139,6 +136,7 @@ var allFrameworks = []framework{
 		variants: []variant{{"traced", "CLAUDE_CODE_ENHANCED_TELEMETRY_BETA=1 OTEL_TRACES_EXPORTER=otlp OTEL_LOG_TOOL_CONTENT=1"}},
 		gaps: []gap{
 			hiddenRetry, silentLimit, unnamedMainAgent,
+			{facts{fact.Replies}, nil, "A model call does not say which tools it asked for."},
 			{facts{fact.ToolResults}, commonScenarios, "The logs have the size of a tool's result, not its text."},
 		},
 	},
@@ -160,7 +158,7 @@ var allFrameworks = []framework{
 		gaps: []gap{
 			unnamedMainAgent,
 			{facts{fact.OneTrace}, []string{"sub-agent"}, "A sub-agent logs under a conversation of its own, and so makes a second run."},
-			{facts{fact.Output}, nil, "The answer is not logged."},
+			{facts{fact.Output, fact.Replies}, nil, "The model's replies are not logged."},
 			{facts{fact.Release}, nil, "The release is Codex's own version."},
 			{facts{fact.Cause, fact.ModelErrors}, []string{"model-400", "model-retry"}, "A failed request has its HTTP status, not the provider's message."},
 		},
