@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
@@ -25,6 +26,7 @@ func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), 
 func (t *translator) understand(g *group, s *span) dialect.Meaning {
 	said := &t.said
 	said.Begin(view(g.scopeName), view(s.name))
+	said.NoteService(strings.TrimPrefix(g.source, sourcePrefix))
 	said.Root, said.StatusError, said.StatusMessage = s.parentID == nil, s.statusCode == statusError, dialect.Text(view(s.statusMessage))
 	t.notes.out = t.notes.out[:0]
 	t.noteEach(s.raw, tagAttributes, said.Note)

@@ -25,7 +25,8 @@ func (r *Run) adoptByCallID(within []int) {
 	}
 	calls := map[string]int{}
 	for i := range r.Entries {
-		if e := r.Entries[i].Event; e.Span && !e.Part && e.CallID != "" && r.Entries[i].Head == i {
+		entry := &r.Entries[i]
+		if e := entry.Event; e.Span && !e.Part && e.CallID != "" && (entry.Kind == facts.KindTool || entry.Kind == facts.KindAgent) {
 			calls[e.CallID] = i
 		}
 	}

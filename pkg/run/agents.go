@@ -13,7 +13,7 @@ func (r *Run) findAgents() {
 	for _, i := range r.Downward {
 		entry := &r.Entries[i]
 		entry.Agent, entry.speaker = None, i
-		if entry.Kind == facts.KindAgent {
+		if entry.Event.Kind == facts.KindAgent {
 			r.nameGraph(i)
 		}
 		switch {

@@ -29,6 +29,8 @@ func (r *Run) amendAll() {
 			r.addLogged(entry.Within, e)
 		case e.Part && entry.Kind != "" && outer.Event.Span:
 			r.endWhole(entry.Within, i)
+		case e.Part && outer.End == i+1:
+			r.blockTask(outer.End, e)
 		case e.Node && e.Span && outer.Kind == facts.KindChain:
 			r.makeGraph(entry.Within)
 		case entry.Kind == facts.KindTask && outer.Kind == facts.KindHandoff:
@@ -36,6 +38,7 @@ func (r *Run) amendAll() {
 			r.nameNativeGraph(i)
 		}
 	}
+	r.excuseCancelled()
 	r.nameModels()
 	r.findWaitingTools()
 	r.timeLoggedCalls()
@@ -61,6 +64,27 @@ func (r *Run) endWhole(whole, part int) {
 	}
 	e = r.amend(part)
 	e.Failed, e.Blocked = false, false
+}
+
+// blockTask ends a task with the block that came just before its end.
+func (r *Run) blockTask(end int, block *facts.Event) {
+	e := r.amend(end)
+	e.Failed, e.Blocked, e.Policy, e.Reason = false, true, block.Policy, block.Reason
+}
+
+// excuseCancelled takes no step for a failure that was cancelled because of another, which then ended a step around it.
+func (r *Run) excuseCancelled() {
+	if !slices.ContainsFunc(r.sent, func(e *facts.Event) bool { return e.Cancelled }) {
+		return
+	}
+	ended := make([]bool, len(r.Entries)+1)
+	for _, i := range r.Downward {
+		e, outerEnded := r.failing(i), ended[r.around(i)]
+		ended[i] = outerEnded || e != nil && !e.Cancelled
+		if e != nil && e.Cancelled && outerEnded {
+			r.amend(r.FailedEvent(i)).Failed = false
+		}
+	}
 }
 
 // makeGraph takes the span that holds a graph's nodes as an agent, unless it turns out to hold only other agents.
@@ -151,15 +175,20 @@ func (r *Run) setModel(i int, model string) {
 	}
 }
 
-// findWaitingTools takes a tool with no arguments and no result as one that did not run, where the model calls have content.
+// findWaitingTools takes a tool with no result, and no model call after it, as one that did not run.
 func (r *Run) findWaitingTools() {
-	hasContent := false
-	for i := range r.Entries {
+	var last []int
+	for i := range slices.Backward(r.Entries) {
 		switch e := r.Entries[i].Event; {
-		case e.Kind == facts.KindModel && e.Asks:
-			hasContent = true
-		case e.MayWait && hasContent:
-			r.amend(i).Interrupted = true
+		case e.MayWait:
+			last = append(last, i)
+		case e.Kind == facts.KindModel && !e.Asks: // the sender keeps all content back
+			return
+		case e.Kind == facts.KindModel:
+			for _, tool := range last {
+				r.amend(tool).Interrupted = true
+			}
+			return
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
@@ -151,7 +152,8 @@ func (r *Run) mayWrap(i int, e *facts.Event, failure int) bool {
 
 func (r *Run) noteWork(i int) {
 	entry := &r.Entries[i]
-	if entry.Within != None && (entry.holdsWork || entry.Kind == facts.KindModel || entry.Kind == facts.KindTool || entry.Kind == facts.KindAgent) {
+	isWork := entry.Kind == facts.KindModel || entry.Kind == facts.KindTool || entry.Kind == facts.KindAgent || entry.Event.Node && entry.Kind == facts.KindTask
+	if entry.Within != None && (entry.holdsWork || isWork) {
 		r.Entries[entry.Within].holdsWork = true
 	}
 }
@@ -171,13 +173,14 @@ func (r *Run) isWork(i int) bool {
 func (r *Run) mergeEchoes() {
 	into := make([]int, len(r.Failures))
 	var merged []Failure
+	last := None
 	for i := range r.Entries {
 		entry := &r.Entries[i]
 		if entry.Failure == None || r.Failures[entry.Failure].Origin != i {
 			continue
 		}
 		f := r.Failures[entry.Failure]
-		if first := r.echoed(i); first != None && r.Failures[first].Origin < i {
+		if first := r.echoed(i, last); first != None && r.Failures[first].Origin < i {
 			into[entry.Failure] = into[first]
 			if kept := &merged[into[first]]; r.Entries[f.Top].Depth < r.Entries[kept.Top].Depth {
 				kept.Top = f.Top
@@ -186,6 +189,7 @@ func (r *Run) mergeEchoes() {
 			into[entry.Failure] = len(merged)
 			merged = append(merged, f)
 		}
+		last = i
 	}
 	for i := range r.Entries {
 		if entry := &r.Entries[i]; entry.Failure != None {
@@ -195,9 +199,12 @@ func (r *Run) mergeEchoes() {
 	r.Failures = merged
 }
 
-// echoed returns the failure that the one which begins at i reports again, or None.
-func (r *Run) echoed(i int) int {
+// echoed returns the failure that the one which begins at i reports again, or None. last is the origin before i.
+func (r *Run) echoed(i, last int) int {
 	entry, earlier := &r.Entries[i], None
+	if last != None && r.announcesBlock(last, i) {
+		return r.Entries[last].Failure
+	}
 	if entry.Kind == "" && entry.Cause != None {
 		earlier = r.Entries[r.Entries[entry.Cause].Head].Failure
 	}
@@ -205,6 +212,12 @@ func (r *Run) echoed(i int) int {
 		return None
 	}
 	return earlier
+}
+
+// announcesBlock reports whether a policy.blocked event is about a call beside it, whose error tells of a guardrail.
+func (r *Run) announcesBlock(event, call int) bool {
+	block, e := &r.Entries[event], r.failing(call)
+	return block.Kind == "" && block.Event.Type == aep.PolicyBlocked && block.Within == r.Entries[call].Within && e.Blocked && e.Type != aep.PolicyBlocked
 }
 
 // FailedEvent returns the place of the event by which a step or a lone event failed.

@@ -49,7 +49,7 @@ func (r *Run) AgentNames() (names []string) {
 
 // Handoffs has each pair of agents once, in the order in which the first gave the second work.
 func (r *Run) Handoffs() (handoffs []Handoff) {
-	agents := r.agentsByKey()
+	agents, main := r.agentsByKey(), r.nameEntry()
 	// callers has the innermost step around each entry that shows an agent.
 	callers := make([]int, len(r.Entries))
 	for _, i := range r.Downward {
@@ -64,7 +64,7 @@ func (r *Run) Handoffs() (handoffs []Handoff) {
 	}
 	seen := map[[2]string]bool{}
 	for _, i := range r.byStart(func(i int) bool { return r.showsAgent(i) || r.Entries[i].Event.ToAgent != "" }) {
-		h := r.handoffAt(i, callers[i], agents)
+		h := r.handoffAt(i, callers[i], main, agents)
 		if pair := [2]string{h.From, h.To}; h.From != "" && h.To != "" && h.From != h.To && !seen[pair] {
 			handoffs, seen[pair] = append(handoffs, h), true
 		}
@@ -72,7 +72,7 @@ func (r *Run) Handoffs() (handoffs []Handoff) {
 	return handoffs
 }
 
-func (r *Run) handoffAt(i, caller int, agents map[string]string) Handoff {
+func (r *Run) handoffAt(i, caller, main int, agents map[string]string) Handoff {
 	entry := &r.Entries[i]
 	switch e := entry.Event; {
 	case entry.Kind == facts.KindHandoff && e.Span:
@@ -80,7 +80,7 @@ func (r *Run) handoffAt(i, caller int, agents map[string]string) Handoff {
 	case entry.Kind == facts.KindTool:
 		return Handoff{r.plainName(i), agents[agentKey(e.ToAgent)], false, i}
 	case e.Logged && entry.Agent == i:
-		return Handoff{r.plainName(r.nameEntry()), r.plainName(i), true, i}
+		return Handoff{r.plainName(main), r.plainName(i), true, i}
 	case caller == None || e.Node && !e.Span:
 	case entry.Kind == facts.KindHandoff:
 		return Handoff{r.plainName(i), strings.TrimPrefix(e.ToAgent, "agent://"), true, i}

@@ -39,7 +39,7 @@ func (r *Run) ended(i int) moment { return moment{r.Entries[i].To, max(i, r.Entr
 // or a chain that only says OK does not: several frameworks leave those so after a crash.
 func (r *Run) didWork(i int) bool {
 	entry := &r.Entries[i]
-	if entry.Kind == "" || entry.Open() || r.failing(i) != nil || r.Ending(i).Interrupted {
+	if entry.Kind == "" || entry.Open() || r.failing(i) != nil || r.Ending(i).Interrupted || r.Ending(i).Cancelled {
 		return false
 	}
 	switch entry.Kind {

@@ -18,7 +18,7 @@ func (r *Run) input() (text string, source int) {
 
 // output is asked of the outermost steps first, and among equals of the last.
 func (r *Run) output() (text string, source int) {
-	if r.Status == Failed {
+	if r.Status != Completed && r.IfSilent != Completed {
 		return "", None
 	}
 	return r.said(func(a, b *Entry) int { return cmp.Compare(b.To, a.To) },
@@ -43,6 +43,9 @@ func (r *Run) said(order func(a, b *Entry) int, mayHave func(i int) bool, read f
 		s := speech{event: i, step: r.Entries[i].Head}
 		if entry := &r.Entries[i]; entry.Event.Log && entry.Within != None {
 			s.step = entry.Within
+			if r.Entries[s.step].Kind == facts.KindOther && entry.Agent != None { // as Codex logs its prompt
+				s.step = entry.Agent
+			}
 		}
 		if r.weigh(&s, agents[s.step]) {
 			candidates = append(candidates, s)

@@ -123,10 +123,15 @@ func (r *Run) nameEntry() int {
 
 // namesRun leaves out a sub-agent that is known from log records, since the main agent there has no step.
 func (r *Run) namesRun(i int) bool {
-	if entry := &r.Entries[i]; entry.Event.Logged {
+	entry := &r.Entries[i]
+	if entry.Event.Logged {
 		return entry.Agent == None && entry.Event.Cause == ""
 	}
-	return r.showsAgent(i) && (r.Entries[i].Event.Span || r.Entries[i].Within != None && r.withinGroups(i))
+	if !r.showsAgent(i) || entry.Event.Span {
+		return r.showsAgent(i)
+	}
+	// A graph's node is an agent only if it holds work of its own.
+	return entry.Within != None && r.withinGroups(i) && (entry.Event.Kind != "node" || entry.holdsWork)
 }
 
 // withinGroups reports whether a native task was started by a root that only groups agents.

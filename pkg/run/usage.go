@@ -63,6 +63,9 @@ func (r *Run) mergeNestedCall(outer, inner, inners int) int {
 	switch {
 	case inners == 0:
 		return outer
+	case !r.Entries[outer].Counted && inners > 1: // a batch, or a call with its attempts
+		r.Entries[outer].Kind, r.Entries[outer].Name = facts.KindChain, r.Entries[outer].Event.Subject
+		return inner
 	case !r.Entries[outer].Counted:
 		r.Entries[outer].Repeat = true
 		return inner

@@ -55,11 +55,24 @@ func (r *Run) movesOn(i int, afterStep bool) bool {
 	return entry.Kind == facts.KindModel || entry.Kind == facts.KindAgent
 }
 
+// agentWantingTools returns the outermost agent if it ended by asking for tools, or None.
+func (r *Run) agentWantingTools() int {
+	agent := r.outermostOf(func(i int) bool { return r.Entries[i].Agent == i })
+	if agent == None || !r.Entries[agent].Event.WantsTools {
+		return None
+	}
+	return agent
+}
+
+// CutShort reports whether the run completed before its model had seen the last results of its tools.
+// The AI SDK ends so both at a step limit and on purpose, and does not say which.
+func (r *Run) CutShort() bool { return r.Status == Completed && r.agentWantingTools() != None }
+
 // leftToCaller reports whether the outermost agent ended by asking for tools that it did not run,
 // as the AI SDK does with those that need approval or run in the browser.
 func (r *Run) leftToCaller() bool {
-	agent := r.outermostOf(func(i int) bool { return r.Entries[i].Agent == i })
-	if agent == None || !r.Entries[agent].Event.WantsTools {
+	agent := r.agentWantingTools()
+	if agent == None {
 		return false
 	}
 	call, tool := never, never

@@ -101,10 +101,8 @@ func (c *checker) modelCalls(got []ModelCall) {
 		if w.Error == "" {
 			// Some senders give the name that was asked for, which has no date.
 			c.expect(ModelCalls, g.Model != "" && strings.HasPrefix(w.Model, g.Model[strings.LastIndex(g.Model, "/")+1:]), call+"model", w.Model, g.Model)
-		}
-		if g.Text != "" || g.Tool != "" {
-			c.equal(Output, call+"text", w.Text, g.Text)
-			c.expect(Output, strings.HasSuffix(g.Tool, w.Tool) && (w.Tool != "" || g.Tool == ""), call+"tool", w.Tool, g.Tool)
+			c.equal(Replies, call+"text", w.Text, g.Text)
+			c.expect(Replies, strings.HasSuffix(g.Tool, w.Tool) && (w.Tool != "" || g.Tool == ""), call+"tool", w.Tool, g.Tool)
 		}
 		c.usage(call, w.Usage, g.Usage)
 	}

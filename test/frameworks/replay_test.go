@@ -16,6 +16,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
@@ -67,6 +68,15 @@ func TestARunThatEndsWellNeverReadsAsFailed(t *testing.T) {
 			require.NotEqual(t, run.Failed, stored[:n].read().Status, "after %d events", n)
 		}
 	})
+}
+
+func TestAQuietStepLimitIsPointedOut(t *testing.T) {
+	for name, want := range map[string]bool{"vercel-ai-6/step-limit": true, "vercel-ai-7/step-limit": true, "vercel-ai-7/stream": false} {
+		recording, err := frameworks.Load(name)
+		require.NoError(t, err)
+		summary := explain.Of(replay(t, recording.Requests...).read()).Summary
+		require.Equal(t, want, strings.Contains(summary, "step limit"), summary)
+	}
 }
 
 type event struct {

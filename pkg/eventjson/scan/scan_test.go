@@ -3,6 +3,7 @@ package scan_test
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -48,6 +49,8 @@ func FuzzScan(f *testing.F) {
 		got := decode(&s)
 		scan.Value(text).Structured().Get("a", "b").IsEmpty()
 		scan.Held(text)
+		for range scan.Value(`"[{` + text + `}]"`).LastObjects { //nolint:revive // it only has to end
+		}
 		var want any
 		if !utf8.ValidString(text) || json.Unmarshal([]byte(text), &want) != nil {
 			return
@@ -60,7 +63,7 @@ func FuzzScan(f *testing.F) {
 
 func TestStringsEndWhereTheyShouldAmongAnyEscapes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{`"`, `"`, `\`, `\`, "a", "é", "\n", "\x01", strings.Repeat("prose ", 10)}
+	pieces := []string{`"`, `"`, `\`, `\`, "a", "{", "]", "é", "\n", "\x01", strings.Repeat("prose ", 10)}
 	for range 20_000 {
 		var want strings.Builder
 		for range random.IntN(40) {
@@ -73,6 +76,11 @@ func TestStringsEndWhereTheyShouldAmongAnyEscapes(t *testing.T) {
 		require.Equal(t, want.String(), v.Str())
 		n := random.IntN(want.Len() + 1)
 		require.Equal(t, want.String()[:n], v.Head(n)[:n])
+
+		item := `{"text":` + string(quoted) + `,"more":[{}]}`
+		held, err := json.Marshal(`[{"first":1}, ` + item + `]`)
+		require.NoError(t, err)
+		require.Equal(t, []scan.Value{scan.Value(item), `{"first":1}`}, slices.Collect(scan.Of(held).LastObjects))
 	}
 }
 

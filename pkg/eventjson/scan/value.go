@@ -182,3 +182,33 @@ func Held(text string) Value {
 	}
 	return ""
 }
+
+// LastObjects yields, from the last back, those of a list that a string holds. It decodes
+// only as much as is asked for, and stops at an item that is no object.
+func (v Value) LastObjects(yield func(Value) bool) {
+	if !strings.HasPrefix(string(v), `"[{`) || !strings.HasSuffix(string(v), `}]"`) {
+		return
+	}
+	depth, end, inString := 0, 0, false
+	for i := len(v) - len(`]"`) - 1; i > 1; i-- {
+		switch c := v[i]; {
+		case c == '"':
+			// A quote of the held JSON has a backslash before it, and two more for each of that JSON's own.
+			slashes := i - len(strings.TrimRight(string(v[:i]), `\`))
+			inString, i = inString != (slashes%4 == 1), i-slashes
+		case inString:
+		case c == '}' || c == ']' && depth > 0:
+			depth++
+			if depth == 1 {
+				end = i + 1
+			}
+		case c == '{' || c == '[':
+			depth--
+			if depth == 0 && !yield(Value(unescape(string(v[i:end]), end-i))) {
+				return
+			}
+		case depth == 0 && c != ',' && c != ' ':
+			return
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -42,19 +43,20 @@ func (s *Span) readMetadata() {
 	s.forget(metadata)
 }
 
-// EachTag yields the tags that are not empty.
+// EachTag yields the tags that the user gave.
 func (a *About) EachTag(yield func(string) bool) {
+	var all []string
 	list := a.Tags.Structured()
 	for item := range list.Items {
-		if tag := told(JSON(item)); tag != "" && !yield(tag) {
-			return
-		}
+		all = append(all, told(JSON(item)))
 	}
-	if list != "" {
-		return
+	if list == "" {
+		all = strings.Split(told(a.Tags), ",")
 	}
-	for tag := range strings.SplitSeq(told(a.Tags), ",") {
-		if tag = strings.TrimSpace(tag); tag != "" && !yield(tag) {
+	for _, tag := range all {
+		tag = strings.TrimSpace(tag)
+		isOwn := slices.ContainsFunc(ownTags, func(start string) bool { return strings.HasPrefix(tag, start) })
+		if tag != "" && !isOwn && !yield(tag) {
 			return
 		}
 	}

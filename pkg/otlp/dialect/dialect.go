@@ -148,7 +148,9 @@ const (
 type dialect struct {
 	// senders are the starts of scope or span names. A dialect that has them holds for those
 	// alone, and for them before any other. Its names are ones that anybody might use.
-	senders     []string
+	senders []string
+	// services are the names by which such a sender is known too.
+	services    []string
 	classifiers []classifier
 	// names classifies the spans that no attribute does, and the log records that stand for a step.
 	names map[string]*class

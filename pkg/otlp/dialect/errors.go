@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +36,8 @@ type Ending struct {
 	Message, Type string
 	// Policy is the name of what blocked a step, if that is known.
 	Policy string
+	// Cancelled says that it failed only by being stopped from outside.
+	Cancelled bool
 	// InResult says that the message was taken from a tool's result.
 	InResult bool
 }
@@ -57,10 +60,22 @@ var exceptions = map[string]Outcome{
 	"GuardrailRaisedException": Blocked, "BlockedPiiEntityError": Blocked, "ContentPolicyViolationError": Blocked, "PIIDetectionError": Blocked,
 }
 
+// cancellations are classes and messages.
+var cancellations = []string{"CancelledError", "NodeCancelledError", "AbortError", "Function span cancelled", "Tool execution cancelled"}
+
 // ReadError says what an exception comes to. Either its class or its text may be "".
 func ReadError(class, text string) Ending {
 	e := Ending{Message: telling(withoutTraceback(text)), Type: class[strings.LastIndexByte(class, '.')+1:]}
-	e.Message = cmp.Or(e.Message, e.Type)
+	if e.Type == "Error" && e.Message != "" {
+		e.Type = ""
+	}
+	e.Cancelled = slices.Contains(cancellations, e.Type) || slices.Contains(cancellations, e.Message)
+	switch {
+	case e.Message == "" || e.Type == "CancelledError": // whose message is about the event loop
+		e.Message = e.Type
+	case e.Type != "" && e.Message[0] == '\'' && !strings.Contains(e.Message, " "): // as of a KeyError
+		e.Message = e.Type + ": " + e.Message
+	}
 	named := leadingClass(e.Message)
 	if e.Type == "" && (strings.HasSuffix(named, "Error") || strings.HasSuffix(named, "Exception")) {
 		e.Type = named

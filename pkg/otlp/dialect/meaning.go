@@ -44,6 +44,9 @@ func (s *Span) Meaning() Meaning {
 	switch c.kind {
 	case KindAgent:
 		m.Agent = cmp.Or(s.text(agentName, entityName), s.words.agent, withoutOperation(s.name))
+		if m.Agent == m.Model { // the AI SDK names the span of an agent with no name after its model
+			m.Agent = s.name
+		}
 	case KindTool:
 		m.Tool = cmp.Or(s.text(toolName, entityName), withoutOperation(s.name))
 		m.ToAgent = TransferTo(m.Tool, s.Get(Input))
@@ -70,12 +73,15 @@ func (s *Span) Kind() string { return s.classify().kind }
 func (s *Span) HasClass() bool { return s.class != unknown }
 
 // PlainOutput reports whether Output is the text of a reply, even where that looks like JSON.
-func (s *Span) PlainOutput() bool {
-	return s.has(Output) && s.ranks[Output] == s.words.attributes["ai.response.text"].factRank
+func (s *Span) PlainOutput() bool { return s.comesFrom(Output, "ai.response.text") }
+
+func (s *Span) comesFrom(fact Fact, attribute string) bool {
+	return s.has(fact) && s.ranks[fact] == s.words.attributes[attribute].factRank
 }
 
 func (s *Span) classify() *class {
 	s.readMetadata()
+	s.readADKBodies()
 	if s.class == nil {
 		s.class = s.words.names[s.name]
 	}
@@ -142,7 +148,7 @@ func (s *Span) finishReason() string {
 func (s *Span) ending(c *class, finishReason string) Ending {
 	said := max(OutcomeOf(s.text(outcome)), outcomes[finishReason])
 	failed := s.StatusError || s.has(errorType) || said == Failed || s.text(success) == "false" ||
-		s.isLog && s.has(errorMessage)
+		(s.isLog || s.words.logsAttempts) && s.has(errorMessage)
 	var e Ending
 	if failed || s.has(errorMessage) || s.has(deferral) || s.Raised() {
 		e = ReadError(cmp.Or(told(s.exceptionType), s.text(errorType, deferral)),
@@ -152,9 +158,11 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 	case e.Outcome == Interrupted || e.Outcome == Steered:
 		return Ending{Outcome: e.Outcome}
 	case said == Blocked || s.text(blocked) == "true" || c == guardrail && failed && !s.guardrailBroke(e):
-		e.Outcome, e.Message = Blocked, cmp.Or(e.Message, finishReason)
+		e.Outcome = Blocked
 		if c.part {
 			e.Policy = "permissions"
+		} else if outcomes[finishReason] == Blocked {
+			e.Policy, e.Message = finishReason, cmp.Or(e.Message, finishReason)
 		}
 		return e
 	case failed && c == toolCall && e.Message == e.Type:
@@ -168,7 +176,7 @@ func (s *Span) ending(c *class, finishReason string) Ending {
 			e.Message = cmp.Or(e.Message, "Stopped for the reason "+finishReason)
 		}
 		return e
-	case said == Interrupted || s.outputInterrupts(c):
+	case said == Interrupted || s.outputInterrupts(c) || s.asksApproval(c, finishReason):
 		return Ending{Outcome: Interrupted}
 	case c == toolCall:
 		if message, reports := ResultError(s.Get(Output)); reports {
@@ -200,6 +208,11 @@ func (s *Span) outputInterrupts(c *class) bool {
 	output := s.Get(Output)
 	return (c.kind == KindChain || c.kind == KindAgent) && strings.Contains(output.data, "__interrupt__") &&
 		!cmp.Or(output.Structured().Get("__interrupt__"), output.Structured().Get("outputs", "__interrupt__")).IsEmpty()
+}
+
+// asksApproval knows the last output of the AI SDK's agent that stopped for a person.
+func (s *Span) asksApproval(c *class, finishReason string) bool {
+	return c == agent && slices.Contains(toolReasons, finishReason) && strings.Contains(s.Get(OutputMessages).data, "tool_approval_request")
 }
 
 // Record is what only a log record of a coding agent says.

@@ -25,6 +25,23 @@ func mendADK(s *Span) {
 	}
 }
 
+// readADKBodies takes the model and the tokens from a whole request and reply. Early releases have
+// them nowhere else, and later ones leave thinking and the cache out of their attributes.
+func (s *Span) readADKBodies() {
+	if !strings.Contains(s.Get(OutputMessages).data, "usage_metadata") || !s.comesFrom(OutputMessages, "gcp.vertex.agent.llm_response") {
+		return
+	}
+	reply := s.Get(OutputMessages).Structured()
+	if counts := reply.Get("usage_metadata"); !counts.IsEmpty() {
+		s.set(usageObject, JSON(counts))
+		s.forget(inputTokens)
+		s.forget(outputTokens)
+	}
+	if !s.has(model) {
+		s.offer(model, JSON(cmp.Or(reply.Get("model_version"), s.Get(InputMessages).Structured().Get("model"))))
+	}
+}
+
 // mendOpenAIAgents knows a handoff, which is sent as a tool, and the trace, which is sent as an agent.
 func mendOpenAIAgents(s *Span) {
 	to, handsOff := strings.CutPrefix(s.name, "handoff to ")
@@ -37,12 +54,16 @@ func mendOpenAIAgents(s *Span) {
 	case s.class == agent && !s.has(agentName) && !s.has(entityName):
 		s.class = group
 	case s.class == toolCall:
-		s.mayWait = !s.StatusError && !s.has(Input) && !s.has(Output)
+		s.mayWait = !s.StatusError && !s.has(Output)
 	}
 }
 
 // mendStrands knows a tool that was interrupted, by its having neither a status nor a result.
+// An agent that ends on a tool has given a structured answer.
 func mendStrands(s *Span) {
+	if s.class == agent && s.finishReason() == "tool_use" {
+		s.forget(finishReason)
+	}
 	if s.class == toolCall && !s.StatusError && !s.has(outcome) && !s.has(Output) && !s.has(OutputMessages) && !s.has(details) {
 		s.set(outcome, Text("interrupt"))
 	}

@@ -166,8 +166,21 @@ func (s *Span) noteLeaf(list Fact, path string, v Value) {
 
 // NoteResource takes in an attribute of the resource, before those of the span.
 func (s *Span) NoteResource(name string, v Value) {
+	if name == "service.name" {
+		s.NoteService(v.String())
+		return
+	}
 	if a := s.words.attributes[name]; a.fact >= conversation && a.fact <= tags {
 		s.Note(name, v)
+	}
+}
+
+// NoteService takes in the resource's service.name.
+func (s *Span) NoteService(name string) {
+	for _, v := range ofSenders {
+		if s.words == common && slices.Contains(v.services, name) {
+			s.words = v
+		}
 	}
 }
 
@@ -182,6 +195,13 @@ func (s *Span) NoteEvent(name string) {
 // NoteOfEvent takes in an attribute of the last span event.
 func (s *Span) NoteOfEvent(name string, v Value) {
 	switch {
+	case name == "event.name" && s.words.logsAttempts:
+		// Codex's spans say little, and have its log records as events.
+		if record := v.String(); record == "codex.api_request" || record == "codex.tool_result" {
+			s.event, s.name = record, record
+		}
+	case s.event == s.name && s.words.logsAttempts:
+		s.Note(name, v)
 	case name == "exception.type":
 		s.exceptionType = v
 	case name == "exception.message":

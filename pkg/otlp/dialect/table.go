@@ -181,7 +181,7 @@ var table = []dialect{
 		metadataUnder: []string{"langfuse.trace.metadata.", "langfuse.observation.metadata."},
 	},
 	{ // LangSmith
-		facts:         map[Fact][]string{tags: {"langsmith.span.tags"}},
+		facts:         map[Fact][]string{tags: {"langsmith.span.tags"}, usageDetails: {"langsmith.metadata.usage_metadata"}},
 		metadataUnder: []string{"langsmith.metadata."},
 	},
 	{ // Google ADK
@@ -266,7 +266,8 @@ var table = []dialect{
 		metadataUnder: []string{"metadata.", "litellm.metadata."},
 	},
 	{ // Claude Code
-		senders: []string{"com.anthropic.claude_code", "claude_code."},
+		senders:  []string{"com.anthropic.claude_code", "claude_code."},
+		services: []string{"claude-code"},
 		names: map[string]*class{
 			"claude_code.interaction": agent, "claude_code.llm_request": modelCall, "claude_code.tool": toolCall,
 			"claude_code.tool.execution": execution, "claude_code.tool.blocked_on_user": permission,
@@ -302,8 +303,9 @@ var table = []dialect{
 		fallback: other, agent: "claude-code", cacheApart: true, mend: mendClaudeCode,
 	},
 	{ // Codex
-		senders: []string{"codex"},
-		names:   map[string]*class{"session_task.turn": agent, "codex.tool_result": toolCall},
+		senders:  []string{"codex"},
+		services: []string{"codex", "codex_cli_rs", "codex_exec", "codex-cli", "codex-tui", "codex_vscode", "codex-app-server"},
+		names:    map[string]*class{"session_task.turn": agent, "codex.tool_result": toolCall},
 		facts: map[Fact][]string{
 			Input:                  {"prompt", "arguments"},
 			Output:                 {"output"},
@@ -359,6 +361,9 @@ var metadataKeys = []named{
 	{"tags", tags}, {"langfuse_tags", tags},
 	{"langgraph_node", graphNode}, {"lc_agent_name", graphAgent},
 }
+
+// ownTags are the starts of the tags that LangChain gives its steps.
+var ownTags = []string{"graph:step:", "seq:step:", "map:key:", "branch:", "condition:", "retry:attempt:", "langsmith:"}
 
 // messageEvents are the span events and log records that each hold a message, by its role.
 var messageEvents = map[string]string{

@@ -13,7 +13,9 @@ import (
 // Tokens returns the span's counts as its sender gave them, and whether it gave any, if only of 0.
 func (s *Span) Tokens() (r usage.Reported, reported bool) {
 	if !s.has(inputTokens) && !s.has(outputTokens) && s.has(usageObject) {
-		r = langfuseTokens(s.Get(usageObject).Structured())
+		r = tokensOf(s.Get(usageObject).Structured())
+		written, _ := s.Get(cacheWrite).amount() // which Gemini's object has no member for
+		r.CacheWrite = max(r.CacheWrite, int64(written))
 		return r, r != usage.Reported{}
 	}
 	count := func(of Fact) int64 {
@@ -48,8 +50,8 @@ func (s *Span) detailsJSON() string {
 	return `{"input_token_details":` + object(inputDetails) + `,"output_token_details":` + object(outputDetails) + `}`
 }
 
-// langfuseTokens reads a provider's own object, or Langfuse's, in which no count is part of another.
-func langfuseTokens(object scan.Value) usage.Reported {
+// tokensOf reads a provider's own object, or Langfuse's, in which no count is part of another.
+func tokensOf(object scan.Value) usage.Reported {
 	r := usage.Read(gjson.Parse(string(object)))
 	if object.Get("input") == "" && object.Get("output") == "" {
 		return r

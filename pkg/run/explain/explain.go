@@ -57,7 +57,7 @@ func Of(read *run.Run) *Explanation {
 	r.addCriticalPath(x, totals)
 	r.addLoops(x)
 	r.addUnanswered(x)
-	x.Summary = x.summarize(r.Status)
+	x.Summary = x.summarize(r.Status, r.CutShort())
 	return x
 }
 

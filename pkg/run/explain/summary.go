@@ -13,8 +13,11 @@ import (
 )
 
 // summarize writes one sentence: the failure or else where the time went, and then whatever else is amiss.
-func (x *Explanation) summarize(status run.Status) string {
+func (x *Explanation) summarize(status run.Status, cutShort bool) string {
 	clauses := []string{x.headline(status)}
+	if cutShort {
+		clauses = append(clauses, "it stopped after a tool and gave no answer, as at a step limit")
+	}
 	if len(x.Loops) > 0 {
 		loop := x.Loops[0]
 		clauses = append(clauses, fmt.Sprintf("%s called %s %d times with the same arguments", quote(loop.Agent), quote(loop.Name), loop.Count))

@@ -47,6 +47,7 @@ type Event struct {
 	// MayRetry says that its sender may try it again, if it failed.
 	Logged, MayRetry bool
 	// Part says that it is a piece of a tool call, such as the wait for permission, and tells how the whole went.
+	// On a native event it says that a block stopped its task, unless more work follows.
 	Part bool
 	// MayWait says that it is a tool which waits for approval, unless its sender keeps all content back.
 	MayWait bool
@@ -67,6 +68,8 @@ type Event struct {
 	// An event is at most one of these three. Interrupted means that it hands over to a
 	// person. Other exceptions that only steer a framework are none of them.
 	Failed, Blocked, Interrupted bool
+	// Cancelled says that it was stopped from outside, which is a failure unless one around it was the reason.
+	Cancelled bool
 	// Answer says that it ends with a result for whoever asked. WantsTools says that a model asked for tools instead.
 	Answer, WantsTools bool
 	// Asks is false if Asked is sure to be "".
@@ -114,7 +117,7 @@ type About struct {
 // Asked returns the start of what the user last asked, as plain text. It costs far
 // more than the other facts, and so is worked out only when called.
 func (e *Event) Asked() string {
-	if e.body == nil || !e.Asks {
+	if e.body == nil || !e.Asks || !e.facesUser() {
 		return e.asked
 	}
 	return gist(messages.Asked(e.body))
@@ -122,10 +125,15 @@ func (e *Event) Asked() string {
 
 // Answered is Asked for the answer.
 func (e *Event) Answered() string {
-	if e.body == nil || !e.Answer {
+	if e.body == nil || !e.Answer || !e.facesUser() {
 		return e.answer
 	}
 	return gist(messages.Answered(e.body))
+}
+
+// facesUser is false of the inner steps whose texts are never a run's, and so not worth reading.
+func (e *Event) facesUser() bool {
+	return !e.Span || e.Cause == "" || e.Outermost || e.Kind == KindAgent || e.Kind == KindModel || e.Kind == KindChain && !e.Node || e.Workload != nil
 }
 
 // gist puts the start of a text on one line.

@@ -156,6 +156,7 @@ func (r *Reader) fromNative(e *Event, labels scan.Value) {
 	}
 	// The AEP SDK makes a task of each node of a graph, and of a trace of OpenAI Agents, which always completes.
 	e.Node = p.kind == `"node"` && dialect.IsPlumbing(e.Task) || p.fromAgent != "" && dialect.IsPlumbing(e.ToAgent)
+	e.Part = p.framework == `"openai-agents"` && e.Type == aep.PolicyBlocked
 	e.Groups = p.framework == `"openai-agents"` && p.kind == `"workflow"` || p.kind == `"graph"` && e.Task == dialect.UnnamedGraph
 
 	e.Asks = p.asks

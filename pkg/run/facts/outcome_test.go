@@ -157,3 +157,19 @@ func TestTheGistIsShortAndOutlivesTheEvent(t *testing.T) {
 	assert.Equal(t, "Why not?", e.Asked())
 	assert.Equal(t, strings.Repeat("語", 66)+"…", e.Answered())
 }
+
+func TestCodexSpeaksInTheEventsOfItsSpans(t *testing.T) {
+	const codex = `"name":"dispatch","resource":{"service.name":"codex_exec"},`
+	e := span(codex + `"events":[{"name":"event a.rs:54","attributes":{"event.name":"codex.tool_result","tool_name":"shell","call_id":"c","success":"false"}}]`)
+	assert.Equal(t, []any{"tool", "shell", "c", true}, []any{e.Kind, e.Tool, e.CallID, e.Failed})
+	e = span(codex + `"events":[{"name":"event a.rs:863","attributes":{"event.name":"codex.api_request","error.message":"http 400"}}]`)
+	assert.Equal(t, []any{"model", "failed: http 400"}, []any{e.Kind, outcome(e)})
+	e = span(codex + `"attributes":{"model":"gpt-5"}`)
+	assert.Equal(t, []any{"other", "gpt-5"}, []any{e.Kind, e.Model})
+}
+
+func TestADKHasItsTokensInTheReply(t *testing.T) {
+	e := span(`"attributes":{"gcp.vertex.agent.llm_request":` + quoted(`{"model":"gemini-2.5-flash","contents":[]}`) + `,"gcp.vertex.agent.llm_response":` +
+		quoted(`{"usage_metadata":{"prompt_token_count":100,"candidates_token_count":10,"thoughts_token_count":5,"cached_content_token_count":80}}`) + `}`)
+	assert.Equal(t, []any{"model", "gemini-2.5-flash", usage.Tokens{Input: 100, Output: 15, CacheRead: 80, Reasoning: 5}}, []any{e.Kind, e.Model, e.Usage.Tokens})
+}

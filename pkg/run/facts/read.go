@@ -115,7 +115,7 @@ func own(text string, maxBytes int) string {
 func (r *Reader) end(e *Event, ending dialect.Ending) {
 	e.Failed, e.Blocked, e.Interrupted = ending.Outcome == dialect.Failed, ending.Outcome == dialect.Blocked, ending.Outcome == dialect.Interrupted
 	if e.Failed || e.Blocked {
-		e.Error, e.ErrorType = r.name(ending.Message), r.name(ending.Type)
+		e.Error, e.ErrorType, e.Cancelled = r.name(ending.Message), r.name(ending.Type), ending.Cancelled
 	}
 	if e.Blocked {
 		e.Reason = cmp.Or(e.Reason, e.Error)

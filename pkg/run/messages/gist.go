@@ -28,14 +28,20 @@ func HoldsAnswer(name string) bool {
 // Asked returns what the user last asked in a stored event, or "". It reads only the messages that it needs.
 func Asked(event []byte) string {
 	s := find(scan.Of(event))
+	// A model call's history is long, and the question is near its end.
+	for item := range s.span.Get(dialect.InputMessages).Stored().LastObjects {
+		if some, isMessage := message(parse(item), "", user); isMessage && item.Get("role") != "" && questionIn(some) != "" {
+			return questionIn(some)
+		}
+	}
 	c := s.of(inputSide)
 	for i := range slices.Backward(c.entries) {
 		some, isMessage := c.at(i)
 		if !isMessage {
 			return words(c.other, questionKeys, 0)
 		}
-		if m := some[len(some)-1]; m.Role == user && m.Text != "" {
-			return plainText(m.Text)
+		if question := questionIn(some); question != "" {
+			return question
 		}
 	}
 	if c.entries != nil {
@@ -45,6 +51,13 @@ func Asked(event []byte) string {
 		return words(s.payload.get(questionKeys...), questionKeys, 0)
 	}
 	return words(c.other, questionKeys, 0)
+}
+
+func questionIn(some []Message) string {
+	if last := some[len(some)-1]; last.Role == user {
+		return plainText(last.Text)
+	}
+	return ""
 }
 
 // Answered returns the answer that a stored event ends with, or "".
@@ -61,7 +74,7 @@ func Answered(event []byte) string {
 		c.other = s.payload.get(answerKeys...)
 	}
 	// A structured answer is an answer, but a chain's state is not.
-	if answer := words(c.other, answerKeys, 0); answer != "" || s.kind == dialect.KindChain || c.other.Structured().IsEmpty() {
+	if answer := words(c.other, answerKeys, 0); answer != "" || s.kind == dialect.KindChain || c.wrapped || c.other.Structured().IsEmpty() {
 		return answer
 	}
 	return said(c.other)

@@ -19,6 +19,8 @@ type conversation struct {
 	entries      []entry
 	// other is all of it, for when it turns out to be no messages.
 	other scan.Value
+	// wrapped says that other was found within what a framework put around it.
+	wrapped bool
 }
 
 // entry is the JSON of a message, or the attributes that it was flattened to.
@@ -59,7 +61,7 @@ func (c *conversation) openList(list scan.Value, depth int) {
 	case first.IsArray() && pairRole(first) == "": // a batch of one, as LangChain sends
 		c.entries = nil
 		c.openList(first, depth+1)
-	case first.IsObject() && len(c.entries) == 1 && first.Get("update") != "": // a LangGraph command
+	case first.IsObject() && len(c.entries) == 1 && (first.Get("update") != "" || first.Get("output").IsArray()): // a LangGraph command, or a whole reply
 		c.entries = nil
 		c.openObject(first, depth+1)
 	case isPart(parse(first)):
@@ -88,7 +90,7 @@ func (c *conversation) openObject(v scan.Value, depth int) {
 		inner = o.get("prompt", "input")
 	}
 	if inner == "" || inner == v {
-		c.entries, c.other = []entry{{json: v}}, v
+		c.entries, c.other, c.wrapped = []entry{{json: v}}, v, depth > 0
 		return
 	}
 	c.open(inner.Structured(), depth+1)

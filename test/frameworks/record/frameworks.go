@@ -40,7 +40,6 @@ var allFrameworks = []framework{
 		gaps: []gap{
 			hiddenRetry,
 			{facts{fact.ToolErrors}, []string{"tool-retry"}, "The SDK hides the message of a tool's error that does not end the run."},
-			{facts{fact.Status, fact.ToolCalls}, []string{"interrupt"}, "A tool that waits for approval looks like one that ran and returned nothing."},
 		},
 	},
 	{name: "langgraph", limit: recursionLimit, also: langGraphScenarios, transfer: transferTool, gaps: []gap{hiddenRetry}},
@@ -90,7 +89,6 @@ var allFrameworks = []framework{
 				facts{fact.ModelCalls, fact.Replies, fact.Input, fact.Output, fact.Tokens, fact.CachedTokens, fact.ReasoningTokens, fact.Cost}, nil,
 				"Only a graph's nodes and tools are reported, with no model calls, messages or tokens.",
 			},
-			{facts{fact.Agents, fact.Handoffs}, []string{"sub-agent"}, "An agent that a tool starts is named after the node around it."},
 			{facts{fact.User, fact.Conversation, fact.Environment, fact.Release}, nil, "It has no way to name a user, conversation, environment or release."},
 		},
 	},
