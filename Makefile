@@ -24,7 +24,7 @@ GO_TEST_SERVER = $(GO_TEST) -count=1
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: prices test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
+.PHONY: recordings prices test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -76,6 +76,9 @@ $(RELEASES)/aep-$(RELEASE):
 test-clients: venv ## Run the Python clients of AEP, OpenTelemetry and Codon against the server (needs Python 3.11+)
 	AEP_TEST_PYTHON="$(abspath $(VENV))/bin/python" $(GO_TEST_SERVER) -tags clients ./test/clients/... $(ARGS)
 
+recordings: ## Record the agent frameworks anew, or those named in ARGS (needs Python 3.11 and Node.js 24)
+	PYTHON="$(PYTHON)" go run ./test/frameworks/record $(ARGS)
+
 test-api: ## Run Schemathesis against the server's OpenAPI document; ARGS go to it (needs Python 3.11+)
 	$(call install-python,test/schemathesis/requirements.txt,$(SCHEMATHESIS_VENV))
 	AEP_TEST_SCHEMATHESIS="$(abspath $(SCHEMATHESIS_VENV))/bin/schemathesis" AEP_TEST_SCHEMATHESIS_ARGS="$(ARGS)" \
@@ -123,8 +126,8 @@ lint-dashboard: node-modules
 lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint and ruff
 	go vet -tags s3,clients,schemathesis,overload,install,docker,deploy,upgrade $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
-	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/schemathesis $(PRICES)
-	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/schemathesis $(PRICES)
+	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/frameworks test/schemathesis $(PRICES)
+	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/frameworks test/schemathesis $(PRICES)
 
 bench: build $(JAEGER) ## Run the benchmark; ARGS=-h lists its options
 	AEP_BIN="$(CURDIR)/bin/aep" go run ./test/bench -jaeger "$(JAEGER)" $(ARGS)
