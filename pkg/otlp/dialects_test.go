@@ -82,6 +82,31 @@ func TestFailures(t *testing.T) {
 	assert.NotEmpty(t, at(t, eventOf(t, root), "payload", "error"))
 }
 
+func TestFieldsOfFrameworksOwnSigns(t *testing.T) {
+	interrupted := child("traceloop.span.kind", "task", "error.type", "GraphInterrupt")
+	interrupted.Status = failed
+	for _, c := range []struct {
+		scope   string
+		span    *trace.Span
+		typ     aep.Type
+		summary string
+	}{
+		{"", interrupted, aep.TaskUpdated, `"kind":"chain"`},
+		{"", child("error.type", "timeout"), aep.ErrorRaised, `"kind":"other","error":"timeout"`},
+		{"", child("gen_ai.operation.name", "agent_handoff", "gen_ai.handoff.to_agent", "b"), aep.HandoffCompleted, `"kind":"handoff","to_agent":"b"`},
+		{"", child("gen_ai.operation.name", "execute_tool", "gen_ai.tool.call.result", attributes("status", "error", "message", "secret")),
+			aep.ToolResult, `"kind":"tool","tool_name":"step","error":"The tool's result has the reason."`},
+		{"", child("langfuse.observation.type", "generation", "langfuse.observation.usage_details", `{"input":1,"input_cached_tokens":2,"output":3}`),
+			aep.ToolResult, `"kind":"model","usage":{"input_tokens":3,"output_tokens":3,"cache_read_tokens":2}`},
+		{"com.anthropic.claude_code.tracing", child("gen_ai.operation.name", "chat", "input_tokens", 9, "cache_read_tokens", 1),
+			aep.ToolResult, `"kind":"model","usage":{"input_tokens":10,"output_tokens":0,"cache_read_tokens":1}`},
+	} {
+		event := only(t, encode(t, nil, c.scope, c.span))
+		assert.Equal(t, c.summary, summary(t, event))
+		assert.Equal(t, c.typ, event.Type, c.summary)
+	}
+}
+
 func TestCodon(t *testing.T) {
 	node := child("codon.workload.run_id", "run-1", "codon.workload.logic_id", "L", "codon.nodespec.id", "N", "codon.nodespec.name", "ingest",
 		"codon.node.error_message", "ValueError('boom')")

@@ -189,16 +189,16 @@ func TestInventedRunsAreReadAsTheyHappenedInAnyOrder(t *testing.T) {
 	for seed := range uint64(500) {
 		p := &program{Rand: rand.New(rand.NewPCG(seed, 1))}
 		crash := p.agent("", 4, 3)
-		want := run.Read(p.events).Summary()
-		require.Equal(t, crash, want.Failure, seed)
-		require.Equal(t, crash != "", want.Status == run.Failed, seed)
-		require.Equal(t, p.failures, want.Failures, seed)
+		read := run.Read(p.events).Summary()
+		require.Equal(t, crash, read.Failure, seed)
+		require.Equal(t, crash != "", read.Status == run.Failed, seed)
+		require.Equal(t, p.failures, read.Failures, seed)
 
 		p.Shuffle(len(p.events), func(i, j int) { p.events[i], p.events[j] = p.events[j], p.events[i] })
 		for i, e := range p.events {
 			e.Seq = int64(i)
 		}
-		require.Equal(t, want, run.Read(p.events).Summary(), seed)
+		require.Equal(t, read, run.Read(p.events).Summary(), seed)
 	}
 }
 

@@ -70,6 +70,26 @@ func TestARunThatEndsWellNeverReadsAsFailed(t *testing.T) {
 	})
 }
 
+// Any part of a run may be missing, and redaction or a sender's limits may cut any of its texts.
+func TestADamagedRunIsStillRead(t *testing.T) {
+	eachRecording(t, func(t *testing.T, recording frameworks.Recording) {
+		random := rand.New(rand.NewPCG(3, 4))
+		stored := replay(t, recording.Requests...)
+		for range 5 {
+			var damaged events
+			for _, e := range stored {
+				from := random.IntN(len(e.body))
+				e.body = slices.Concat(e.body[:from], e.body[min(len(e.body), from+random.IntN(40)):])
+				if damaged == nil || random.IntN(5) > 0 {
+					damaged = append(damaged, e)
+				}
+			}
+			require.Contains(t, run.Statuses, run.Status(damaged.reading().Status))
+			require.NotEmpty(t, explain.Of(damaged.read()).Summary)
+		}
+	})
+}
+
 func TestAQuietStepLimitIsPointedOut(t *testing.T) {
 	for name, want := range map[string]bool{"vercel-ai-6/step-limit": true, "vercel-ai-7/step-limit": true, "vercel-ai-7/stream": false} {
 		recording, err := frameworks.Load(name)

@@ -47,7 +47,7 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := scan.New(scan.Value(text))
 		got := decode(&s)
-		scan.Value(text).Structured().Get("a", "b").IsEmpty()
+		scan.Value(text).Structured().Get("a", "b").Str()
 		scan.Held(text)
 		for range scan.Value(`"[{` + text + `}]"`).LastObjects { //nolint:revive // it only has to end
 		}

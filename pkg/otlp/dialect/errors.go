@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 // Outcome is how a step ended.
@@ -65,7 +67,8 @@ var cancellations = []string{"CancelledError", "NodeCancelledError", "AbortError
 
 // ReadError says what an exception comes to. Either its class or its text may be "".
 func ReadError(class, text string) Ending {
-	e := Ending{Message: telling(withoutTraceback(text)), Type: class[strings.LastIndexByte(class, '.')+1:]}
+	const maxMessageBytes = 4 << 10 // which bounds the work of the patterns
+	e := Ending{Message: telling(eventjson.Clip(withoutTraceback(text), maxMessageBytes)), Type: class[strings.LastIndexByte(class, '.')+1:]}
 	if e.Type == "Error" && e.Message != "" {
 		e.Type = ""
 	}

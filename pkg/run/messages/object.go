@@ -1,6 +1,8 @@
 package messages
 
 import (
+	"slices"
+
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
 )
@@ -32,9 +34,9 @@ func (o object) with(v scan.Value) object {
 // get returns the member of the first name that there is. Of two with one name it takes the later.
 func (o object) get(names ...string) scan.Value {
 	for _, name := range names {
-		for i := len(o) - 1; i >= 0; i-- {
-			if o[i].name == name {
-				return o[i].value
+		for _, m := range slices.Backward(o) {
+			if m.name == name {
+				return m.value
 			}
 		}
 	}

@@ -2,7 +2,7 @@ package messages
 
 import (
 	"cmp"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
@@ -160,12 +160,16 @@ func result(part object, depth int) Message {
 	return m
 }
 
-var (
-	// showable leaves out SVG, which can hold a script, and whatever was cut or masked.
-	showable = regexp.MustCompile(`^data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/]{16,}=*$`)
-	// Gemini's client writes base64 with the alphabet of URLs.
-	toStandardBase64 = strings.NewReplacer("-", "+", "_", "/")
-)
+// Gemini's client writes base64 with the alphabet of URLs.
+var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/")
+
+// showable leaves out SVG, which can hold a script, and whatever was cut or masked.
+func showable(url string) bool {
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+	head, data, _ := strings.Cut(url, ";base64,")
+	isRaster := slices.Contains([]string{"data:image/png", "data:image/jpeg", "data:image/gif", "data:image/webp"}, head)
+	return isRaster && data != "" && strings.TrimLeft(data, alphabet) == ""
+}
 
 // file returns what stands for a file in a message's text, and its data URL if it is an image that a page can show.
 func file(name string, part object) (label, image string) {
@@ -183,7 +187,7 @@ func file(name string, part object) (label, image string) {
 	if !strings.HasPrefix(image, "data:") {
 		image = "data:" + mediaType + ";base64," + toStandardBase64.Replace(image)
 	}
-	if !showable.MatchString(image) {
+	if !showable(image) {
 		return label, ""
 	}
 	return label, image
