@@ -184,7 +184,8 @@ def test_langgraph_under_openinference(tenant: Tenant) -> None:
     question, request, result = messages["input"]
     assert question == {"role": "user", "text": "What should I wear?"}
     assert request["tool_calls"][0].items() > call.items()
-    assert result == {"role": "tool", "text": "Rain in 東京", "tool_call_id": "call-1"}
+    answers = {"tool_call_id": "call-1", "tool_name": "weather"}
+    assert result == {"role": "tool", "text": "Rain in 東京", **answers}
     assert messages["output"] == [{"role": "assistant", "text": "It rains."}]
 
 
