@@ -124,7 +124,7 @@ func (r reading) gatherAgents() []*agent {
 func (r reading) newAgent(id string, span, first int) *agent {
 	e := r.Entries[first].Event
 	a := &agent{Agent: Agent{ID: id, SessionID: e.Session, Name: e.Source}, span: span, first: first}
-	a.from, a.to, a.firstFailure = r.Entries[first].From, r.Entries[first].To, math.MaxInt
+	a.from, a.to, a.firstFailure = math.MaxInt64, math.MinInt64, math.MaxInt
 	if span != run.None {
 		a.Name, a.Cycle, a.first = r.AgentName(span), r.Entries[span].OnCycle, span
 		a.Parent = cmp.Or(r.id(r.AgentAbove(span)), e.Session)
@@ -136,6 +136,9 @@ func (r reading) count(a *agent, i int) {
 	entry := &r.Entries[i]
 	a.EventCount++
 	if !entry.Event.Log {
+		if r.Entries[a.first].Event.Log { // which may be from another service
+			a.first, a.Name = i, entry.Event.Source
+		}
 		a.from, a.to = min(a.from, entry.From), max(a.to, entry.To)
 	}
 	if entry.Counted {
@@ -158,6 +161,9 @@ func (a *agent) takeIn(below *agent) {
 }
 
 func (r reading) finish(a *agent, silence time.Duration) Agent {
+	if a.from > a.to { // it has only log records, or ends of other sessions' steps
+		a.from, a.to = r.Entries[a.first].From, r.Entries[a.first].From
+	}
 	a.StartedAt, a.DurationMS = timestamp(a.from), milliseconds(a.to-a.from)
 	a.Status, a.Usage = r.agentStatus(a, silence), r.total(a.tally)
 	if a.FailureCount > 0 {

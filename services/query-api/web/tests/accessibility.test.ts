@@ -1,12 +1,12 @@
 import AxeBuilder from "@axe-core/playwright";
 import { adminCall, test } from "./admin";
-import { expect, run, trace, workloads } from "./fixtures";
-import { call, event, tokens, traceId } from "./server";
+import { crash, expect, run, trace, workloads } from "./fixtures";
+import { call, event, spanEvent, tokens, traceId } from "./server";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`every view passes axe and fits a phone, in the ${colorScheme} theme`, async ({ page, tenant, server, target }) => {
     await tenant.send([...run, event("bad", "task.exploded", 0)]);
-    await tenant.sendSpans([...trace, ...workloads]);
+    await tenant.sendSpans([...trace, ...crash, ...workloads]);
     await adminCall(server, "PUT", `projects/default/redaction?tenant=${tenant.name}`, { fields: ["pin"] });
     const hook = JSON.stringify({ target_url: target.url });
     const { id: hookId } = await (await call(server, "POST", "webhooks", tenant.key, hook)).json();
@@ -38,6 +38,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       "workflows?id=trc&event=f2": "Payload of",
       "workflows?id=trc&tab=tree": "Last event",
       [`workflows?id=${traceId(1)}&event=${traceId(1)}-0000000000000002`]: "Try the Ritz",
+      [`workflows?id=${traceId(7)}&event=${spanEvent(7, 2)}`]: "Traceback",
       "search?q=flights": "results",
       analytics: "By model",
       "analytics?tab=performance": "Slowest",

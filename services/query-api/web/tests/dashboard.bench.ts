@@ -95,6 +95,23 @@ test("a large workflow", async ({ page, tenant }) => {
   report(`Waterfall of ${size} sessions`, `first screen ${first} ms; ${await frames(page, 2000, true)}`);
 });
 
+test("a long live run", async ({ page, tenant }) => {
+  const size = scaled(50_000);
+  const events = chain(size + 2).map((e, i) => ({ ...e, payload: { tool_name: `step-${i >> 1}` } }));
+  await tenant.send(events.slice(0, size));
+  const first = await firstScreen(page, tenant.link("workflows?id=trc"), ".lane");
+  await page.getByText(`${size.toLocaleString("en")} events`).waitFor();
+  const update = page.waitForResponse(/steps\?.*after=/);
+  const sent = performance.now();
+  await tenant.post(events.slice(size));
+  const bytes = (await (await update).body()).length;
+  const took = Math.round(performance.now() - sent);
+  report(
+    `Waterfall of ${size} events`,
+    `first screen ${first} ms; a new step in ${took} ms and ${bytes} bytes; ${await frames(page, 2000, true)}`,
+  );
+});
+
 test("a flood of events", async ({ page, tenant }) => {
   const [perSecond, seconds, beatsPerSecond] = [5000, scaled(30), 10];
   await tenant.send(chain(10));

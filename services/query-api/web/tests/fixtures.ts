@@ -1,5 +1,5 @@
 import { test as base, expect, type Page } from "@playwright/test";
-import { event, type Gateway, type Server, span, startGateway, startServer, Tenant, tokens } from "./server";
+import { attributesOf, event, type Gateway, type Server, span, startGateway, startServer, Tenant, tokens } from "./server";
 
 export { expect };
 
@@ -84,13 +84,13 @@ export const run = [
   event("p5", "task.completed", 3000, { ...planner, causation_id: "p4", payload: { result: "Stay at home" } }),
 ];
 
-const agent = (name: string) => ({
+export const agent = (name: string) => ({
   "gen_ai.operation.name": "invoke_agent",
   "gen_ai.agent.name": name,
   "gen_ai.conversation.id": "chat-1",
 });
-const said = (role: string, content: string) => JSON.stringify([{ role, parts: [{ type: "text", content }] }]);
-const chat = (model: string, input: number) => ({
+export const said = (role: string, content: string) => JSON.stringify([{ role, parts: [{ type: "text", content }] }]);
+export const chat = (model: string, input: number) => ({
   "gen_ai.operation.name": "chat",
   "gen_ai.request.model": model,
   "gen_ai.usage.input_tokens": input,
@@ -106,6 +106,22 @@ export const trace = [
   span([1, 5, 3], "execute_tool rooms", [1250, 1700], { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "rooms" }),
   span([1, 3, 1], "invoke_agent booker", [500, 1800], agent("booker")),
   span([1, 1, 0], "invoke_agent concierge", [0, 2000], agent("concierge")),
+];
+
+const exception = {
+  "exception.type": "ValueError",
+  "exception.message": "The prompt is too long",
+  "exception.stacktrace": 'Traceback (most recent call last):\n  File "plan.py", line 7\nValueError: The prompt is too long',
+};
+
+/** A model call that crashes its agent, whose span says nothing of it. */
+export const crash = [
+  {
+    ...span([7, 2, 1], "chat", [10, 400], { ...chat("gpt-4o-mini", 10), "gen_ai.output.messages": "" }, "ValueError"),
+    events: [{ name: "exception", attributes: attributesOf(exception) }],
+    droppedAttributesCount: 3,
+  },
+  span([7, 1, 0], "invoke_agent concierge", [0, 500], { ...agent("concierge"), "user.id": "ada" }),
 ];
 
 /** A run of a Codon workload, whose nodes follow each other and take a time each. One named "check" fails. */

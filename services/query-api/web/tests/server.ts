@@ -107,7 +107,7 @@ export function chain(length: number, fields: TestEvent = {}): TestEvent[] {
 
 type Attributes = Record<string, string | number>;
 
-function attributesOf(values: Attributes) {
+export function attributesOf(values: Attributes) {
   return Object.entries(values).map(([key, value]) => ({
     key,
     value: typeof value === "string" ? { stringValue: value } : { intValue: value },
@@ -115,6 +115,10 @@ function attributesOf(values: Attributes) {
 }
 
 export const traceId = (trace: number) => trace.toString(16).padStart(32, "0");
+
+const spanId = (n: number) => (n ? n.toString(16).padStart(16, "0") : "");
+/** The id of the event that a span becomes. */
+export const spanEvent = (trace: number, id: number) => `${traceId(trace)}-${spanId(id)}`;
 
 /** Makes an OTLP span. A parent of 0 is none, and its times are milliseconds into the run. */
 export function span(
@@ -124,7 +128,6 @@ export function span(
   attributes: Attributes,
   error?: string,
 ) {
-  const spanId = (n: number) => (n ? n.toString(16).padStart(16, "0") : "");
   const [startTimeUnixNano, endTimeUnixNano] = times.map((at) => `${epoch + at}000000`);
   const status = error ? { code: 2, message: error } : {};
   return {
@@ -180,6 +183,17 @@ export class Tenant {
       "application/json",
     );
     await this.send([]);
+  }
+
+  /** Sends OTLP log records, and returns once they are stored. */
+  async sendLogs(logRecords: object[]): Promise<void> {
+    const body = JSON.stringify({ resourceLogs: [{ scopeLogs: [{ logRecords }] }] });
+    await call(this.server, "POST", "v1/logs", this.key, body, "application/json");
+    await this.send([]);
+  }
+
+  async erase(sessionId: string): Promise<void> {
+    await call(this.server, "POST", "admin/erasures", tokens.ADMIN_TOKEN, JSON.stringify({ tenantId: this.name, sessionId }));
   }
 
   revoke = () => call(this.server, "DELETE", `admin/keys/${this.keyId}`, tokens.ADMIN_TOKEN);

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { type Params, readJson } from "./client";
-import { anyEvent, useLiveRead } from "./queries";
+import { anyEvent, quietChangeMs, useLiveRead } from "./queries";
 
-const pageSize = "100";
+export const pageSize = 100;
 
 type Page<T> = { next_cursor: string | null } & Partial<Record<"sessions" | "workflows", T[]>>;
 
@@ -22,7 +22,10 @@ interface Shown<T> {
  * stand, and none is added or moved. Give its component a new key when the parameters change.
  */
 export function useLiveList<T>(path: "sessions" | "workflows", params: Params, keyOf: (row: T) => string, held: boolean) {
-  const head = useLiveRead<Page<T>>({ path, params: { ...params, limit: pageSize } }, anyEvent);
+  // Without an event, a row can only leave a list or change its status.
+  const pollMs = (page: Page<T>) => Boolean(page[path]?.length || params.status) && quietChangeMs;
+  const head = useLiveRead<Page<T>>({ path, params: { ...params, limit: String(pageSize) } }, anyEvent, 1000, pollMs);
+  const inHead = useMemo(() => new Set(head.data?.[path]?.map(keyOf)), [head.data, path, keyOf]);
   const [shown, setShown] = useState<Shown<T>>({ rows: [], cursor: null, waiting: 0, outdated: false });
   const restart = () => {
     const page = head.data;
@@ -43,7 +46,7 @@ export function useLiveList<T>(path: "sessions" | "workflows", params: Params, k
 
   const more = useMutation({
     networkMode: "always",
-    mutationFn: (cursor: string) => readJson<Page<T>>({ path, params: { ...params, limit: pageSize, cursor } }),
+    mutationFn: (cursor: string) => readJson<Page<T>>({ path, params: { ...params, limit: String(pageSize), cursor } }),
     onSuccess: (page, cursor) =>
       setShown((now) => {
         if (now.cursor !== cursor) return now;
@@ -58,6 +61,8 @@ export function useLiveList<T>(path: "sessions" | "workflows", params: Params, k
 
   return {
     head,
+    /** The keys of the rows that are kept up to date. */
+    inHead,
     rows: shown.rows,
     waiting: shown.waiting,
     hasMore: shown.cursor !== null,

@@ -4,6 +4,7 @@ import { Cell, useCell } from "../model/cell";
 import { type AgentEvent, parseEvent } from "../model/event";
 import { paced } from "../model/pace";
 import { eachChunk, isRefusal, item, read } from "./client";
+import { type Collection, idIn } from "./run";
 import { onNews } from "./stream";
 
 /** A view holds this many events, and this many more each time the user asks. */
@@ -12,7 +13,7 @@ const renderRestMs = 300;
 const reloadRestMs = 2000;
 
 export interface OutlineSpec {
-  of: "sessions" | "workflows";
+  of: Collection;
   id: string;
   tenant: string;
   /** Set when the stream carries several tenants, and so names each event's. */
@@ -68,16 +69,17 @@ class Loader {
 
   private holds(event: AgentEvent): boolean {
     const { of, id, tenant, shared, type } = this.spec;
-    const owner = of === "sessions" ? event.session_id : event.trace_id;
-    return owner === id && (!shared || event.tenant_id === tenant) && (!type || event.type === type);
+    return idIn(of, event) === id && (!shared || event.tenant_id === tenant) && (!type || event.type === type);
   }
 
   private async load(signal: AbortSignal): Promise<void> {
     const { of, type, q } = this.spec;
     const stored = new Map<string, AgentEvent>();
+    const known = new Set(this.events.keys());
+    const params = { type, q, envelope: q && "true", limit: String(this.capacity) };
     let unfinished = "";
     try {
-      const response = await read(item(of, this.spec, "outline", { type, q, limit: String(this.capacity) }), signal);
+      const response = await read(item(of, this.spec, "outline", params), signal);
       await eachChunk(response, (text) => {
         const lines = (unfinished + text).split("\n");
         unfinished = lines.pop() ?? "";
@@ -88,8 +90,10 @@ class Loader {
         }
         if (lines.length > 0) this.publish();
       });
-      // Ties go in the server's order. What it did not send came by the stream meanwhile.
-      for (const [id, event] of this.events) if (!stored.has(id) && stored.size < this.capacity) stored.set(id, event);
+      // Ties go in the server's order. What it did not send has been removed, or came by the stream meanwhile.
+      for (const [id, event] of this.events) {
+        if (!stored.has(id) && !known.has(id) && stored.size < this.capacity) stored.set(id, event);
+      }
       this.events = stored;
       this.status = { loading: false };
     } catch (error) {

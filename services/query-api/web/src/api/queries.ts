@@ -1,20 +1,30 @@
-import { hashKey, QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import { hashKey, QueryCache, QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useRef } from "react";
 import { type AgentEvent, toEvent } from "../model/event";
 import { parseExact } from "../model/json";
 import { paced } from "../model/pace";
 import type { Envelope } from "../model/types";
-import { type Address, isRefusal, item, type Ref, read, readJson } from "./client";
+import { type Address, isRefusal, item, read, readJson } from "./client";
 import { readToken } from "./credentials";
 import { type News, onNews } from "./stream";
 
+/** The stream does not tell of a stall or an erasure, so summaries are read again this often. */
+export const quietChangeMs = 10_000;
+/** A read can fail while the stream stays open, and then no gap follows to repeat it. */
+const afterFailureMs = 5000;
+
+const retryInterval = (error: unknown) => Boolean(error) && !isRefusal(error) && afterFailureMs;
+
 export const queries = new QueryClient({
+  // What has been erased is no longer shown.
+  queryCache: new QueryCache({ onError: (error, query) => isRefusal(error, 404) && query.setState({ data: undefined }) }),
   defaultOptions: {
     queries: {
       retry: (failures, error) => failures < 2 && !isRefusal(error),
+      refetchInterval: ({ state }) => retryInterval(state.error),
       networkMode: "always",
       refetchOnWindowFocus: false,
-      // It recurses, and a tree of agents can be thousands deep.
+      // It recurses, and a workflow's tree can be thousands deep.
       structuralSharing: false,
       gcTime: 60_000,
     },
@@ -50,8 +60,23 @@ export function useChange<Result, Input = void>(change: (input: Input) => Promis
 export const anyEvent = (news: News) => news.events.length > 0;
 
 /** Reads a route, and reads it again after a gap or any news that may change it, at most once in restMs. */
-export function useLiveRead<T>(address: Address, changedBy: (news: News) => boolean, restMs = 1000): UseQueryResult<T> {
-  const key = hashKey([address]);
+export function useLiveRead<T>(address: Address, changedBy: Matcher, restMs = 1000, pollMs?: Poll<T>): UseQueryResult<T> {
+  return useLive(address, (signal) => readJson<T>(address, signal), changedBy, restMs, pollMs);
+}
+
+type Matcher = (news: News) => boolean;
+/** Says how soon to read again even without news. */
+type Poll<T> = (data: T) => number | false;
+
+/** useLiveRead for any way of reading, which is given what it read before. */
+export function useLive<T>(
+  name: object,
+  fetchData: (signal: AbortSignal, before?: T) => Promise<T>,
+  changedBy: Matcher,
+  restMs: number,
+  pollMs?: Poll<T>,
+): UseQueryResult<T> {
+  const key = hashKey([name]);
   const isChanged = useEffectEvent(changedBy);
   useEffect(() => {
     const mounted = new AbortController();
@@ -68,7 +93,11 @@ export function useLiveRead<T>(address: Address, changedBy: (news: News) => bool
     onNews((news) => (news.gap || isChanged(news)) && refresh(), mounted.signal);
     return () => mounted.abort();
   }, [key, restMs]);
-  return useQuery({ queryKey: [key], queryFn: ({ signal }) => readJson<T>(address, signal) });
+  return useQuery<T>({
+    queryKey: [key],
+    queryFn: ({ signal }) => fetchData(signal, queries.getQueryData([key])),
+    refetchInterval: ({ state: { data, error } }) => retryInterval(error) || (data !== undefined && (pollMs?.(data) ?? false)),
+  });
 }
 
 export interface WholeEvent {
@@ -78,15 +107,13 @@ export interface WholeEvent {
   text: string;
 }
 
-/** Fetches all of an event, where lists have only a preview. */
-export function useWholeEvent(ref: Ref): UseQueryResult<WholeEvent> {
-  return useQuery({
-    queryKey: ["event", ref.tenant, ref.id],
-    staleTime: Number.POSITIVE_INFINITY,
-    queryFn: async ({ signal }) => {
-      const text = await (await read(item("stored-events", ref), signal)).text();
-      const sent = parseExact(text) as Envelope;
-      return { event: toEvent({ ...sent }), sent, text };
-    },
-  });
+/** Fetches all of an event, where lists have only a preview. One that has not arrived is fetched when it does. */
+export function useWholeEvent(tenant: string, id: string, sessionId?: string): UseQueryResult<WholeEvent> {
+  const address = item("stored-events", { id, tenant }, undefined, { session_id: sessionId });
+  const fetchEvent = async (signal: AbortSignal) => {
+    const text = await (await read(address, signal)).text();
+    const sent = parseExact(text) as Envelope;
+    return { event: toEvent({ ...sent }), sent, text };
+  };
+  return useLive(["event", address], fetchEvent, ({ events }) => events.some((event) => event.id === id), 1000);
 }

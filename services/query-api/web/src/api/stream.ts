@@ -36,6 +36,11 @@ export function onNews(listener: (news: News) => void, signal: AbortSignal): voi
   signal.addEventListener("abort", () => listeners.delete(listener));
 }
 
+/** Tells the views that something has changed of which the stream says nothing. */
+export function announceGap(): void {
+  for (const listener of listeners) listener({ events: [], rejected: false, gap: true });
+}
+
 /** Keeps a stream open until the signal aborts, or the credential is refused. */
 export async function follow(token: string, tenant: string | undefined, signal: AbortSignal, onRefused: () => void) {
   let news: News = { events: [], rejected: false, gap: false };

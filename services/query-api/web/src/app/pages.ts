@@ -10,7 +10,8 @@ import {
   Search,
   Webhook,
 } from "lucide-react";
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
+import { lazyWhenUp } from "../api/lazy";
 import { SessionsPage } from "../pages/sessions/SessionsPage";
 import { WorkflowsPage } from "../pages/workflows/WorkflowsPage";
 
@@ -28,17 +29,28 @@ export interface Page {
 export const pages: Page[] = [
   { name: "sessions", title: "Sessions", icon: MessagesSquare, component: SessionsPage },
   { name: "workflows", title: "Workflows", icon: ListTree, component: WorkflowsPage },
-  { name: "search", title: "Search", icon: Search, component: lazy(() => import("../pages/search/SearchPage")) },
-  { name: "analytics", title: "Analytics", icon: ChartColumn, component: lazy(() => import("../pages/analytics/AnalyticsPage")) },
-  { name: "workloads", title: "Workloads", icon: Boxes, component: lazy(() => import("../pages/workloads/WorkloadsPage")) },
-  { name: "overview", title: "Overview", icon: Activity, component: lazy(() => import("../pages/overview/OverviewPage")) },
-  { name: "webhooks", title: "Webhooks", icon: Webhook, component: lazy(() => import("../pages/webhooks/WebhooksPage")) },
+  { name: "search", title: "Search", icon: Search, component: lazyWhenUp(() => import("../pages/search/SearchPage")) },
+  {
+    name: "analytics",
+    title: "Analytics",
+    icon: ChartColumn,
+    component: lazyWhenUp(() => import("../pages/analytics/AnalyticsPage")),
+  },
+  { name: "workloads", title: "Workloads", icon: Boxes, component: lazyWhenUp(() => import("../pages/workloads/WorkloadsPage")) },
+  { name: "overview", title: "Overview", icon: Activity, component: lazyWhenUp(() => import("../pages/overview/OverviewPage")) },
+  { name: "webhooks", title: "Webhooks", icon: Webhook, component: lazyWhenUp(() => import("../pages/webhooks/WebhooksPage")) },
   {
     name: "projects",
     title: "Projects",
     icon: FolderCog,
-    component: lazy(() => import("../pages/projects/ProjectsPage")),
+    component: lazyWhenUp(() => import("../pages/projects/ProjectsPage")),
     withoutSignIn: true,
   },
-  { name: "keys", title: "Keys", icon: KeyRound, component: lazy(() => import("../pages/keys/KeysPage")), withoutSignIn: true },
+  {
+    name: "keys",
+    title: "Keys",
+    icon: KeyRound,
+    component: lazyWhenUp(() => import("../pages/keys/KeysPage")),
+    withoutSignIn: true,
+  },
 ];

@@ -7,7 +7,7 @@ import { agentName } from "../model/format";
 import { linkWith, sessionLink } from "../state/router";
 import { explain } from "../ui/states";
 import { EventIcon } from "./EventIcon";
-import type { Surroundings } from "./surroundings";
+import { type Surroundings, stepOf } from "./surroundings";
 
 const firstLinks = 5;
 
@@ -55,7 +55,7 @@ function Causes({ of, ...props }: Props & { of: AgentEvent }) {
 }
 
 function FetchedCause({ id, ...props }: Props & { id: string }) {
-  const { data, error } = useWholeEvent({ id, tenant: props.around.tenant });
+  const { data, error } = useWholeEvent(props.around.tenant, id);
   if (isRefusal(error, 404)) {
     return (
       <li className="muted">
@@ -74,13 +74,14 @@ function FetchedCause({ id, ...props }: Props & { id: string }) {
 
 function Link({ event, around }: { event: AgentEvent; around: Surroundings }) {
   const here = around.sessionId ? event.session_id === around.sessionId : around.index.has(event.id);
+  const step = stepOf(event, around);
   const chosen = { event: event.id, type: "", q: "" };
   return (
     <li>
       <a href={here ? linkWith(chosen) : sessionLink(around.tenant, event.session_id, chosen)}>
-        <EventIcon event={event} />
+        <EventIcon event={event} step={step} />
         <span className="mono muted">{event.type}</span>
-        <span className="cut grow">{headline(event)}</span>
+        <span className="cut grow">{headline(event, step)}</span>
         {!here && <span className="tag">↗ {agentName(event.source)}</span>}
       </a>
     </li>

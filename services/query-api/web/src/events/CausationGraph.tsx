@@ -1,12 +1,14 @@
 import { Maximize, Minus, Plus } from "lucide-react";
 import { type KeyboardEvent, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
-import { type AgentEvent, headline, toneOf } from "../model/event";
+import { type AgentEvent, headline } from "../model/event";
 import { agentName } from "../model/format";
 import { type GraphNode, layOutGraph } from "../model/graph";
+import type { Step } from "../model/run";
+import { toneOf } from "../model/tone";
 import { go, linkWith, sessionLink, useRoute } from "../state/router";
 import { IconButton } from "../ui/controls";
 import { EventIcon } from "./EventIcon";
-import type { Surroundings } from "./surroundings";
+import { type Surroundings, stepOf } from "./surroundings";
 import { useViewport, zoomRange } from "./viewport";
 
 const [nodeWidth, nodeHeight, columnWidth, rowHeight, margin] = [204, 58, 240, 70, 28];
@@ -18,7 +20,7 @@ const topOf = (node: GraphNode) => node.row * rowHeight;
 
 /** Draws events from cause to effect. Only what is in view is drawn, relative to the view's corner. */
 export default function CausationGraph({ events, around }: { events: AgentEvent[]; around: Surroundings }) {
-  const nodes = useMemo(() => layOutGraph(events), [events]);
+  const nodes = useMemo(() => layOutGraph(events, around.sessionId), [events, around.sessionId]);
   const chosen = nodes.get(useRoute().params.event ?? "");
   const lit = useMemo(() => {
     const chain = new Set<GraphNode>();
@@ -113,6 +115,7 @@ export default function CausationGraph({ events, around }: { events: AgentEvent[
           </svg>
           {visible.map((node) => {
             const elsewhere = around.sessionId !== undefined && node.event?.session_id !== around.sessionId;
+            const step = stepOf(node, around);
             const link =
               elsewhere && node.event
                 ? sessionLink(around.tenant, node.event.session_id, { tab: "graph", event: node.id })
@@ -125,12 +128,12 @@ export default function CausationGraph({ events, around }: { events: AgentEvent[
                 draggable={false}
                 aria-label={view.k < labelledZoom ? node.id : undefined}
                 aria-current={node === chosen ? "true" : undefined}
-                data-tone={node.event ? toneOf(node.event) : "neutral"}
+                data-tone={node.event ? toneOf(node.event, step) : "neutral"}
                 data-lit={lit.has(node)}
                 data-elsewhere={elsewhere || !node.event}
                 style={{ left: leftOf(node) - box.left, top: topOf(node) - box.top, width: nodeWidth, height: nodeHeight }}
               >
-                {view.k >= labelledZoom && <NodeText node={node} elsewhere={elsewhere} />}
+                {view.k >= labelledZoom && <NodeText node={node} step={step} elsewhere={elsewhere} />}
               </a>
             );
           })}
@@ -153,7 +156,8 @@ function edge(x: number, causeY: number, y: number): string {
   return `M${x - gap} ${from}${down}H${x - 2}m-4 -4l4 4l-4 4`;
 }
 
-function NodeText({ node: { id, event, cycle }, elsewhere }: { node: GraphNode; elsewhere: boolean }) {
+function NodeText({ node, step, elsewhere }: { node: GraphNode; step?: Step; elsewhere: boolean }) {
+  const { id, event, cycle, continues } = node;
   if (!event) {
     return (
       <span>
@@ -164,10 +168,10 @@ function NodeText({ node: { id, event, cycle }, elsewhere }: { node: GraphNode; 
   }
   return (
     <>
-      <EventIcon event={event} />
+      <EventIcon event={event} step={step} />
       <span>
-        <strong className="cut">{headline(event)}</strong>
-        <span className="cut mono muted">{event.type}</span>
+        <strong className="cut">{headline(event, step)}</strong>
+        <span className="cut mono muted">{continues ? "… has earlier causes" : event.type}</span>
         <span className="cut muted">
           {cycle && "↻ cycle · "}
           {elsewhere && "↗ cross-session · "}

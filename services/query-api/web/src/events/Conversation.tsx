@@ -1,25 +1,8 @@
 import { useState } from "react";
-import { item } from "../api/client";
-import { useLiveRead } from "../api/queries";
-import { type AgentEvent, isModelCall, type Tone } from "../model/event";
 import { plural } from "../model/format";
-import type { Tokens } from "../model/types";
-import { Fact } from "../ui/badges";
+import type { Tone } from "../model/tone";
+import type { Call, Message, ToolCall } from "../model/types";
 import { LongText } from "../ui/JsonView";
-import { Problem } from "../ui/states";
-import { Cost, describeTokens } from "../ui/usage";
-
-interface Message {
-  role: string;
-  text: string;
-  tool_calls?: { name: string; arguments: string }[];
-}
-
-interface Call {
-  usage?: Tokens;
-  counted: boolean;
-  messages: { input: Message[]; output: Message[] };
-}
 
 /** A prompt repeats the whole history, and its end is what is new. */
 const lastMessages = 8;
@@ -30,49 +13,69 @@ const tones = new Map<string, Tone>([
   ["tool", "tool"],
 ]);
 
-export const isCall = (event: AgentEvent) => isModelCall(event) || Boolean(event.payload.usage ?? event.payload.input_messages);
+/** The server sends no other images. One at an address would tell its sender who looks, and SVG can hold a script. */
+const inlineImage = /^data:image\/(png|jpeg|gif|webp);base64,/;
 
-/** A model call's tokens, cost and messages, whichever dialect they came in. */
-export function Conversation({ event, tenant }: { event: AgentEvent; tenant: string }) {
+const spell = (call: ToolCall) => `${call.name}(${call.arguments})`;
+
+/** What went into a call and what came out, whichever dialect it came in. A tool's are its arguments and its result. */
+export function Conversation({ messages: { input, output }, ofTool }: { messages: Call["messages"]; ofTool: boolean }) {
   const [whole, setWhole] = useState(false);
-  const { data, error } = useLiveRead<Call>(
-    item("workflows", { id: event.trace_id, tenant }, "calls/-", { event_id: event.id }),
-    ({ events }) => events.some((arrived) => arrived.causation_id === event.id),
-  );
-  if (!data) return <Problem error={error} />;
-  const messages = [...data.messages.input, ...data.messages.output];
-  if (!data.usage && messages.length === 0) return null;
+  const messages = [...input, ...output];
   const hidden = whole ? 0 : Math.max(0, messages.length - lastMessages);
+  // Some senders number their calls anew in each turn.
+  const callOf = ({ tool_call_id: id }: Message, place: number) =>
+    messages
+      .slice(0, place)
+      .flatMap((earlier) => earlier.tool_calls ?? [])
+      .findLast((call) => id && call.id === id);
+  const titleOf = (message: Message, place: number) => {
+    if (!ofTool) return message.role;
+    return place < input.length ? "arguments" : "result";
+  };
   return (
-    <div className="conversation">
-      <h3>{messages.length > 0 ? "Conversation" : "Usage"}</h3>
-      {data.usage && (
-        <dl className="facts">
-          <Fact name="Tokens">{describeTokens(data.usage)}</Fact>
-          <Fact name="Cost">
-            <Cost usage={data.usage} />
-          </Fact>
-        </dl>
-      )}
-      {data.usage && !data.counted && <p className="muted">Totals count the calls within this span instead.</p>}
+    <>
       {hidden > 0 && (
         <button type="button" className="link" onClick={() => setWhole(true)}>
           Show {plural(hidden, "earlier message")}
         </button>
       )}
       <ol aria-label="Messages">
-        {[...messages.entries()].slice(hidden).map(([place, { role, text, tool_calls = [] }]) => (
-          <li key={place} className="message" data-tone={tones.get(role) ?? "neutral"}>
-            <strong>{role}</strong>
-            <LongText text={text} className="said" />
-            {[...tool_calls.entries()].map(([order, call]) => (
-              <div key={order} className="mono">
-                <LongText text={`${call.name}(${call.arguments})`} className="said" />
-              </div>
-            ))}
+        {[...messages.entries()].slice(hidden).map(([place, message]) => (
+          <li key={place} className="message" data-tone={tones.get(ofTool ? "tool" : message.role) ?? "neutral"}>
+            <strong>{titleOf(message, place)}</strong>
+            <Said message={message} answers={callOf(message, place)} />
           </li>
         ))}
       </ol>
-    </div>
+    </>
+  );
+}
+
+function Said({ message, answers }: { message: Message; answers?: ToolCall }) {
+  const { text, thinking, images = [], tool_calls = [], tool_name, tool_call_id } = message;
+  const call = answers ? spell(answers) : (tool_name ?? tool_call_id);
+  return (
+    <>
+      {call && (
+        <div className="aside">
+          <em>Answers</em> <LongText text={call} className="said mono" />
+        </div>
+      )}
+      {thinking && (
+        <div className="aside" role="note" aria-label="Thinking">
+          <em>Thinking</em> <LongText text={thinking} className="said" />
+        </div>
+      )}
+      <LongText text={text} className="said" />
+      {[...images.entries()].map(
+        ([order, image]) => inlineImage.test(image) && <img key={order} src={image} alt={`Attachment ${order + 1}`} />,
+      )}
+      {[...tool_calls.entries()].map(([order, asked]) => (
+        <div key={order} className="mono">
+          <LongText text={spell(asked)} className="said" />
+        </div>
+      ))}
+    </>
   );
 }

@@ -2,19 +2,26 @@ import {
   ArrowRightFromLine,
   ArrowRightToLine,
   BookOpen,
+  Bot,
+  Box,
   Check,
   CornerDownLeft,
   Ellipsis,
   type LucideIcon,
   Play,
   Save,
+  ScrollText,
+  Shield,
   ShieldBan,
   Sparkles,
   TriangleAlert,
   Wrench,
   X,
 } from "lucide-react";
-import { isModelCall, isSpan, toneOf } from "../model/event";
+import { isLog, isModelCall, isTelemetry } from "../model/event";
+import { asText } from "../model/json";
+import type { Step } from "../model/run";
+import { type Tone, toneOf } from "../model/tone";
 import type { Envelope, EventType } from "../model/types";
 
 const icons: Record<EventType, LucideIcon> = {
@@ -32,12 +39,27 @@ const icons: Record<EventType, LucideIcon> = {
   "error.raised": TriangleAlert,
 };
 
-/** `outcome` is the event that ended this one, and gives the colour. */
-export function EventIcon({ event, outcome = event }: { event: Envelope; outcome?: Envelope }) {
-  const type = isSpan(event) && event.type === "tool.result" ? "tool.called" : event.type;
-  const Icon = isModelCall(event) ? Sparkles : icons[type];
+const kindIcons = new Map<string, LucideIcon>([
+  ["agent", Bot],
+  ["model", Sparkles],
+  ["tool", Wrench],
+  ["handoff", ArrowRightFromLine],
+  ["guardrail", Shield],
+  ["task", Play],
+  ["log", ScrollText],
+]);
+
+function iconOf(event?: Envelope, step?: Step): LucideIcon {
+  if (event && !isTelemetry(event)) return isModelCall(event) || step?.kind === "model" ? Sparkles : icons[event.type];
+  if (event && isLog(event) && step?.id !== event.id) return ScrollText;
+  return kindIcons.get(step?.kind ?? asText(event?.payload.kind)) ?? Box;
+}
+
+/** The icon of an event, or of a step whose event has not been read yet. */
+export function EventIcon({ event, step, tone }: { event?: Envelope; step?: Step; tone?: Tone }) {
+  const Icon = iconOf(event, step);
   return (
-    <span className="event-icon" data-tone={toneOf(outcome)}>
+    <span className="event-icon" data-tone={tone ?? (event && toneOf(event, step))}>
       <Icon />
     </span>
   );

@@ -1,8 +1,9 @@
-// What an event means to a reader: its colour, its one line, and how long it took.
+// What an event says to a reader, in one line.
 
 import { agentName, formatCount, parseTime } from "./format";
 import { asNumber, asText, isObject, type Json, type JsonObject, parseCompact } from "./json";
-import type { Envelope, EventType } from "./types";
+import type { Step } from "./run";
+import type { Envelope } from "./types";
 
 export interface AgentEvent extends Envelope {
   /** The time, in milliseconds since 1970. */
@@ -14,45 +15,13 @@ export interface AgentEvent extends Envelope {
 export const toEvent = (envelope: Envelope): AgentEvent => Object.assign(envelope, { at: parseTime(envelope.time) });
 export const parseEvent = (preview: string): AgentEvent => toEvent(parseCompact(preview) as Envelope);
 
-/** A tone is a colour; see styles/theme.css. */
-export type Tone = "task" | "success" | "failure" | "tool" | "model" | "memory" | "handoff" | "policy" | "neutral";
-
-const tones: Record<EventType, Tone> = {
-  "task.created": "task",
-  "task.updated": "task",
-  "task.completed": "success",
-  "task.failed": "failure",
-  "tool.called": "tool",
-  "tool.result": "tool",
-  "memory.read": "memory",
-  "memory.write": "memory",
-  "handoff.started": "handoff",
-  "handoff.completed": "handoff",
-  "policy.blocked": "policy",
-  "error.raised": "failure",
-};
-
 export const isModelCall = (event: Envelope) => event.schema === "aep.llm.call/1";
 
-/** An OpenTelemetry span that is not a model call. It is whole by itself, whatever its type. */
-export const isSpan = (event: Envelope) => event.schema === "aep.span/1";
+export const isLog = (event: Envelope) => event.schema === "aep.log/1";
 
-/** The events that a summary's error_count counts. */
-export const isFailure = (event: Envelope) => tones[event.type] === "failure";
-
-export const toneOfType = (type: EventType) => tones[type];
-
-export function toneOf(event: Envelope): Tone {
-  const { error, status } = event.payload;
-  if (event.type === "tool.result" && (error || status === "error")) return "failure";
-  return isModelCall(event) && !isFailure(event) ? "model" : tones[event.type];
-}
-
-/** How long the work that an event ends took, by the event's own account. */
-export function reportedDuration(event: Envelope): number | undefined {
-  const ms = asNumber(event.payload.duration_ms);
-  return ms === undefined ? undefined : Math.max(ms, 0);
-}
+/** A span or a log record of OpenTelemetry. Its type says little, and its step says what it is. */
+export const isTelemetry = (event: Envelope) =>
+  isLog(event) || event.schema === "aep.span/1" || (isModelCall(event) && event.payload.span !== undefined);
 
 export interface Description {
   /** What the event is about, such as a tool's name. It may be empty. */
@@ -70,49 +39,68 @@ const wording: Record<string, { title: string[]; detail: string[] }> = {
   memory: { title: ["key", "source", "store", "name"], detail: ["query", "value"] },
   handoff: { title: ["to_agent", "to", "target", "from_agent", "from"], detail: ["reason", "task", "result"] },
   policy: { title: ["policy", "rule", "name"], detail: ["reason", "action"] },
-  failure: { title: ["error", "message", "reason", "error_description"], detail: [] },
+  error: { title: ["error", "message", "reason", "error_description"], detail: [] },
 };
 
 const longestLine = 200;
 
-export function describe(event: Envelope): Description {
-  const { payload } = event;
-  if (isModelCall(event) && !isFailure(event)) return describeModelCall(payload);
-  if (isSpan(event)) return describeSpan(event);
-  const fields = wording[isFailure(event) ? "failure" : (event.type.split(".")[0] ?? "")];
+/** With its step, an event also says what the server has made of it. */
+export function describe(event: Envelope, step?: Step): Description {
+  const { title, detail } = isTelemetry(event) ? describeTelemetry(event, step) : describeNative(event, step);
+  return { title: title.slice(0, longestLine), detail: detail.slice(0, longestLine) };
+}
+
+function describeNative(event: Envelope, step?: Step): Description {
+  const { payload, type } = event;
+  const tellsError = type === "task.failed" || type === "error.raised";
+  if (isModelCall(event) && !tellsError) return describeModelCall(payload, step);
+  const fields = wording[tellsError ? "error" : (type.split(".")[0] ?? "")];
   const given = (name: string) => asText(payload[name]) !== "";
   const titleField = fields?.title.find(given);
   const detailField = fields?.detail.find(given);
   const rest = Object.entries(payload).filter(([name]) => ![titleField, "duration_ms", "$schema", "stack"].includes(name));
   let title = titleField ? gist(payload[titleField]) : "";
-  if (title && event.type.startsWith("handoff")) title = `${titleField?.startsWith("from") ? "from" : "to"} ${agentName(title)}`;
-  const detail = detailField ? gist(payload[detailField]) : asText(Object.fromEntries(rest));
-  return { title: title.slice(0, longestLine), detail: detail.slice(0, longestLine) };
+  if (title && type.startsWith("handoff")) title = `${titleField?.startsWith("from") ? "from" : "to"} ${agentName(title)}`;
+  if (!title && !tellsError) title = step?.name ?? "";
+  return { title, detail: detailField ? gist(payload[detailField]) : asText(Object.fromEntries(rest)) };
 }
 
 /** An error is often an object, of which the message is the part to read. */
-export const gist = (value: Json | undefined) =>
-  asText(isObject(value) && typeof value.message === "string" ? value.message : value);
+const gist = (value: Json | undefined) => asText(isObject(value) && typeof value.message === "string" ? value.message : value);
 
-function describeSpan({ payload, subject }: Envelope): Description {
-  const title = asText(payload.tool_name) || (subject ?? "");
-  const kind = payload.kind === "other" || payload.kind === "agent" ? "" : asText(payload.kind);
-  return { title: title.slice(0, longestLine), detail: (gist(payload.error) || kind).slice(0, longestLine) };
+function describeTelemetry(event: Envelope, found?: Step): Description {
+  const { payload, subject } = event;
+  // A log record that only adds to a span is not that span.
+  const step = found?.id === event.id && found.kind !== "log" ? found : undefined;
+  if (isLog(event) && !step) return { title: subject ?? "", detail: isObject(payload.log) ? asText(payload.log.body) : "" };
+  const kind = step?.kind ?? asText(payload.kind);
+  if (kind === "model") return describeModelCall(payload, step);
+  const name = kind === "tool" ? (step?.name ?? asText(payload.tool_name)) : "";
+  const note = ["other", "agent", "chain", "tool"].includes(kind) ? "" : kind;
+  return { title: name || (subject ?? ""), detail: errorOf(payload, step) || asText(payload.arguments) || note };
 }
 
-function describeModelCall({ model, usage, error, output_messages: replies }: JsonObject): Description {
-  const tokens = (name: string, label: string) => {
-    const count = isObject(usage) ? asNumber(usage[name]) : undefined;
+const errorOf = (payload: JsonObject, step?: Step) => (step ? (step.failure?.message ?? "") : gist(payload.error));
+
+function describeModelCall(payload: JsonObject, step?: Step): Description {
+  const { model, usage, output_messages: replies } = payload;
+  const tokens = (name: "input_tokens" | "output_tokens" | "cache_read_tokens" | "cache_write_tokens", label: string) => {
+    const count = step?.usage?.[name] ?? (isObject(usage) ? asNumber(usage[name]) : undefined);
     return count ? `${formatCount(count)} ${label}` : "";
   };
   const reply = Array.isArray(replies) ? replies[0] : undefined;
-  const said = gist(error) || (isObject(reply) ? asText(reply.content) : "");
-  const parts = [tokens("input_tokens", "in"), tokens("output_tokens", "out"), tokens("cache_read_tokens", "cached"), said];
-  return { title: asText(model) || "Model call", detail: parts.filter(Boolean).join(" · ").slice(0, longestLine) };
+  const parts = [
+    tokens("input_tokens", "in"),
+    tokens("output_tokens", "out"),
+    tokens("cache_read_tokens", "cached"),
+    tokens("cache_write_tokens", "written to cache"),
+    errorOf(payload, step) || (isObject(reply) ? asText(reply.content) : ""),
+  ];
+  return { title: step?.name || asText(model) || "Model call", detail: parts.filter(Boolean).join(" · ") };
 }
 
 /** The shortest text that tells an event from its neighbours. */
-export function headline(event: Envelope): string {
-  const { title, detail } = describe(event);
+export function headline(event: Envelope, step?: Step): string {
+  const { title, detail } = describe(event, step);
   return title || detail || event.id;
 }

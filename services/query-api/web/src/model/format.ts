@@ -10,6 +10,7 @@ const clock = new Intl.DateTimeFormat(undefined, {
   fractionalSecondDigits: 3,
   hourCycle: "h23",
 });
+const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 export const formatCount = (n: number) => whole.format(n);
@@ -18,6 +19,7 @@ export const formatShortCount = (n: number) => short.format(n);
 export const formatCost = (usd: number) => (usd > 0 && usd < 0.1 ? fractions : cents).format(usd);
 export const formatShare = (share: number) => percent.format(share);
 export const formatClock = (ms: number) => clock.format(ms);
+export const formatDay = (ms: number) => day.format(ms);
 export const formatDateTime = (ms: number) => calendar.format(ms);
 export const plural = (n: number, noun: string) => `${formatCount(n)} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -42,6 +44,21 @@ export function formatDuration(ms: number): string {
   const minutes = Math.floor(seconds / 60);
   if (minutes < 2880) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
   return `${formatCount(Math.floor(minutes / 1440))} d`;
+}
+
+/** Spells a place on an axis whose marks are `step` apart, with the digits that tell it from the next. */
+export function formatOffset(ms: number, step: number): string {
+  const inUnit = (amount: number, unit: number) =>
+    Number((amount / unit).toFixed(Math.max(0, Math.ceil(-Math.log10(step / unit)))));
+  if (ms < 1000) return `${inUnit(ms, 1)} ms`;
+  if (ms < 60_000) return `${inUnit(ms, 1000)} s`;
+  const minutes = Math.floor(ms / 60_000);
+  const parts = { d: Math.floor(minutes / 1440), h: Math.floor(minutes / 60) % 24, m: minutes % 60, s: 0 };
+  // Seconds say nothing where the marks are ten minutes apart.
+  if (step < 600_000) parts.s = inUnit(ms % 60_000, 1000);
+  return Object.entries(parts)
+    .flatMap(([unit, amount]) => (amount > 0 ? `${amount}${unit}` : []))
+    .join(" ");
 }
 
 export function formatAge(ms: number): string {

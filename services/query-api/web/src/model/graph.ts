@@ -10,6 +10,8 @@ export interface GraphNode {
   effects: GraphNode[];
   /** Set where a cycle was cut open. */
   cycle: boolean;
+  /** Set if it has a cause that is left out on purpose. */
+  continues?: true;
   column: number;
   row: number;
 }
@@ -20,7 +22,8 @@ interface Run {
   branches: Run[];
 }
 
-export function layOutGraph(events: AgentEvent[]): Map<string, GraphNode> {
+/** With a session, the graph ends at the events of other sessions that lead into it. */
+export function layOutGraph(events: AgentEvent[], sessionId?: string): Map<string, GraphNode> {
   const nodes = new Map<string, GraphNode>();
   const add = (id: string, event?: AgentEvent) => {
     const node: GraphNode = { id, event, effects: [], cycle: false, column: -1, row: 0 };
@@ -30,7 +33,10 @@ export function layOutGraph(events: AgentEvent[]): Map<string, GraphNode> {
   const placed = events.map((event) => add(event.id, event));
   for (const node of placed) {
     const causeId = node.event?.causation_id;
-    if (causeId) node.cause = nodes.get(causeId) ?? add(causeId);
+    if (!causeId) continue;
+    const isNeighbour = sessionId !== undefined && node.event?.session_id !== sessionId;
+    if (isNeighbour && !nodes.get(causeId)?.event) node.continues = true;
+    else node.cause = nodes.get(causeId) ?? add(causeId);
   }
   cutCycles(placed);
 

@@ -11,7 +11,12 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
   });
 }
 
-/** Returns a trigger for work. Runs never overlap, rest between them, and one always starts after the last trigger. */
+const longestRestMs = 5000;
+
+/**
+ * Returns a trigger for work. Runs never overlap, and one always starts after the last trigger.
+ * They rest between them, and longer after a slow one, so that a large live run does not keep its server busy.
+ */
 export function paced(work: () => unknown, restMs: number, signal: AbortSignal): () => void {
   let wanted = false;
   let running = false;
@@ -22,8 +27,9 @@ export function paced(work: () => unknown, restMs: number, signal: AbortSignal):
     try {
       while (wanted && !signal.aborted) {
         wanted = false;
+        const began = performance.now();
         await work();
-        await pause(restMs, signal);
+        await pause(Math.max(restMs, Math.min(performance.now() - began, longestRestMs)), signal);
       }
     } finally {
       running = false;

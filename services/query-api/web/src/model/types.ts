@@ -17,7 +17,7 @@ export const eventTypes = [
 ] as const;
 export type EventType = (typeof eventTypes)[number];
 
-export const statuses = ["running", "stalled", "completed", "failed"] as const;
+export const statuses = ["running", "stalled", "waiting", "completed", "failed"] as const;
 export type Status = (typeof statuses)[number];
 
 export const roles = ["orchestrator", "subagent", "standalone"] as const;
@@ -45,6 +45,7 @@ export interface Tokens {
   output_tokens: number;
   total_tokens: number;
   cache_read_tokens?: number;
+  cache_write_tokens?: number;
   reasoning_tokens?: number;
   /** Without the unpriced calls. */
   cost_usd: number | null;
@@ -83,23 +84,41 @@ export interface Workflow extends Summary {
   session_count: number;
 }
 
-export interface TreeNode {
-  session: Session;
-  children: TreeNode[];
-  /** Set for an agent in a trace of spans. Its `session` is not stored: its events are in the one named here. */
-  agent?: { name: string; session_id: string };
-  usage?: Tokens;
-  orphan?: true;
-  orphan_spans?: number;
-  cycle?: true;
+export interface WorkflowReading extends Workflow {
+  name: string | null;
+  input: string | null;
+  output: string | null;
+  failure: string | null;
+  duration_ms: number;
+  agent_count: number;
+  conversation_id: string | null;
+  user_id: string | null;
+  environment: string | null;
+  release: string | null;
+  tags: string[];
 }
 
-export interface WorkflowTree extends Workflow {
-  tree: TreeNode[];
-  agent_count?: number;
-  conversation_id?: string | null;
-  /** Set if the tree has only the first of the workflow's sessions. */
-  next_cursor?: string | null;
+export interface ToolCall {
+  id?: string;
+  name: string;
+  arguments: string;
+}
+
+export interface Message {
+  role: string;
+  text: string;
+  thinking?: string;
+  images?: string[];
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+  tool_name?: string;
+}
+
+export interface Call {
+  usage?: Tokens;
+  counted: boolean;
+  messages: { input: Message[]; output: Message[] };
+  traceback?: string;
 }
 
 export interface Identity {
@@ -118,6 +137,7 @@ export interface Tenant {
 export interface Hour {
   hour: string;
   counts: Partial<Record<EventType, number>>;
+  failures?: number;
 }
 
 export interface Lag {

@@ -2,8 +2,8 @@ import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useCell } from "../model/cell";
-import type { Tone } from "../model/event";
 import { formatCount, formatDateTime, formatShortCount } from "../model/format";
+import type { Tone } from "../model/tone";
 import { theme } from "../state/theme";
 
 export interface Series {

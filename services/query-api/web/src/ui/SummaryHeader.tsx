@@ -1,7 +1,7 @@
 import { ArrowLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { item } from "../api/client";
-import { agentName, formatDateTime, parseTime } from "../model/format";
+import { agentName, formatDateTime, formatDuration, parseTime } from "../model/format";
 import type { Summary } from "../model/types";
 import { linkWith } from "../state/router";
 import { durationOf, Fact, StatusBadge } from "./badges";
@@ -13,13 +13,16 @@ interface Props {
   summary: Summary;
   id: string;
   noun: "session" | "workflow";
+  /** The server's own name and duration, where it has them. */
+  name?: string | null;
+  durationMs?: number;
   badge?: ReactNode;
   /** Further facts. */
   children: ReactNode;
 }
 
 /** Heads the page of a session or workflow. */
-export function SummaryHeader({ summary, id, noun, badge, children }: Props) {
+export function SummaryHeader({ summary, id, noun, name, durationMs, badge, children }: Props) {
   const list = linkWith({ id: "", owner: "", event: "", tab: "", type: "", q: "", from: "", to: "" });
   return (
     <header className="summary-header">
@@ -28,7 +31,7 @@ export function SummaryHeader({ summary, id, noun, badge, children }: Props) {
           <ArrowLeft />
         </a>
         <h1 className="cut" title={summary.source}>
-          {agentName(summary.source)}
+          {name ?? agentName(summary.source)}
         </h1>
         <StatusBadge status={summary.status} />
         {badge}
@@ -43,7 +46,7 @@ export function SummaryHeader({ summary, id, noun, badge, children }: Props) {
       </div>
       <dl className="facts">
         <Fact name="Started">{formatDateTime(parseTime(summary.started_at))}</Fact>
-        <Fact name="Duration">{durationOf(summary)}</Fact>
+        <Fact name="Duration">{durationMs ? formatDuration(durationMs) : durationOf(summary)}</Fact>
         <Fact name="Errors">{summary.error_count}</Fact>
         <Fact name="Tenant">{summary.tenant_id}</Fact>
         {summary.usage && <UsageFacts usage={summary.usage} />}

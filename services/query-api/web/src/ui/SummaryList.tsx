@@ -1,7 +1,8 @@
 import { ArrowUp, SearchX, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { caughtUp, type Params } from "../api/client";
-import { useLiveList } from "../api/liveList";
+import { type ReactNode, useEffect, useState } from "react";
+import { caughtUp, isRefusal, type Params } from "../api/client";
+import { pageSize, useLiveList } from "../api/liveList";
+import { useSummary } from "../api/run";
 import { agentName, formatCount, plural, sourceOf } from "../model/format";
 import { type Summary, statuses } from "../model/types";
 import { go, linkWith, useRoute } from "../state/router";
@@ -63,7 +64,7 @@ export function SummaryList<T extends Summary>({ kind, compact, children }: Prop
 
 function Rows<T extends Summary>({ kind, compact, filters }: Props<T> & { filters: Params }) {
   const { params } = useRoute();
-  const { tenant, several } = useScope();
+  const { tenant } = useScope();
   const [scrolled, setScrolled] = useState(false);
   const [pointedAt, setPointedAt] = useState(false);
   const [focused, setFocused] = useState(false);
@@ -127,30 +128,65 @@ function Rows<T extends Summary>({ kind, compact, filters }: Props<T> & { filter
       >
         {(row, index) => (
           <a className="summary-row" href={linkOf(row)} aria-current={index === selected ? "true" : undefined}>
-            <span data-cell="status">
-              <StatusBadge status={row.status} />
-            </span>
-            <span data-cell="agent" className="cut" title={row.source}>
-              <strong>{agentName(row.source)}</strong> {several && <span className="muted">{row.tenant_id}</span>}
-            </span>
-            <span data-cell="id" className="cut mono muted">
-              {kind.idOf(row)}
-            </span>
-            <span>{kind.column.cell(row)}</span>
-            <span className="number" title={plural(row.event_count, "event")}>
-              {formatCount(row.event_count)}
-            </span>
-            <span className={row.error_count ? "number problem" : "number muted"} title={plural(row.error_count, "error")}>
-              {row.error_count ? formatCount(row.error_count) : "–"}
-            </span>
-            <span className="number">{durationOf(row)}</span>
-            <span data-cell="age" className="number muted">
-              <Age time={row.updated_at} />
-            </span>
+            {!list.inHead.has(kind.keyOf(row)) && (index < pageSize || row.status === "running") ? (
+              <FollowedCells kind={kind} row={row} />
+            ) : (
+              <Cells kind={kind} row={row} />
+            )}
           </a>
         )}
       </VirtualList>
       <Outdated error={head.error ?? list.moreError} retry={head.error ? head.refetch : list.loadMore} />
     </div>
+  );
+}
+
+interface CellsProps<T> {
+  kind: ListKind<T>;
+  row: T;
+  removed?: boolean;
+}
+
+/** A row that is only scrolled past is not worth a read. */
+const followAfterMs = 500;
+
+/** Keeps a row up to date that the first page does not have, as when it has left the filter while the list was held. */
+function FollowedCells<T extends Summary>(props: CellsProps<T>) {
+  const [stayed, setStayed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setStayed(true), followAfterMs);
+    return () => clearTimeout(timer);
+  }, []);
+  return stayed ? <ReadCells {...props} /> : <Cells {...props} />;
+}
+
+function ReadCells<T extends Summary>({ kind, row }: CellsProps<T>) {
+  const { data, error } = useSummary<T>(kind.path, { id: kind.idOf(row), tenant: row.tenant_id });
+  return <Cells kind={kind} row={data ?? row} removed={isRefusal(error, 404)} />;
+}
+
+function Cells<T extends Summary>({ kind, row, removed }: CellsProps<T>) {
+  const { several } = useScope();
+  return (
+    <>
+      <span data-cell="status">{removed ? <span className="tag">removed</span> : <StatusBadge status={row.status} />}</span>
+      <span data-cell="agent" className="cut" title={row.source}>
+        <strong>{agentName(row.source)}</strong> {several && <span className="muted">{row.tenant_id}</span>}
+      </span>
+      <span data-cell="id" className="cut mono muted">
+        {kind.idOf(row)}
+      </span>
+      <span>{kind.column.cell(row)}</span>
+      <span className="number" title={plural(row.event_count, "event")}>
+        {formatCount(row.event_count)}
+      </span>
+      <span className={row.error_count ? "number problem" : "number muted"} title={plural(row.error_count, "error")}>
+        {row.error_count ? formatCount(row.error_count) : "–"}
+      </span>
+      <span className="number">{durationOf(row)}</span>
+      <span data-cell="age" className="number muted">
+        <Age time={row.updated_at} />
+      </span>
+    </>
   );
 }

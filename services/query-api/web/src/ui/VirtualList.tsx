@@ -47,7 +47,12 @@ export function VirtualList<T>(props: Props<T>) {
   });
 
   const selectedKey = selected < 0 ? undefined : keyOf(rows[selected] as T);
+  // The row that was last pointed at, and whether the reader has left the list where it was put.
+  const pointed = useRef<string>(undefined);
+  const following = useRef(false);
   const reveal = useEffectEvent(() => {
+    following.current = pointed.current !== String(selected);
+    pointed.current = undefined;
     const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
     // A row that was clicked stays under the pointer, even if it grows.
     if (selected > startIndex && selected < endIndex) return;
@@ -57,12 +62,24 @@ export function VirtualList<T>(props: Props<T>) {
     if (selectedKey !== undefined) reveal();
   }, [selectedKey]);
 
+  // A row that opens when it is selected goes on growing as its parts arrive.
+  const grown = props.measured ? items.find((item) => item.index === selected) : undefined;
+  const [grownIndex, grownPlace] = [grown?.index, grown && `${grown.start} ${grown.end}`];
+  useEffect(() => {
+    if (grownPlace === undefined || !following.current) return;
+    scroller.current?.querySelector(`li[data-index="${grownIndex}"]`)?.scrollIntoView({ block: "nearest" });
+  }, [grownIndex, grownPlace]);
+  const letGo = () => {
+    following.current = false;
+  };
+
   const nearEnd = useEffectEvent(() => props.onNearEnd?.());
   useEffect(() => {
     if (last >= 0 && last >= rows.length - 20) nearEnd();
   }, [last, rows.length]);
 
   const onKeyDown = (e: KeyboardEvent) => {
+    letGo();
     const [down, up] = [selected + 1, Math.max(selected - 1, 0)];
     const index = { ArrowDown: down, j: down, ArrowUp: up, k: up, Home: 0, End: rows.length - 1 }[e.key];
     const row = rows[index ?? -1];
@@ -81,6 +98,11 @@ export function VirtualList<T>(props: Props<T>) {
       // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the keyboard
       tabIndex={0}
       onKeyDown={onKeyDown}
+      onWheel={letGo}
+      onPointerDown={(e) => {
+        letGo();
+        pointed.current = (e.target as Element).closest<HTMLElement>("li[data-index]")?.dataset.index;
+      }}
       onScroll={(e) => props.onScrolled?.(e.currentTarget.scrollTop > 0)}
     >
       <div style={{ height: virtualizer.getTotalSize() }}>

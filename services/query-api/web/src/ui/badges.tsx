@@ -1,10 +1,16 @@
 import type { ReactNode } from "react";
 import { Cell, useCell } from "../model/cell";
-import type { Tone } from "../model/event";
 import { formatAge, formatCount, formatDateTime, formatDuration, parseTime } from "../model/format";
+import type { Tone } from "../model/tone";
 import type { Role, Status, Summary } from "../model/types";
 
-export const statusTones: Record<Status, Tone> = { running: "task", stalled: "policy", completed: "success", failed: "failure" };
+export const statusTones: Record<Status, Tone> = {
+  running: "task",
+  stalled: "policy",
+  waiting: "handoff",
+  completed: "success",
+  failed: "failure",
+};
 
 export function StatusBadge({ status }: { status: Status }) {
   return (

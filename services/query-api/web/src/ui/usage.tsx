@@ -17,9 +17,14 @@ export function Cost({ usage }: { usage?: Tokens }) {
   return <span title={`Without ${plural(unpriced_calls, "call")} whose price is not known`}>≥ {formatCost(cost_usd)}</span>;
 }
 
-export function describeTokens({ input_tokens, output_tokens, cache_read_tokens, reasoning_tokens }: Tokens): string {
-  const part = (count: number | undefined, name: string) => (count ? ` (${formatCount(count)} ${name})` : "");
-  return `${formatCount(input_tokens)} in${part(cache_read_tokens, "cached")}, ${formatCount(output_tokens)} out${part(reasoning_tokens, "reasoning")}`;
+export function describeTokens(usage: Tokens): string {
+  const withParts = (whole: string, parts: Record<string, number | undefined>) => {
+    const given = Object.entries(parts).flatMap(([name, count]) => (count ? `${formatCount(count)} ${name}` : []));
+    return given.length > 0 ? `${whole} (${given.join(", ")})` : whole;
+  };
+  const cache = { cached: usage.cache_read_tokens, "written to cache": usage.cache_write_tokens };
+  const input = withParts(`${formatCount(usage.input_tokens)} in`, cache);
+  return `${input}, ${withParts(`${formatCount(usage.output_tokens)} out`, { reasoning: usage.reasoning_tokens })}`;
 }
 
 export function TokenCount({ usage }: { usage?: Tokens }) {

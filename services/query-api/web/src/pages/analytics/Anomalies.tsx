@@ -1,5 +1,5 @@
-import type { Tone } from "../../model/event";
 import { formatCount, formatDuration, formatShare, plural } from "../../model/format";
+import type { Tone } from "../../model/tone";
 import { workflowLink } from "../../state/router";
 import { ShareBar } from "../../ui/badges";
 import { figures, Table } from "../../ui/Table";

@@ -37,7 +37,7 @@ export function Usage() {
               note={
                 total.unpriced_calls > 0
                   ? `${plural(total.unpriced_calls, "call")} without a price`
-                  : `At the prices of ${prices_date}`
+                  : `Prices checked on ${prices_date}`
               }
             />
             <Tile title="Model calls" figure={formatCount(total.calls)} note={`To ${plural(by_model.length, "model")}`} />

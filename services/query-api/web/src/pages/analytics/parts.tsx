@@ -1,7 +1,7 @@
 import { ChartColumn } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
-import type { Tone } from "../../model/event";
 import { formatCount } from "../../model/format";
+import type { Tone } from "../../model/tone";
 import { go } from "../../state/router";
 import { ShareBar } from "../../ui/badges";
 import { Chart, dayMs } from "../../ui/Chart";

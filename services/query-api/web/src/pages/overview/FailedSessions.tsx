@@ -1,4 +1,4 @@
-import { useLiveRead } from "../../api/queries";
+import { anyEvent, quietChangeMs, useLiveRead } from "../../api/queries";
 import { agentName } from "../../model/format";
 import type { Session } from "../../model/types";
 import { linkTo, sessionLink } from "../../state/router";
@@ -9,8 +9,9 @@ import { Failure, Loading } from "../../ui/states";
 export function FailedSessions() {
   const query = useLiveRead<{ sessions: Session[] }>(
     { path: "sessions", params: { tenant: useScope().tenant, status: "failed", limit: "8" } },
-    ({ events }) => events.some((event) => event.type.startsWith("task.")),
+    anyEvent,
     5000,
+    () => quietChangeMs,
   );
   const sessions = query.data?.sessions;
   return (

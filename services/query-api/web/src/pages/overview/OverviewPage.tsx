@@ -1,8 +1,8 @@
 import { anyEvent, useLiveRead } from "../../api/queries";
 import { lag, noticeableLagSeconds } from "../../api/stream";
 import { useCell } from "../../model/cell";
-import { type Tone, toneOfType } from "../../model/event";
 import { formatCount, formatDuration, plural } from "../../model/format";
+import { type Tone, toneOfType } from "../../model/tone";
 import { type EventType, eventTypes, type Hour, type Tenant } from "../../model/types";
 import { linkTo } from "../../state/router";
 import { useScope } from "../../state/scope";
@@ -24,13 +24,17 @@ const ranges = [
   { name: "30d", title: "30 days", bars: 30, step: 24 * hourMs },
 ] as const;
 
-const charts: { title: string; tone: Tone; types: readonly EventType[] }[] = [
-  { title: "Events", tone: "task", types: eventTypes },
-  { title: "Failures", tone: "failure", types: ["task.failed", "error.raised"] },
-  { title: "Policy blocks", tone: "policy", types: ["policy.blocked"] },
-];
-
 const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
+
+type Measure = (hour: Hour) => number;
+
+const ofType = (type: EventType) => (hour: Hour) => hour.counts[type] ?? 0;
+
+const charts: { title: string; tone: Tone; measure: Measure }[] = [
+  { title: "Events", tone: "task", measure: (hour) => sum(Object.values(hour.counts)) },
+  { title: "Failures", tone: "failure", measure: (hour) => hour.failures ?? 0 },
+  { title: "Policy blocks", tone: "policy", measure: ofType("policy.blocked") },
+];
 
 export default function OverviewPage() {
   const { tenant } = useScope();
@@ -42,11 +46,11 @@ export default function OverviewPage() {
   const total = (field: Exclude<keyof Tenant, "tenant_id">) => (tenants ? formatCount(sum(tenants.map((t) => t[field]))) : "–");
 
   const hours = activity.data?.hours;
-  const countsOf = (types: readonly EventType[]) => {
+  const countsOf = (measure: Measure) => {
     const values = new Array<number>(bars).fill(0);
-    for (const { hour, counts } of hours ?? []) {
-      const bar = Math.floor((Date.parse(hour) - start) / step);
-      values[bar] = (values[bar] ?? 0) + sum(types.map((type) => counts[type] ?? 0));
+    for (const hour of hours ?? []) {
+      const bar = Math.floor((Date.parse(hour.hour) - start) / step);
+      values[bar] = (values[bar] ?? 0) + measure(hour);
     }
     return values;
   };
@@ -75,8 +79,8 @@ export default function OverviewPage() {
         <>
           <Outdated error={activity.error} retry={activity.refetch} />
           <div className="cards">
-            {charts.map(({ title, tone, types }) => {
-              const values = countsOf(types);
+            {charts.map(({ title, tone, measure }) => {
+              const values = countsOf(measure);
               return (
                 <Chart key={title} title={title} tone={tone} figure={formatCount(sum(values))} series={{ start, step, values }} />
               );
@@ -90,7 +94,7 @@ export default function OverviewPage() {
       )}
       <div className="cards">
         <Arrivals />
-        <ByType note={`Last ${rangeTitle}`} counts={eventTypes.map((type) => [type, sum(countsOf([type]))])} />
+        <ByType note={`Last ${rangeTitle}`} counts={eventTypes.map((type) => [type, sum(countsOf(ofType(type)))])} />
         <FailedSessions />
       </div>
       <Rejections />

@@ -1,8 +1,8 @@
 import { SearchX } from "lucide-react";
 import type { Params } from "../../api/client";
 import { EventGist } from "../../events/EventGist";
-import { toneOf } from "../../model/event";
 import { agentName, formatDateTime, plural, sourceOf } from "../../model/format";
+import { toneOf } from "../../model/tone";
 import { eventTypes } from "../../model/types";
 import { go, linkTo, linkWith, useRoute, workflowLink } from "../../state/router";
 import { useScope } from "../../state/scope";

@@ -1,27 +1,31 @@
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { useOutline } from "../../api/outline";
 import { GraphPane } from "../../events/GraphPane";
 import { Inspector } from "../../events/Inspector";
 import { OutlineStatus } from "../../events/OutlineStatus";
 import { indexEvents } from "../../model/causes";
 import type { AgentEvent } from "../../model/event";
+import type { Run } from "../../model/run";
 import type { Session } from "../../model/types";
 import { useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Failure, Loading, Outdated } from "../../ui/states";
 
-export function SessionGraph({ session }: { session: Session }) {
+export function SessionGraph({ session, run }: { session: Session; run?: Run }) {
   const { event } = useRoute().params;
   const whose = { tenant: session.tenant_id, shared: useScope().shared };
   const own = useOutline({ of: "sessions", id: session.session_id, ...whose });
-  // Only the other sessions' events can say which of these caused them.
-  const workflow = useOutline({ of: "workflows", id: session.trace_id, ...whose }, !own.loading);
+  // Only the other sessions' events can say which of these caused them. They are sought in the trace that was last chosen.
+  const [traceId, setTraceId] = useState(session.trace_id);
+  const chosenTrace = useMemo(() => own.events.find(({ id }) => id === event)?.trace_id, [own.events, event]);
+  if (chosenTrace !== undefined && chosenTrace !== traceId) setTraceId(chosenTrace);
+  const workflow = useOutline({ of: "workflows", id: traceId, ...whose }, !own.loading);
   const events = useMemo(
     () => withNeighbours(own.events, workflow.events, session.session_id),
     [own.events, workflow.events, session.session_id],
   );
   const index = useMemo(() => indexEvents(events), [events]);
-  const around = { tenant: session.tenant_id, index, sessionId: session.session_id };
+  const around = { tenant: session.tenant_id, index, run, sessionId: session.session_id };
   if (events.length === 0) return own.error ? <Failure error={own.error} retry={own.retry} /> : <Loading />;
   return (
     <>
@@ -45,10 +49,5 @@ function withNeighbours(own: AgentEvent[], workflow: AgentEvent[], sessionId: st
   if (others.length === 0) return own;
   const ids = new Set(own.map((event) => event.id));
   const causes = new Set(own.map((event) => event.causation_id));
-  const neighbours = others.flatMap((event) => {
-    if (ids.has(event.causation_id ?? "")) return event;
-    // The graph ends here, so what caused a neighbour is not drawn as missing.
-    return causes.has(event.id) ? { ...event, causation_id: null } : [];
-  });
-  return [...own, ...neighbours];
+  return [...own, ...others.filter((event) => ids.has(event.causation_id ?? "") || causes.has(event.id))];
 }

@@ -1,13 +1,13 @@
 import { List, Network } from "lucide-react";
-import { item } from "../../api/client";
-import { useLiveRead } from "../../api/queries";
+import { useWholeEvent } from "../../api/queries";
+import { useQuietChanges, useRun, useSummary } from "../../api/run";
 import type { Session } from "../../model/types";
 import { sessionLink, useRoute, workflowLink } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Fact, RoleBadge } from "../../ui/badges";
 import { Tabs, useTab } from "../../ui/controls";
 import { SummaryHeader } from "../../ui/SummaryHeader";
-import { Failure, Loading, Outdated } from "../../ui/states";
+import { Answer, Outdated } from "../../ui/states";
 import { SessionGraph } from "./SessionGraph";
 import { Timeline } from "./Timeline";
 
@@ -18,23 +18,20 @@ const tabs = [
 
 export function SessionView({ id, owner }: { id: string; owner?: string }) {
   const { tenant } = useScope();
+  const query = useSummary<Session>("sessions", { id, tenant: owner ?? tenant });
+  return <Answer to={query}>{(session) => <Loaded session={session} />}</Answer>;
+}
+
+function Loaded({ session }: { session: Session }) {
   const { event } = useRoute().params;
   const tab = useTab("tab", tabs);
-  const query = useLiveRead<Session>(
-    item("sessions", { id, tenant: owner ?? tenant }),
-    ({ events }) => events.some((arrived) => arrived.session_id === id),
-    400,
-  );
-  const session = query.data;
-  if (!session) return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
+  const { session_id: id, tenant_id: tenant } = session;
+  const steps = useRun("sessions", { id, tenant });
+  useQuietChanges(session);
   return (
     <>
       <SummaryHeader summary={session} id={id} noun="session" badge={<RoleBadge role={session.agent_role} />}>
-        <Fact name="Workflow">
-          <a className="mono" href={workflowLink(session.tenant_id, session.trace_id, { event })}>
-            {session.trace_id}
-          </a>
-        </Fact>
+        {event ? <WorkflowOfEvent session={session} event={event} /> : <WorkflowFact tenant={tenant} id={session.trace_id} />}
         {session.parent_session_id && (
           <Fact name="Parent">
             <a className="mono" href={sessionLink(session.tenant_id, session.parent_session_id)}>
@@ -44,8 +41,25 @@ export function SessionView({ id, owner }: { id: string; owner?: string }) {
         )}
       </SummaryHeader>
       <Tabs name="tab" label="Views of the session" tabs={tabs} />
-      <tab.view session={session} />
-      <Outdated error={query.error} retry={query.refetch} />
+      <tab.view session={session} run={steps.data} />
+      <Outdated error={steps.error} retry={steps.refetch} />
     </>
+  );
+}
+
+/** A session can have events in many traces, so the chosen event says which is meant. */
+function WorkflowOfEvent({ session, event }: { session: Session; event: string }) {
+  const { data, isPending } = useWholeEvent(session.tenant_id, event, session.session_id);
+  if (isPending) return <Fact name="Workflow">…</Fact>;
+  return <WorkflowFact tenant={session.tenant_id} id={data?.event.trace_id ?? session.trace_id} event={event} />;
+}
+
+function WorkflowFact({ tenant, id, event }: { tenant: string; id: string; event?: string }) {
+  return (
+    <Fact name="Workflow">
+      <a className="mono" href={workflowLink(tenant, id, { event })}>
+        {id}
+      </a>
+    </Fact>
   );
 }

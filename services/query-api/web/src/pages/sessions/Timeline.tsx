@@ -6,10 +6,12 @@ import { useOutline } from "../../api/outline";
 import { EventDetail } from "../../events/EventDetail";
 import { EventGist } from "../../events/EventGist";
 import { OutlineStatus } from "../../events/OutlineStatus";
+import { type Surroundings, stepOf } from "../../events/surroundings";
 import { indexEvents } from "../../model/causes";
-import { type AgentEvent, reportedDuration, toneOf } from "../../model/event";
-import { formatClock, formatDuration, parseTime } from "../../model/format";
-import { findSpans, type Span } from "../../model/spans";
+import type { AgentEvent } from "../../model/event";
+import { formatClock, formatDay, formatDuration, parseTime } from "../../model/format";
+import { endOf, type Run } from "../../model/run";
+import { toneOf } from "../../model/tone";
 import { eventTypes, type Session } from "../../model/types";
 import { go, linkWith, useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
@@ -21,21 +23,21 @@ import { Replay } from "./Replay";
 const keyOf = (event: AgentEvent) => event.id;
 const choose = (event: AgentEvent) => go(linkWith({ event: event.id }), "replace");
 
-export function Timeline({ session }: { session: Session }) {
+export function Timeline({ session, run }: { session: Session; run?: Run }) {
   const { event: chosenId, type, q } = useRoute().params;
   const ref = { id: session.session_id, tenant: session.tenant_id };
   const outline = useOutline({ of: "sessions", ...ref, shared: useScope().shared, type, q });
   const { events } = outline;
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
-  // A filter would pair events that do not belong together.
-  const spans = useMemo(() => (q || type ? undefined : findSpans(events)), [events, q, type]);
-  const index = useMemo(() => (chosenId || opened.size > 0 ? indexEvents(events) : new Map()), [events, chosenId, opened.size]);
+  const index = useMemo(() => indexEvents(events), [events]);
   const chosen = useMemo(() => events.findIndex((event) => event.id === chosenId), [events, chosenId]);
-  const around = { tenant: ref.tenant, index, sessionId: ref.id };
+  const around = { tenant: ref.tenant, index, run, sessionId: ref.id };
   const extent = { start: parseTime(session.started_at), end: parseTime(session.updated_at) };
+  const dated = new Date(extent.start).toDateString() !== new Date(extent.end).toDateString();
   const exporting = useMutation({
     networkMode: "always",
-    mutationFn: (format: string) => download(item("sessions", ref, "export", { format, type, q }), `${ref.id}-events.${format}`),
+    mutationFn: (format: string) =>
+      download(item("sessions", ref, "export", { format, type, q, envelope: q && "true" }), `${ref.id}-events.${format}`),
   });
 
   const toggle = (event: AgentEvent, open: boolean) => {
@@ -54,7 +56,7 @@ export function Timeline({ session }: { session: Session }) {
     );
   }
   return (
-    <div className="pane timeline">
+    <div className="pane timeline" data-dated={dated}>
       <div className="toolbar">
         <h2 className="unseen">Timeline</h2>
         <TextFilter name="q" label="Search events" placeholder="Search events" />
@@ -81,9 +83,9 @@ export function Timeline({ session }: { session: Session }) {
           {(event, place) => {
             const open = place === chosen || opened.has(event.id);
             return (
-              <div className="event-card" data-tone={toneOf(event)} data-chosen={place === chosen}>
+              <div className="event-card" data-tone={toneOf(event, stepOf(event, around))} data-chosen={place === chosen}>
                 <button type="button" className="event-line" aria-expanded={open} onClick={() => toggle(event, !open)}>
-                  <Line event={event} span={spans?.get(event.id)} extent={extent} />
+                  <Line event={event} around={around} extent={extent} dated={dated} />
                 </button>
                 {open && <EventDetail event={event} around={around} />}
               </div>
@@ -96,16 +98,26 @@ export function Timeline({ session }: { session: Session }) {
   );
 }
 
-function Line({ event, span, extent }: { event: AgentEvent; span?: Span; extent: { start: number; end: number } }) {
-  const endsPair = span?.last === event && span.first !== event;
-  const duration = endsPair ? span.end - span.start : reportedDuration(event);
+interface LineProps {
+  event: AgentEvent;
+  around: Surroundings;
+  extent: { start: number; end: number };
+  /** Set if the session goes on over several days. */
+  dated: boolean;
+}
+
+function Line({ event, around, extent, dated }: LineProps) {
+  const step = stepOf(event, around);
+  const duration = step && endOf(step) === event.id && step.duration_ms > 0 ? step.duration_ms : undefined;
+  const call = step?.kind === "tool" && step.end === event.id ? around.index.get(step.id) : undefined;
   const share = (at: number) => `${100 * Math.min(1, Math.max(0, (at - extent.start) / (extent.end - extent.start || 1)))}%`;
   return (
     <>
       <time className="mono muted" dateTime={event.time} title={event.time}>
+        {dated && `${formatDay(event.at)} `}
         {formatClock(event.at)}
       </time>
-      <EventGist event={event} />
+      <EventGist event={event} step={step} call={call} />
       <span className="number muted">{duration !== undefined && formatDuration(duration)}</span>
       <span className="mini-track">
         <span style={{ left: share(event.at - (duration ?? 0)), right: `calc(100% - ${share(event.at)})` }} />

@@ -1,15 +1,16 @@
 import { ChevronRight, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { type Agent, nameOf } from "../../model/agents";
-import { plural } from "../../model/format";
+import { agentName, plural } from "../../model/format";
+import type { Row } from "../../model/rows";
+import { isSession } from "../../model/run";
 import { linkWith, sessionLink } from "../../state/router";
 import { RoleBadge, statusTones } from "../../ui/badges";
 
-/** Deeper agents are indented no further, and show their depth as a number. */
+/** Deeper rows are indented no further, and deeper agents show their depth as a number. */
 const deepestIndent = 8;
 
 export function Indent({ depth }: { depth: number }) {
-  return <span className="indent" style={{ width: Math.min(depth, deepestIndent + 1) * 16 }} />;
+  return <span className="indent" style={{ width: `calc(${Math.min(depth, deepestIndent)} * var(--indent))` }} />;
 }
 
 export function useCollapsed() {
@@ -19,21 +20,19 @@ export function useCollapsed() {
 }
 
 interface Props {
-  agent: Agent;
-  /** Missing if there is nothing to collapse. */
-  open?: boolean;
+  row: Row;
+  tenant: string;
+  open: boolean;
   onToggle: (id: string) => void;
 }
 
-export function AgentLabel({ agent, open, onToggle }: Props) {
-  const { session, firstFailure } = agent;
-  const name = nameOf(agent);
+export function AgentLabel({ row: { agent, depth, agentDepth, holdsRows }, tenant, open, onToggle }: Props) {
+  const name = agentName(agent.name);
+  const stored = isSession(agent);
   return (
     <span className="row-label">
-      <Indent depth={Math.min(agent.depth, deepestIndent)} />
-      {open === undefined ? (
-        <span className="fold" />
-      ) : (
+      <Indent depth={depth} />
+      {holdsRows ? (
         <button
           type="button"
           className="fold"
@@ -43,50 +42,46 @@ export function AgentLabel({ agent, open, onToggle }: Props) {
         >
           <ChevronRight className="chevron" />
         </button>
+      ) : (
+        <span className="fold" />
       )}
-      <span
-        className="dot"
-        data-tone={statusTones[session.status]}
-        role="img"
-        aria-label={session.status}
-        title={session.status}
-      />
+      <span className="dot" data-tone={statusTones[agent.status]} role="img" aria-label={agent.status} title={agent.status} />
       <a
         className="cut agent-name"
-        href={agent.agent ? linkWith({ event: agent.id }) : sessionLink(session.tenant_id, agent.id)}
-        title={agent.agent ? "Show its span" : `Open the session ${agent.id}`}
+        href={stored ? sessionLink(tenant, agent.id) : linkWith({ event: agent.id })}
+        title={stored ? `${name}: open the session ${agent.id}` : `${name}: show its span`}
       >
         {name}
       </a>
-      {!agent.agent && <RoleBadge role={session.agent_role} />}
-      {agent.depth > deepestIndent && <span className="tag">depth {agent.depth + 1}</span>}
-      {(agent.orphan || agent.cycle) && (
-        <span
-          className="badge"
-          data-tone="policy"
-          title={
-            agent.agent ? "A span is sent when it ends, so children come first." : `Its parent is ${session.parent_session_id}`
-          }
-        >
-          {agent.cycle ? "cycle" : "parent not received"}
-        </span>
-      )}
-      {Boolean(agent.orphan_spans) && (
-        <span className="badge" data-tone="policy" title="Their parents have not been received.">
-          {plural(agent.orphan_spans ?? 0, "span")} waiting
-        </span>
-      )}
-      {firstFailure && (
+      {agent.first_failure !== undefined && (
         <a
           className="badge"
           data-tone="failure"
-          href={linkWith({ event: firstFailure.id })}
-          aria-label={`${plural(agent.failures, "error")} in or below ${name}`}
+          href={linkWith({ event: agent.first_failure })}
+          aria-label={`${plural(agent.failure_count, "error")} in or below ${name}`}
           title="Show the first error in or below this agent"
         >
-          <TriangleAlert /> {agent.failures}
+          <TriangleAlert /> {agent.failure_count}
         </a>
       )}
+      <span className="row-notes">
+        {(agent.orphan || agent.cycle) && (
+          <span
+            className="badge"
+            data-tone="policy"
+            title={stored ? undefined : "A span is sent when it ends, so children come first."}
+          >
+            {agent.cycle ? "cycle" : "parent not received"}
+          </span>
+        )}
+        {agent.orphan_spans && (
+          <span className="badge" data-tone="policy" title="Their parents have not been received.">
+            {plural(agent.orphan_spans, "span")} waiting
+          </span>
+        )}
+        <RoleBadge role={agent.role ?? null} />
+        {agentDepth > deepestIndent && <span className="tag">depth {agentDepth + 1}</span>}
+      </span>
     </span>
   );
 }

@@ -1,17 +1,18 @@
 import { useMemo } from "react";
-import { type Agent, listRows, type Row } from "../../model/agents";
 import { formatCount, formatDuration } from "../../model/format";
+import { listRows, type Row } from "../../model/rows";
+import { isSession, type Run } from "../../model/run";
 import { sessionLink } from "../../state/router";
-import { Age, durationOf, StatusBadge } from "../../ui/badges";
+import { Age, StatusBadge } from "../../ui/badges";
 import { Cost, TokenCount } from "../../ui/usage";
 import { VirtualList } from "../../ui/VirtualList";
 import { AgentLabel, useCollapsed } from "./AgentLabel";
 
 const keyOf = (row: Row) => row.key;
 
-export function AgentTree({ agents }: { agents: Map<string, Agent> }) {
+export function AgentTree({ run, around: { tenant } }: { run: Run; around: { tenant: string } }) {
   const { collapsed, toggle } = useCollapsed();
-  const rows = useMemo(() => listRows(agents, collapsed, false), [agents, collapsed]);
+  const rows = useMemo(() => listRows(run, collapsed), [run, collapsed]);
   return (
     <>
       <div className="tree-row table-head" aria-hidden>
@@ -25,31 +26,34 @@ export function AgentTree({ agents }: { agents: Map<string, Agent> }) {
         <span className="number">Last event</span>
       </div>
       <VirtualList label="Agents" rows={rows} keyOf={keyOf} rowHeight={40}>
-        {({ agent, agent: { id, session } }) => (
-          <div className="tree-row">
-            <AgentLabel agent={agent} open={agent.children.length > 0 ? !collapsed.has(id) : undefined} onToggle={toggle} />
-            <a
-              className="cut mono muted"
-              href={sessionLink(session.tenant_id, agent.agent?.session_id ?? id, { event: agent.agent && id })}
-            >
-              {agent.agent?.session_id ?? id}
-            </a>
-            <span>
-              <StatusBadge status={session.status} />
-            </span>
-            <span className="number">{formatCount(session.event_count)}</span>
-            <span className="number">
-              <TokenCount usage={agent.usage} />
-            </span>
-            <span className="number">
-              <Cost usage={agent.usage} />
-            </span>
-            <span className="number">{agent.agent ? formatDuration(agent.end - agent.start) : durationOf(session)}</span>
-            <span className="number muted">
-              <Age time={session.updated_at} />
-            </span>
-          </div>
-        )}
+        {(row) => {
+          const { agent } = row;
+          return (
+            <div className="tree-row">
+              <AgentLabel row={row} tenant={tenant} open={!collapsed.has(agent.id)} onToggle={toggle} />
+              <a
+                className="cut mono muted"
+                href={sessionLink(tenant, agent.session_id, { event: isSession(agent) ? "" : agent.id })}
+              >
+                {agent.session_id}
+              </a>
+              <span>
+                <StatusBadge status={agent.status} />
+              </span>
+              <span className="number">{formatCount(agent.event_count)}</span>
+              <span className="number">
+                <TokenCount usage={agent.usage} />
+              </span>
+              <span className="number">
+                <Cost usage={agent.usage} />
+              </span>
+              <span className="number">{formatDuration(agent.duration_ms)}</span>
+              <span className="number muted">
+                <Age time={new Date(agent.to).toISOString()} />
+              </span>
+            </div>
+          );
+        }}
       </VirtualList>
     </>
   );

@@ -1,43 +1,15 @@
 import { ChevronRight } from "lucide-react";
-import { Fragment, type ReactNode, useMemo } from "react";
-import { item, type Ref } from "../../api/client";
-import { useLiveRead } from "../../api/queries";
-import { type AgentEvent, describe, gist, isFailure, isSpan, type Tone, toneOfType } from "../../model/event";
+import { Fragment, type ReactNode } from "react";
 import { agentName, formatCount, formatDuration, plural } from "../../model/format";
-import type { EventType, Status } from "../../model/types";
+import { type Tone, toneOfKind, toneOfType } from "../../model/tone";
 import { go, linkWith, useRoute } from "../../state/router";
 import { ShareBar, statusTones } from "../../ui/badges";
 import { explain } from "../../ui/states";
+import type { Cause, Explained, Mention } from "./explained";
 
-interface Mention {
-  id: string;
-  type: EventType;
-  agent: string;
-  kind?: string;
-  name?: string;
-  error?: string;
-}
-
-interface Explained {
-  status: Status;
-  summary: string;
-  duration_ms: number;
-  failure: (Mention & { chain: (Mention & { skipped?: number })[]; cycle?: boolean; led_to: Mention[] }) | null;
-  recovered_count: number;
-  critical_path: { steps: (Mention & { own_ms: number })[]; step_count: number; idle_ms: number };
-  loops: (Mention & { count: number; failures: number; total_ms: number })[];
-  loop_count: number;
-  unanswered: Mention[];
-  unanswered_count: number;
-  truncated: boolean;
-}
-
-/** Heads a workflow. Its height is fixed, so that nothing below moves while the run goes on. */
-export function Explanation({ id, tenant, events: all }: Ref & { events: AgentEvent[] }) {
+/** Its height is fixed, so that nothing below moves while the run goes on. */
+export function Explanation({ data, error }: { data?: Explained; error: unknown }) {
   const open = useRoute().params.explanation !== "folded";
-  const { data, error } = useLiveRead<Explained>(item("workflows", { id, tenant }, "explain"), ({ events }) =>
-    events.some((event) => event.trace_id === id),
-  );
   const summary = error ? `The run could not be explained. ${explain(error)}` : (data?.summary ?? "Reading the run…");
   return (
     <section className="explanation" aria-label="Explanation">
@@ -58,11 +30,8 @@ export function Explanation({ id, tenant, events: all }: Ref & { events: AgentEv
           {data && (
             <>
               <div>
-                {data.failure ? (
-                  <FailureChain failure={data.failure} recovered={data.recovered_count} />
-                ) : (
-                  <Recovered events={all} />
-                )}
+                {data.failure && <FailureChain cause={data.failure} />}
+                <Failures {...data} />
               </div>
               <div>
                 <CriticalPath {...data} />
@@ -78,42 +47,40 @@ export function Explanation({ id, tenant, events: all }: Ref & { events: AgentEv
   );
 }
 
-function FailureChain({ failure, recovered }: { failure: NonNullable<Explained["failure"]>; recovered: number }) {
+function FailureChain({ cause }: { cause: Cause }) {
+  const tone = cause.blocked ? "policy" : "failure";
   return (
-    <Finding title="Failure and its causes" note={recovered > 0 && `${plural(recovered, "other")} recovered from`}>
-      {failure.chain.toReversed().map((link) => (
+    <Finding title={`${cause.blocked ? "Block" : "Failure"} and its causes`} note={false}>
+      {cause.chain.toReversed().map((link) => (
         <Fragment key={link.id}>
-          <Line to={link}>
+          <Line to={link.id === cause.id ? cause : link} tone={link.id === cause.id || link.error ? tone : undefined}>
             <code className="muted">{link.type}</code>
           </Line>
           {link.skipped && <li className="muted">{plural(link.skipped, "event")} left out</li>}
         </Fragment>
       ))}
-      {failure.cycle && <li className="muted">The chain is a cycle.</li>}
+      {cause.cycle && <li className="muted">The chain is a cycle.</li>}
     </Finding>
   );
 }
 
-const mostRecovered = 20;
-
-/** With no failure left standing, all that there were have been recovered from. */
-function Recovered({ events }: { events: AgentEvent[] }) {
-  const failures = useMemo(
-    () => events.filter((event) => isFailure(event) || event.payload.error).slice(0, mostRecovered),
-    [events],
-  );
+/** The failures and policy blocks besides the run's cause. */
+function Failures({ failure: cause, failures, failure_count, block_count }: Explained) {
+  const others = failures.filter(({ id }) => id !== cause?.id);
+  const count = failure_count + block_count - (cause ? 1 : 0);
+  if (cause && count === 0) return null;
   return (
-    <Finding title="Failures" note={failures.length > 0 && "recovered from"}>
-      {failures.length === 0 && <li className="muted">Nothing failed.</li>}
-      {failures.map((event) => {
-        const { title } = describe(event);
-        const [name, error] = isFailure(event) && !isSpan(event) ? ["", title] : [title, gist(event.payload.error)];
-        return (
-          <Line key={event.id} to={{ id: event.id, type: event.type, agent: event.source, name, error }}>
-            <code className="muted">{event.type}</code>
-          </Line>
-        );
-      })}
+    <Finding title={cause ? "Other failures" : "Failures"} note={count > 0 && formatCount(count)}>
+      {count === 0 && <li className="muted">Nothing failed.</li>}
+      {others.map((failure) => (
+        <Line key={failure.id} to={failure} tone={failure.blocked ? "policy" : "failure"}>
+          <span className="number muted">
+            {failure.blocked && "blocked, "}
+            {failure.recovered ? "recovered" : "not recovered"}
+          </span>
+        </Line>
+      ))}
+      {count > others.length && <li className="muted">and {formatCount(count - others.length)} more</li>}
     </Finding>
   );
 }
@@ -127,7 +94,7 @@ function CriticalPath({ critical_path: { steps, step_count, idle_ms }, duration_
     >
       {steps.length === 0 && <li className="muted">No step has been timed.</li>}
       {longest.map((step) => (
-        <Line key={step.id} to={step}>
+        <Line key={step.id} to={{ ...step, error: undefined }}>
           <ShareBar share={step.own_ms / (duration_ms || 1)} />
           <span className="number">{formatDuration(step.own_ms)}</span>
         </Line>
@@ -174,16 +141,11 @@ function Finding({ title, note, children }: { title: string; note: string | fals
   );
 }
 
-function toneOfMention({ error, kind, type }: Mention): Tone {
-  if (error) return "failure";
-  return kind === "model" ? "model" : toneOfType(type);
-}
-
-function Line({ to, children }: { to: Mention; children: ReactNode }) {
+function Line({ to, tone, children }: { to: Mention; tone?: Tone; children: ReactNode }) {
   const chosen = useRoute().params.event === to.id;
   const what = [to.name !== to.agent && to.name, to.error].filter(Boolean).join(": ");
   return (
-    <li data-tone={toneOfMention(to)}>
+    <li data-tone={tone ?? (to.kind ? toneOfKind(to.kind) : toneOfType(to.type))}>
       <a href={linkWith({ event: to.id })} title={what} data-current={chosen}>
         <span className="dot" />
         <span className="cut grow">

@@ -1,8 +1,7 @@
 import { useMemo } from "react";
-import type { LaneOf, Row } from "../../model/agents";
 import type { EventIndex } from "../../model/causes";
-import type { AgentEvent } from "../../model/event";
-import type { Span } from "../../model/spans";
+import type { Row } from "../../model/rows";
+import type { Run, Step } from "../../model/run";
 
 /** Work passing from one agent's row to another's. */
 interface Handoff {
@@ -13,43 +12,37 @@ interface Handoff {
 }
 
 /** Finds the events whose cause is in another lane, and the agents that only name their parent. */
-export function useHandoffs(
-  rows: Row[],
-  events: AgentEvent[],
-  spans: Map<string, Span>,
-  index: EventIndex,
-  laneOf: LaneOf,
-): Handoff[] {
+export function useHandoffs(rows: Row[], { stepOf }: Run, events: EventIndex): Handoff[] {
   return useMemo(() => {
-    const lanes = new Map<string, number>();
-    const spanRows = new Map<Span | undefined, number>();
-    rows.forEach(({ agent, span }, place) => {
-      if (span) spanRows.set(span, place);
+    const lanes = new Map<string | undefined, number>();
+    const stepRows = new Map<Step, number>();
+    rows.forEach(({ agent, step }, place) => {
+      if (step) stepRows.set(step, place);
       else lanes.set(agent.id, place);
     });
-    const rowOf = (event: AgentEvent) => spanRows.get(spans.get(event.id)) ?? lanes.get(laneOf(event));
+    const rowOf = (step: Step) => stepRows.get(step) ?? lanes.get(step.agent);
 
     const handoffs: Handoff[] = [];
     const reached = new Set<string>();
-    for (const event of events) {
-      const cause = event.causation_id ? index.get(event.causation_id) : undefined;
-      if (!cause || laneOf(cause) === laneOf(event)) continue;
-      const lane = lanes.get(laneOf(event));
+    for (const event of events.values()) {
+      const [step, cause] = [stepOf.get(event.id), stepOf.get(event.causation_id ?? "")];
+      if (!step || !cause || cause.agent === step.agent) continue;
+      const lane = lanes.get(step.agent);
       const fromRow = rowOf(cause);
       // The first to reach an agent from above points at its lane.
-      const opens = !reached.has(laneOf(event)) && lane !== undefined && lane > (fromRow ?? 0);
-      const toRow = opens ? lane : rowOf(event);
-      if (opens) reached.add(laneOf(event));
-      const at = opens ? (rows[lane]?.agent.start ?? event.at) : event.at;
+      const opens = !reached.has(step.agent) && lane !== undefined && lane > (fromRow ?? 0);
+      const toRow = opens ? lane : rowOf(step);
+      if (opens) reached.add(step.agent);
+      const at = opens ? (rows[lane]?.agent.from ?? event.at) : event.at;
       if (fromRow !== undefined && toRow !== undefined && fromRow !== toRow) handoffs.push({ key: event.id, fromRow, toRow, at });
     }
-    for (const [id, toRow] of lanes) {
+    for (const toRow of lanes.values()) {
       const { agent, key } = rows[toRow] as Row;
-      const fromRow = lanes.get(agent.parent?.id ?? "");
-      if (fromRow !== undefined && !reached.has(id)) handoffs.push({ key, fromRow, toRow, at: agent.start });
+      const fromRow = lanes.get(agent.parent);
+      if (fromRow !== undefined && !reached.has(agent.id)) handoffs.push({ key, fromRow, toRow, at: agent.from });
     }
     return handoffs;
-  }, [rows, events, spans, index, laneOf]);
+  }, [rows, stepOf, events]);
 }
 
 const mostArrows = 60;

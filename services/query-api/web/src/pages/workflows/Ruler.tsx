@@ -1,6 +1,6 @@
 import { type ScaleLinear, scaleLinear } from "d3-scale";
 import { type PointerEvent, useState } from "react";
-import { formatDuration } from "../../model/format";
+import { formatOffset } from "../../model/format";
 import { go, linkWith, useRoute } from "../../state/router";
 
 /** Maps milliseconds since a workflow's start to a percentage of the track. */
@@ -24,6 +24,8 @@ export function Ruler({ axis }: { axis: Axis }) {
     return Math.min(100, Math.max(0, (100 * (e.clientX - left)) / width));
   };
   const [from, to] = drag ? [Math.min(...drag), Math.max(...drag)] : [0, 0];
+  const ticks = axis.ticks(6);
+  const step = (ticks[1] ?? 1) - (ticks[0] ?? 0);
   return (
     <div
       className="track ruler"
@@ -38,11 +40,11 @@ export function Ruler({ axis }: { axis: Axis }) {
         setDrag(undefined);
       }}
     >
-      {axis.ticks(6).map(
+      {ticks.map(
         (tick) =>
           axis(tick) < 95 && (
             <span key={tick} className="tick" style={{ left: `${axis(tick)}%` }}>
-              {formatDuration(tick)}
+              {formatOffset(tick, step)}
             </span>
           ),
       )}

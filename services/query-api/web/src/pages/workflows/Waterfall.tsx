@@ -2,53 +2,55 @@ import { ChevronsDownUp, ChevronsUpDown, ZoomOut } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo } from "react";
 import { EventIcon } from "../../events/EventIcon";
 import type { Surroundings } from "../../events/surroundings";
-import { type Agent, type LaneOf, listRows, type Row } from "../../model/agents";
-import { type AgentEvent, describe, isModelCall, type Tone, toneOf } from "../../model/event";
+import type { EventIndex } from "../../model/causes";
+import { describe } from "../../model/event";
 import { formatDuration } from "../../model/format";
-import type { Span } from "../../model/spans";
+import { listRows, type Row } from "../../model/rows";
+import { endOf, type Run, type Step } from "../../model/run";
+import { toneOfStep } from "../../model/tone";
 import { go, linkWith, useRoute } from "../../state/router";
 import { statusTones } from "../../ui/badges";
 import { IconButton } from "../../ui/controls";
 import { usageNote } from "../../ui/usage";
 import { VirtualList } from "../../ui/VirtualList";
 import { AgentLabel, Indent, useCollapsed } from "./AgentLabel";
+import { Bar } from "./Bar";
 import { Handoffs, useHandoffs } from "./Handoffs";
 import { Ruler, useAxis } from "./Ruler";
 
 const rowHeight = 30;
-/** A collapsed lane shows this many of its spans. */
-const spansInLane = 100;
+/** A collapsed lane shows this many of its steps. */
+const stepsInLane = 100;
 
 const keyOf = (row: Row) => row.key;
-/** A failure or a model's reply says more than the event that began the span. */
-const eventOf = ({ first, last }: Span) => (toneOf(last) === "failure" || isModelCall(last) ? last : first);
+/** A failure or a model's reply says more than the event that began the step. */
+const eventOf = (step: Step) => (step.failure || step.kind === "model" ? endOf(step) : step.id);
 
-interface Props {
-  agents: Map<string, Agent>;
-  events: AgentEvent[];
-  spans: Map<string, Span>;
-  around: Surroundings;
-  laneOf: LaneOf;
+function extentOf({ steps }: Run): [from: number, to: number] {
+  let [from, to] = [Infinity, -Infinity];
+  for (const step of steps.values()) [from, to] = [Math.min(from, step.from), Math.max(to, step.to)];
+  return [from, to];
 }
 
-export function Waterfall({ agents, events, spans, around, laneOf }: Props) {
+export function Waterfall({ run, around: { index, tenant } }: { run: Run; around: Surroundings }) {
   const { collapsed, setCollapsed, toggle } = useCollapsed();
-  const rows = useMemo(() => listRows(agents, collapsed, true), [agents, collapsed]);
-  const handoffs = useHandoffs(rows, events, spans, around.index, laneOf);
+  const steps = useMemo(() => [...run.steps.values()].filter((step) => !step.repeat), [run]);
+  const stepsByAgent = useMemo(() => Map.groupBy(steps, (step) => step.agent), [steps]);
+  const rows = useMemo(() => listRows(run, collapsed, steps), [run, collapsed, steps]);
+  const handoffs = useHandoffs(rows, run, index);
 
-  let [origin, end] = [Infinity, -Infinity];
-  for (const agent of agents.values()) [origin, end] = [Math.min(origin, agent.start), Math.max(end, agent.end)];
+  const [origin, end] = useMemo(() => extentOf(run), [run]);
   const { axis, zoomed } = useAxis(end - origin);
   const place = (at: number) => axis(at - origin);
 
-  const chosenSpan = spans.get(useRoute().params.event ?? "");
-  const chosen = useMemo(() => (chosenSpan ? rows.findIndex((row) => row.span === chosenSpan) : -1), [rows, chosenSpan]);
+  const chosenStep = run.stepOf.get(useRoute().params.event ?? "");
+  const chosen = useMemo(() => (chosenStep ? rows.findIndex((row) => row.step === chosenStep) : -1), [rows, chosenStep]);
   const unfold = useEffectEvent(() => {
     const rest = new Set(collapsed);
-    for (let agent = chosenSpan && agents.get(laneOf(chosenSpan.first)); agent; agent = agent.parent) rest.delete(agent.id);
+    for (let id = chosenStep?.agent; id !== undefined; id = run.agents.get(id)?.parent) rest.delete(id);
     if (rest.size < collapsed.size) setCollapsed(rest);
   });
-  const chosenId = chosenSpan?.first.id;
+  const chosenId = chosenStep?.id;
   useEffect(() => {
     if (chosenId !== undefined) unfold();
   }, [chosenId]);
@@ -56,12 +58,15 @@ export function Waterfall({ agents, events, spans, around, laneOf }: Props) {
   // The arrow keys step over lanes, which have no event to show.
   const select = (row: Row) => {
     const from = rows.indexOf(row);
-    const { span } =
-      (from < chosen && rows.findLast((r, i) => i <= from && r.span)) || rows.find((r, i) => i >= from && r.span) || row;
-    if (span) go(linkWith({ event: eventOf(span).id }), "replace");
+    const { step } =
+      (from < chosen && rows.findLast((r, i) => i <= from && r.step)) || rows.find((r, i) => i >= from && r.step) || row;
+    if (step) go(linkWith({ event: eventOf(step) }), "replace");
   };
   // An agent that has others below it stays open, so that every lane is in sight.
-  const foldLanes = () => setCollapsed(new Set([...agents.values()].flatMap((agent) => (agent.children.length ? [] : agent.id))));
+  const foldLanes = () => {
+    const parents = new Set([...run.agents.values()].map((agent) => agent.parent));
+    setCollapsed(new Set([...run.agents.keys()].filter((id) => !parents.has(id))));
+  };
 
   const overlay = (first: number, last: number) => (
     <svg className="waterfall-overlay" style={{ top: first * rowHeight }} height={(last - first + 1) * rowHeight} aria-hidden>
@@ -71,6 +76,56 @@ export function Waterfall({ agents, events, spans, around, laneOf }: Props) {
       <Handoffs handoffs={handoffs} first={first} last={last} rowHeight={rowHeight} place={place} />
     </svg>
   );
+
+  const stepRow = (step: Step, depth: number, current: boolean) => {
+    const open = step.status === "open";
+    const took = step.duration_ms > 0 ? formatDuration(step.duration_ms) : "";
+    return (
+      <a className="waterfall-row" href={linkWith({ event: eventOf(step) })} aria-current={current ? "true" : undefined}>
+        <StepLabel step={step} depth={depth} index={index} />
+        <span className="track">
+          <Bar
+            from={place(step.from)}
+            to={place(open ? end : step.to)}
+            tone={toneOfStep(step, index.get(step.id))}
+            kind={open ? "open" : took ? "span" : "moment"}
+            label={open ? "not ended" : took}
+            note={step.usage && ` · ${usageNote(step.usage)}`}
+          />
+        </span>
+      </a>
+    );
+  };
+  const laneRow = (row: Row) => {
+    const { agent } = row;
+    const folded = collapsed.has(agent.id) ? (stepsByAgent.get(agent.id) ?? []).slice(0, stepsInLane) : [];
+    return (
+      <div className="waterfall-row lane">
+        <AgentLabel row={row} tenant={tenant} open={!collapsed.has(agent.id)} onToggle={toggle} />
+        <span className="track">
+          <Bar
+            from={place(agent.from)}
+            to={place(agent.to)}
+            tone={statusTones[agent.status]}
+            kind="lane"
+            label={formatDuration(agent.duration_ms)}
+            note={agent.usage && ` · ${usageNote(agent.usage)}`}
+          />
+          {folded
+            .filter(({ kind }) => !["task", "agent", "chain"].includes(kind))
+            .map((step) => (
+              <Bar
+                key={step.id}
+                from={place(step.from)}
+                to={place(step.to)}
+                tone={toneOfStep(step, index.get(step.id))}
+                kind="span"
+              />
+            ))}
+        </span>
+      </div>
+    );
+  };
 
   return (
     <div className="pane waterfall">
@@ -92,91 +147,24 @@ export function Waterfall({ agents, events, spans, around, laneOf }: Props) {
         onSelect={select}
         overlay={overlay}
       >
-        {({ agent, span }, index) =>
-          span ? (
-            <a
-              className="waterfall-row"
-              href={linkWith({ event: eventOf(span).id })}
-              aria-current={index === chosen ? "true" : undefined}
-            >
-              <SpanLabel span={span} depth={agent.depth + 1} />
-              <span className="track">
-                <Bar
-                  from={place(span.start)}
-                  to={place(span.open ? end : span.end)}
-                  tone={toneOf(span.last)}
-                  kind={span.open ? "open" : span.end > span.start ? "span" : "moment"}
-                  label={span.open ? "not ended" : span.end > span.start ? formatDuration(span.end - span.start) : ""}
-                />
-              </span>
-            </a>
-          ) : (
-            <div className="waterfall-row lane">
-              <AgentLabel agent={agent} open={!collapsed.has(agent.id)} onToggle={toggle} />
-              <span className="track">
-                <Bar
-                  from={place(agent.start)}
-                  to={place(agent.end)}
-                  tone={statusTones[agent.session.status]}
-                  kind="lane"
-                  label={formatDuration(agent.end - agent.start)}
-                  note={agent.usage && ` · ${usageNote(agent.usage)}`}
-                />
-                {collapsed.has(agent.id) &&
-                  agent.spans
-                    .slice(0, spansInLane)
-                    .filter(({ first }) => first.type !== "task.created")
-                    .map(({ first, last, start, end }) => (
-                      <Bar key={first.id} from={place(start)} to={place(end)} tone={toneOf(last)} kind="span" />
-                    ))}
-              </span>
-            </div>
-          )
-        }
+        {(row, place) => (row.step ? stepRow(row.step, row.depth, place === chosen) : laneRow(row))}
       </VirtualList>
     </div>
   );
 }
 
-function SpanLabel({ span, depth }: { span: Span; depth: number }) {
-  const event = isModelCall(span.last) ? span.last : span.first;
-  const { title, detail } = describe(event);
+/** A step has its name at once, and its details when its event has been read. */
+function StepLabel({ step, depth, index }: { step: Step; depth: number; index: EventIndex }) {
+  const event = index.get(step.kind === "model" ? endOf(step) : step.id);
+  const { title, detail } = event ? describe(event, step) : { title: step.name, detail: "" };
   return (
-    <span className="row-label" title={`${event.type}: ${title} ${detail}`}>
+    <span className="row-label" title={`${step.kind}: ${title} ${detail}`}>
       <Indent depth={depth} />
-      <EventIcon event={event} outcome={span.last} />
+      <EventIcon event={event} step={step} tone={toneOfStep(step, event)} />
       <span className="cut">
-        {title || event.type} <span className="muted">{detail}</span>
+        {title || (event?.type ?? step.kind)} {step.failure?.recovered && <em className="muted">recovered </em>}
+        <span className="muted">{detail}</span>
       </span>
-    </span>
-  );
-}
-
-interface BarProps {
-  /** Percentages of the track. */
-  from: number;
-  to: number;
-  tone: Tone;
-  kind: "lane" | "span" | "open" | "moment";
-  label?: string;
-  /** Follows the label where there is room. */
-  note?: string;
-}
-
-function Bar({ from, to, tone, kind, label = "", note = "" }: BarProps) {
-  if (to < 0 || from > 100) return null;
-  const [left, right] = [Math.max(from, 0), Math.min(to, 100)];
-  // A character takes about 1% of the track.
-  const room = Math.max(12, label.length + note.length);
-  const side = right < 100 - room ? "after" : left > room ? "before" : "inside";
-  return (
-    <span className="bar" data-tone={tone} data-kind={kind} style={{ left: `${left}%`, width: `${right - left}%` }}>
-      {label && (
-        <span data-side={side}>
-          {label}
-          <small>{note}</small>
-        </span>
-      )}
     </span>
   );
 }

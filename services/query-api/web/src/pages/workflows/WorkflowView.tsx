@@ -3,23 +3,23 @@ import { useMemo } from "react";
 import { item } from "../../api/client";
 import { useOutline } from "../../api/outline";
 import { useLiveRead } from "../../api/queries";
+import { newsOf, useQuietChanges, useRun, useSummary } from "../../api/run";
 import { GraphPane } from "../../events/GraphPane";
 import { Inspector } from "../../events/Inspector";
 import { OutlineStatus } from "../../events/OutlineStatus";
-import { findAgents } from "../../model/agents";
 import { indexEvents } from "../../model/causes";
 import { formatCount } from "../../model/format";
-import { findSpans } from "../../model/spans";
-import type { WorkflowTree } from "../../model/types";
+import type { WorkflowReading } from "../../model/types";
 import { linkTo, useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Fact } from "../../ui/badges";
 import { Tabs, useTab } from "../../ui/controls";
 import { SummaryHeader } from "../../ui/SummaryHeader";
-import { Failure, Loading, Outdated } from "../../ui/states";
+import { Answer, Failure, Loading, Outdated } from "../../ui/states";
 import { AgentTree } from "./AgentTree";
+import { Exchange } from "./Exchange";
 import { Explanation } from "./Explanation";
-import { useLanes } from "./lanes";
+import type { Explained } from "./explained";
 import { Waterfall } from "./Waterfall";
 
 const tabs = [
@@ -30,61 +30,68 @@ const tabs = [
 
 export function WorkflowView({ id, owner }: { id: string; owner?: string }) {
   const { tenant } = useScope();
-  const query = useLiveRead<WorkflowTree>(
-    item("workflows", { id, tenant: owner ?? tenant }),
-    ({ events }) => events.some((event) => event.trace_id === id),
-    500,
-  );
-  if (!query.data) return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
+  const query = useSummary<WorkflowReading>("workflows", { id, tenant: owner ?? tenant });
+  return <Answer to={query}>{(workflow) => <Loaded workflow={workflow} />}</Answer>;
+}
+
+function Loaded({ workflow }: { workflow: WorkflowReading }) {
+  const { event: chosenId } = useRoute().params;
+  const tab = useTab("tab", tabs);
+  const ref = { id: workflow.trace_id, tenant: workflow.tenant_id };
+  useQuietChanges(workflow);
+  const explained = useLiveRead<Explained>(item("workflows", ref, "explain"), newsOf("workflows", ref.id));
+  const steps = useRun("workflows", ref);
+  const run = steps.data;
+  const outline = useOutline({ of: "workflows", ...ref, shared: useScope().shared });
+  const { events } = outline;
+  const index = useMemo(() => indexEvents(events), [events]);
+  const around = { tenant: ref.tenant, index, run };
+
+  const trouble = steps.error ? { error: steps.error, retry: steps.refetch } : outline;
+  const placeholder = trouble.error ? <Failure error={trouble.error} retry={trouble.retry} /> : <Loading />;
+  const ready = run && events.length > 0;
   return (
     <>
-      <Loaded workflow={query.data} />
-      <Outdated error={query.error} retry={query.refetch} />
+      <SummaryHeader summary={workflow} id={ref.id} noun="workflow" name={workflow.name} durationMs={workflow.duration_ms}>
+        <WorkflowFacts workflow={workflow} />
+      </SummaryHeader>
+      <Exchange workflow={workflow} cause={explained.data?.failure} />
+      <Explanation data={explained.data} error={explained.error} />
+      <div className="tab-bar">
+        <Tabs name="tab" label="Views of the workflow" tabs={tabs} />
+        {run?.truncated && tab.name !== "graph" ? (
+          <span className="outline-status muted">
+            The first {formatCount(run.event_count)} of {formatCount(workflow.event_count)} events
+          </span>
+        ) : (
+          <OutlineStatus outline={outline} total={workflow.event_count} />
+        )}
+      </div>
+      <div className="split">
+        <div className="pane">{ready ? <tab.view run={run} events={events} around={around} /> : placeholder}</div>
+        {chosenId && <Inspector id={chosenId} around={around} />}
+      </div>
+      {ready && <Outdated error={trouble.error} retry={trouble.retry} />}
     </>
   );
 }
 
-function Loaded({ workflow }: { workflow: WorkflowTree }) {
-  const { event: chosenId } = useRoute().params;
-  const tab = useTab("tab", tabs);
-  const outline = useOutline({ of: "workflows", id: workflow.trace_id, tenant: workflow.tenant_id, shared: useScope().shared });
-  const { events } = outline;
-  const index = useMemo(() => indexEvents(events), [events]);
-  const spans = useMemo(() => findSpans(events), [events]);
-  const laneOf = useLanes({ id: workflow.trace_id, tenant: workflow.tenant_id });
-  const agents = useMemo(() => findAgents(workflow.tree, events, spans, laneOf), [workflow.tree, events, spans, laneOf]);
-  const around = { tenant: workflow.tenant_id, index };
-
-  const placeholder = outline.error ? <Failure error={outline.error} retry={outline.retry} /> : <Loading />;
+function WorkflowFacts({ workflow }: { workflow: WorkflowReading }) {
+  const { agent_count, session_count, conversation_id, user_id, environment, release, tags } = workflow;
   return (
     <>
-      <SummaryHeader summary={workflow} id={workflow.trace_id} noun="workflow">
-        <Fact name="Agents">{formatCount(workflow.agent_count || workflow.session_count)}</Fact>
-        {workflow.next_cursor && <Fact name="Tree">Only the first 10,000 sessions</Fact>}
-        {workflow.conversation_id && (
-          <Fact name="Conversation">
-            <a className="mono" href={linkTo("workflows", { conversation_id: workflow.conversation_id })} title="List its traces">
-              {workflow.conversation_id}
-            </a>
-          </Fact>
-        )}
-      </SummaryHeader>
-      <Explanation id={workflow.trace_id} tenant={workflow.tenant_id} events={events} />
-      <div className="tab-bar">
-        <Tabs name="tab" label="Views of the workflow" tabs={tabs} />
-        <OutlineStatus outline={outline} total={workflow.event_count} />
-      </div>
-      <div className="split">
-        <div className="pane">
-          {events.length > 0 ? (
-            <tab.view agents={agents} events={events} spans={spans} around={around} laneOf={laneOf} />
-          ) : (
-            placeholder
-          )}
-        </div>
-        {chosenId && <Inspector id={chosenId} around={around} span={spans.get(chosenId)} />}
-      </div>
-      {events.length > 0 && <Outdated error={outline.error} retry={outline.retry} />}
+      <Fact name="Agents">{formatCount(agent_count || session_count)}</Fact>
+      {conversation_id && (
+        <Fact name="Conversation">
+          <a className="mono" href={linkTo("workflows", { conversation_id })} title="List its traces">
+            {conversation_id}
+          </a>
+        </Fact>
+      )}
+      {user_id && <Fact name="User">{user_id}</Fact>}
+      {environment && <Fact name="Environment">{environment}</Fact>}
+      {release && <Fact name="Release">{release}</Fact>}
+      {tags.length > 0 && <Fact name="Tags">{tags.join(", ")}</Fact>}
     </>
   );
 }
