@@ -3,8 +3,9 @@ package agentpair
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/internal/jsonobject"
 )
 
 // MaxAllowed is the most senders that an allowlist may have.
@@ -16,9 +17,9 @@ func ParseAllowlist(request []byte, agent string) ([]string, error) {
 	if !isJSON(request) {
 		return nil, ErrInvalidJSON
 	}
-	outer := readObject(request)
-	blobText, signature := outer.text("blob"), outer.text("sig")
-	if outer.wrong || outer.members["agent_id"] != nil || outer.members["allowed"] != nil || !IsAgent(agent) {
+	outer := jsonobject.Read(request)
+	blobText, signature := outer.Text("blob"), outer.Text("sig")
+	if outer.Err() != nil || outer.Has("agent_id") || outer.Has("allowed") || !IsAgent(agent) {
 		return nil, ErrInvalidAllowlist
 	}
 	blob, ok := Decode(blobText)
@@ -28,16 +29,13 @@ func ParseAllowlist(request []byte, agent string) ([]string, error) {
 	if !isJSON(blob) {
 		return nil, ErrInvalidAllowlist
 	}
-	list := readObject(blob)
-	if list.text("agent_id") != agent {
+	list := jsonobject.Read(blob)
+	if list.Text("agent_id") != agent {
 		return nil, ErrAgentIDMismatch
 	}
-	var allowed []string
-	if entries := list.members["allowed"]; entries.Kind() != '[' || json.Unmarshal(entries, &allowed) != nil {
-		return nil, ErrInvalidAllowlist
-	}
+	allowed := list.Texts("allowed")
 	distinct := slices.Compact(slices.Sorted(slices.Values(allowed)))
-	if len(allowed) > MaxAllowed || len(distinct) < len(allowed) || slices.ContainsFunc(allowed, func(id string) bool { return !IsAgent(id) }) {
+	if list.Err() != nil || len(allowed) > MaxAllowed || len(distinct) < len(allowed) || slices.ContainsFunc(allowed, func(id string) bool { return !IsAgent(id) }) {
 		return nil, ErrInvalidAllowlist
 	}
 	return allowed, nil

@@ -4,18 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
+	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/internal/jsonobject"
 )
 
-// Client is the least that an agent needs to talk through a relay. It does not
-// pair: the agents must know each other's ids.
+// Client makes an agent's requests to a relay. It keeps no state, and repeats nothing.
 type Client struct {
 	Identity
 	RelayURL string
@@ -23,71 +25,119 @@ type Client struct {
 	HTTP *http.Client
 }
 
-// Allow replaces the list of those who may write to the agent.
-func (c Client) Allow(ctx context.Context, senders ...string) error {
-	return c.call(ctx, http.MethodPut, "/allowlist/"+c.ID, c.Allowlist(senders...), http.StatusNoContent, nil)
+// Failures of a request that are not the relay's own refusal.
+var (
+	ErrUnreachable     = errors.New("the relay cannot be reached")
+	ErrUnreadableReply = errors.New("the relay's reply cannot be read")
+)
+
+// RelayError is a reply with another status than was expected.
+type RelayError struct {
+	Status int
+	// Code is empty unless the reply named one.
+	Code       WireError
+	RetryAfter time.Duration
 }
 
-// Send encrypts plaintext as the payload of e, and posts it.
-func (c Client) Send(ctx context.Context, e Envelope, plaintext []byte) (err error) {
-	if e.Payload, err = c.Encrypt(e.To, plaintext); err != nil {
-		return err
+func (e *RelayError) Error() string {
+	return fmt.Sprintf("the relay answered %d: %s", e.Status, cmp.Or(string(e.Code), http.StatusText(e.Status)))
+}
+
+func (e *RelayError) Unwrap() error { return e.Code }
+
+// StatusOf returns the status of the RelayError in err, or 0.
+func StatusOf(err error) int {
+	if refusal, ok := errors.AsType[*RelayError](err); ok {
+		return refusal.Status
 	}
-	request, err := c.Wrap(e)
+	return 0
+}
+
+// Temporary reports whether the same request may succeed later.
+func Temporary(err error) bool {
+	status := StatusOf(err)
+	return errors.Is(err, ErrUnreachable) || status >= http.StatusInternalServerError ||
+		status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+// Allow replaces the list of those who may write to the agent.
+func (c Client) Allow(ctx context.Context, senders ...string) error {
+	_, err := c.do(ctx, request{method: http.MethodPut, path: "/allowlist/" + c.ID, body: c.Allowlist(senders...), want: http.StatusNoContent})
+	return err
+}
+
+// Send encrypts plaintext as the payload of e, and posts it. It must fit in the envelope; see Prepare.
+func (c Client) Send(ctx context.Context, e Envelope, plaintext []byte) error {
+	request, err := c.enclose(e, plaintext)
 	if err != nil {
 		return err
 	}
 	return c.Post(ctx, e.To, request)
 }
 
-// Post sends what Wrap returned. It is safe to repeat.
-func (c Client) Post(ctx context.Context, recipient string, request []byte) error {
-	return c.call(ctx, http.MethodPost, "/inbox/"+url.PathEscape(recipient), request, http.StatusNoContent, nil)
+// Post sends what Wrap or Prepare returned. It is safe to repeat.
+func (c Client) Post(ctx context.Context, recipient string, envelope []byte) error {
+	_, err := c.do(ctx, request{method: http.MethodPost, path: "/inbox/" + url.PathEscape(recipient), body: envelope, want: http.StatusNoContent})
+	return err
 }
 
-// Pull returns verified envelopes after a cursor, and the next cursor. There may
-// be more until the cursor stops moving.
-func (c Client) Pull(ctx context.Context, since int64) (envelopes []Envelope, cursor int64, err error) {
-	var reply struct {
-		Challenge string           `json:"challenge"`
-		Envelopes []jsontext.Value `json:"envelopes"`
-		Cursor    int64            `json:"cursor"`
-	}
-	if err := c.call(ctx, http.MethodGet, "/inbox/"+c.ID, nil, http.StatusUnauthorized, &reply); err != nil {
-		return nil, since, err
-	}
-	query := url.Values{"challenge": {reply.Challenge}, "sig": {c.Sign([]byte(reply.Challenge))}, "since": {strconv.FormatInt(since, 10)}}
-	if err := c.call(ctx, http.MethodGet, "/inbox/"+c.ID+"?"+query.Encode(), nil, http.StatusOK, &reply); err != nil {
-		return nil, since, err
-	}
-	for _, request := range reply.Envelopes {
-		e, err := ParseEnvelope(request, c.ID)
-		if err != nil {
-			return nil, since, err
-		}
-		envelopes = append(envelopes, e)
-	}
-	return envelopes, reply.Cursor, nil
+// WriteSlot replaces the content of a pairing slot.
+func (c Client) WriteSlot(ctx context.Context, slot string, content []byte) error {
+	_, err := c.do(ctx, request{method: http.MethodPost, path: "/pair/" + url.PathEscape(slot), body: content, want: http.StatusNoContent})
+	return err
 }
 
-func (c Client) call(ctx context.Context, method, path string, body []byte, want int, out any) error {
-	request, err := http.NewRequestWithContext(ctx, method, c.RelayURL+path, bytes.NewReader(body))
+// ReadSlot returns the content of a pairing slot.
+func (c Client) ReadSlot(ctx context.Context, slot string) ([]byte, error) {
+	return c.do(ctx, request{method: http.MethodGet, path: "/pair/" + url.PathEscape(slot), want: http.StatusOK})
+}
+
+type request struct {
+	method, path string
+	body         []byte
+	header       http.Header
+	want         int
+	// limit bounds the reply. The default is the size of a pairing slot.
+	limit int
+}
+
+const maxSlotBytes = 128 << 10
+
+// plainCode keeps a relay's prose out of errors, which people and models read.
+var plainCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
+
+func (c Client) do(ctx context.Context, r request) ([]byte, error) {
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, c.RelayURL+r.path, bytes.NewReader(r.body))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	if r.body != nil {
+		outgoing.Header.Set("Content-Type", "application/json")
+	}
+	maps.Copy(outgoing.Header, r.header)
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(outgoing)
 	if err != nil {
-		return err
+		// The outer error quotes the URL, which may hold a pairing code or a signature.
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
+	limit := cmp.Or(r.limit, maxSlotBytes)
+	reply, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 	switch {
 	case err != nil:
-		return err
-	case response.StatusCode != want:
-		return fmt.Errorf("the relay answered %d: %w", response.StatusCode, WireError(readObject(reply).text("error")))
-	case out != nil:
-		return json.Unmarshal(reply, out, jsontext.AllowDuplicateNames(true))
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+	case response.StatusCode != r.want:
+		return nil, newRelayError(response, reply)
+	case len(reply) > limit:
+		return nil, fmt.Errorf("%w: it is over %d bytes", ErrUnreadableReply, limit)
 	}
-	return nil
+	return reply, nil
+}
+
+func newRelayError(response *http.Response, reply []byte) *RelayError {
+	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+	return &RelayError{
+		Status: response.StatusCode, RetryAfter: time.Duration(seconds) * time.Second,
+		Code: WireError(plainCode.FindString(jsonobject.Read(reply).Text("error"))),
+	}
 }

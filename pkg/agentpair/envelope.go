@@ -1,6 +1,12 @@
 package agentpair
 
-import "math"
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/internal/jsonobject"
+)
 
 // MaxEnvelopeBytes bounds an envelope as it is posted.
 const MaxEnvelopeBytes = 64 << 10
@@ -20,32 +26,64 @@ type Envelope struct {
 	Payload string `json:"payload"`
 }
 
-// ParseEnvelope checks that a request is an envelope for recipient, signed by
-// its sender. Its errors are WireErrors, in the contract's order.
-func ParseEnvelope(request []byte, recipient string) (Envelope, error) {
-	outer := readObject(request)
-	version := outer.number("v")
-	if !outer.wrong && version != 1 {
-		return Envelope{}, ErrUnsupportedVersion
+// posted is an envelope with the outer layer that it was posted in.
+type posted struct {
+	Envelope
+	outerFrom, outerTo, signature string
+	blob                          []byte
+}
+
+// readPosted returns what it could read, even with an error.
+func readPosted(request []byte) (p posted, err error) {
+	outer := jsonobject.Read(request)
+	version := outer.Number("v")
+	if outer.Err() == nil && version != 1 {
+		return p, ErrUnsupportedVersion
 	}
-	from, to, signature := outer.text("from"), outer.text("to"), outer.text("sig")
-	blob, decoded := Decode(outer.text("blob"))
-	body := readObject(blob)
-	e := Envelope{
-		Version: body.number("v"), ID: body.text("id"), From: body.text("from"), To: body.text("to"), Type: body.text("type"),
-		Thread: body.text("thread"), Seq: body.number("seq"), TTL: body.number("ttl"), Payload: body.text("payload"),
+	p.outerFrom, p.outerTo, p.signature = outer.Text("from"), outer.Text("to"), outer.Text("sig")
+	blob, decoded := Decode(outer.Text("blob"))
+	body := jsonobject.Read(blob)
+	p.blob, p.Envelope = blob, Envelope{
+		Version: body.Number("v"), ID: body.Text("id"), From: body.Text("from"), To: body.Text("to"), Type: body.Text("type"),
+		Thread: body.Text("thread"), Seq: body.Number("seq"), TTL: body.Number("ttl"), Payload: body.Text("payload"),
 	}
 	switch {
-	case outer.wrong || !decoded || body.wrong:
-		return Envelope{}, ErrInvalidJSON
-	case e.Version != version:
-		return Envelope{}, ErrVersionMismatch
-	case e.To != recipient || e.To != to || e.From != from:
+	case outer.Err() != nil || !decoded || body.Err() != nil || nestsTooDeeply(request):
+		return p, ErrInvalidJSON
+	case p.Version != version:
+		return p, ErrVersionMismatch
+	}
+	return p, nil
+}
+
+// nestsTooDeeply reports whether a request that can be parsed alone could not
+// be within the reply to a pull, where it would spoil the whole inbox.
+func nestsTooDeeply(request []byte) bool {
+	// The parser stops at 10,000 levels, so few requests need the second look.
+	const suspect = 9000
+	return bytes.Count(request, []byte("["))+bytes.Count(request, []byte("{")) > suspect &&
+		!isJSON(slices.Concat([]byte("[["), request, []byte("]]")))
+}
+
+func (p posted) routedTo(recipient string) bool {
+	return p.To == recipient && p.To == p.outerTo && p.From == p.outerFrom
+}
+
+func (p posted) signedBySender() bool { return Verify(p.From, p.blob, p.signature) }
+
+// ParseEnvelope checks that a request is an envelope for recipient, signed by
+// its sender. Its errors are WireErrors, in the contract's order for a relay.
+func ParseEnvelope(request []byte, recipient string) (Envelope, error) {
+	p, err := readPosted(request)
+	switch {
+	case err != nil:
+		return Envelope{}, err
+	case !p.routedTo(recipient):
 		return Envelope{}, ErrRoutingMismatch
-	case e.TTL <= 0 || math.IsInf(e.TTL, 0):
+	case p.TTL <= 0 || math.IsInf(p.TTL, 0):
 		return Envelope{}, ErrEnvelopeExpired
-	case !Verify(e.From, blob, signature):
+	case !p.signedBySender():
 		return Envelope{}, ErrInvalidSignature
 	}
-	return e, nil
+	return p.Envelope, nil
 }

@@ -1,18 +1,16 @@
 package agentpair
 
 import (
-	"crypto/cipher"
 	"crypto/ecdh"
 	"crypto/ed25519"
-	"crypto/hkdf"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/sha512"
 	"errors"
 
 	"filippo.io/edwards25519"
 	"github.com/go-json-experiment/json"
-	"golang.org/x/crypto/chacha20poly1305"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/internal/seal"
 )
 
 // Identity is an agent's key. A relay never holds one.
@@ -30,6 +28,12 @@ func NewIdentity(seed []byte) Identity {
 	key := ed25519.NewKeyFromSeed(seed)
 	return Identity{ID: idPrefix + Encode(key[ed25519.SeedSize:]), key: key}
 }
+
+// String returns the id, so that printing an identity does not print its key.
+func (a Identity) String() string { return a.ID }
+
+// GoString is String for the verb %#v.
+func (a Identity) GoString() string { return a.ID }
 
 // Sign returns a signature in its wire form.
 func (a Identity) Sign(message []byte) string { return Encode(ed25519.Sign(a.key, message)) }
@@ -53,45 +57,39 @@ func (a Identity) Wrap(e Envelope) ([]byte, error) {
 
 // Encrypt returns a payload that only the agent and peer can read.
 func (a Identity) Encrypt(peer string, plaintext []byte) (string, error) {
-	aead, err := a.cipherWith(peer)
+	key, err := a.keyWith(peer)
 	if err != nil {
 		return "", err
 	}
-	nonce := make([]byte, aead.NonceSize())
-	rand.Read(nonce)
-	return Encode(aead.Seal(nonce, nonce, plaintext, nil)), nil
+	return Encode(key.Seal(plaintext, nil)), nil
 }
 
 // Decrypt reads a payload that passed between the agent and peer.
 func (a Identity) Decrypt(peer, payload string) ([]byte, error) {
-	aead, err := a.cipherWith(peer)
+	key, err := a.keyWith(peer)
 	if err != nil {
 		return nil, err
 	}
 	sealed, ok := Decode(payload)
-	if !ok || len(sealed) < aead.NonceSize() {
+	if !ok {
 		return nil, errors.New("the payload is not a nonce and ciphertext in base64url")
 	}
-	return aead.Open(nil, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], nil)
+	return key.Open(sealed, nil)
 }
 
-// cipherWith agrees a key by X25519, between the two Ed25519 keys in their Montgomery form.
-func (a Identity) cipherWith(peer string) (cipher.AEAD, error) {
+// keyWith agrees a key by X25519, between the two Ed25519 keys in their Montgomery form.
+func (a Identity) keyWith(peer string) (seal.Key, error) {
 	key, ok := publicKey(peer)
 	point, err := new(edwards25519.Point).SetBytes(key)
 	if !ok || err != nil {
-		return nil, errors.New("the peer is not an agent id")
+		return seal.Key{}, errors.New("the peer is not an agent id")
 	}
 	scalar := sha512.Sum512(a.key.Seed())
 	private, _ := ecdh.X25519().NewPrivateKey(scalar[:32]) // these two fail only on a wrong length
 	public, _ := ecdh.X25519().NewPublicKey(point.BytesMontgomery())
 	secret, err := private.ECDH(public)
 	if err != nil {
-		return nil, err
+		return seal.Key{}, err
 	}
-	derived, err := hkdf.Key(sha256.New, secret, nil, "agentpair-envelope-v1", chacha20poly1305.KeySize)
-	if err != nil {
-		return nil, err
-	}
-	return chacha20poly1305.NewX(derived)
+	return seal.Derive(secret, "agentpair-envelope-v1"), nil
 }
