@@ -1,4 +1,5 @@
 GOLANGCI_LINT_VERSION := 2.12.2
+SPECTRAL_VERSION := 6.16.3
 
 # Compiled on first use. Point this at a ready-built binary of the same version to skip that.
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
@@ -6,6 +7,7 @@ PYTHON ?= python3
 VENV ?= .cache/venv
 SCHEMATHESIS_VENV ?= $(VENV)-schemathesis
 PRICES_VENV ?= $(VENV)-prices
+SPECTRAL ?= .cache/spectral
 FUZZTIME ?= 20s
 # The benchmark's peer, compiled on first use. JAEGER= leaves it out.
 JAEGER ?= .cache/jaeger
@@ -24,7 +26,7 @@ GO_TEST_SERVER = $(GO_TEST) -count=1
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: recordings prices test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
+.PHONY: recordings prices test-spectral test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -52,8 +54,8 @@ test: ## Run every test that needs only Go; RACE=1 adds the race detector
 	$(GO_TEST) ./... $(ARGS)
 	$(GO_TEST_SERVER) ./test/... $(ARGS)
 
-test-integration: ## Run the black-box tests on Kafka, Redis and Postgres (needs Docker)
-	AEP_TEST_TARGET=cluster $(GO_TEST_SERVER) ./test/blackbox/... $(ARGS)
+test-integration: ## Run the black-box and AgentPair tests on Kafka, Redis and Postgres (needs Docker)
+	AEP_TEST_TARGET=cluster $(GO_TEST_SERVER) ./test/blackbox/... ./test/agentpair $(ARGS)
 
 test-faults: ## Break a cluster under load, and check that nothing is lost (needs Docker)
 	$(GO_TEST_SERVER) -tags docker -timeout 2h ./test/faults $(ARGS)
@@ -97,6 +99,10 @@ fuzz: ## Run every fuzz target for FUZZTIME
 test-s3: ## Export archives to an S3 server (needs rclone)
 	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/export $(ARGS)
 
+test-spectral: ## Run AgentPair's spectral runner with the real linter (needs Node.js)
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$(SPECTRAL)" @stoplight/spectral-cli@$(SPECTRAL_VERSION)
+	PATH="$(abspath $(SPECTRAL))/node_modules/.bin:$$PATH" $(GO_TEST_SERVER) -tags spectral -run 'Spectral|Confined' ./pkg/agentpair/runner $(ARGS)
+
 test-install: ## Install the last commit by go install and from a make dist archive, and run each
 	$(GO_TEST_SERVER) -tags install -timeout 30m -run Installed ./test/cli $(ARGS)
 
@@ -113,7 +119,7 @@ prices: ## Bring the built-in prices up to the pinned list, keeping earlier ones
 test-browser: build node-modules ## Run the dashboard's tests (needs Node.js and Chromium)
 	cd $(WEB) && npm test -- $(ARGS)
 
-test-full: test test-browser test-clients test-api test-overload test-s3 test-integration test-install test-upgrade test-faults test-managed test-deploy ## Run every suite
+test-full: test test-browser test-clients test-api test-overload test-s3 test-spectral test-integration test-install test-upgrade test-faults test-managed test-deploy ## Run every suite
 
 dashboard: node-modules ## Rebuild the dashboard after changing its source (needs Node.js)
 	cd $(WEB) && npm run build
@@ -124,7 +130,7 @@ lint-dashboard: node-modules
 	@diff -rq $(WEB)/dist $(WEB)/node_modules/.fresh || { echo "The dashboard's build is stale. Run make dashboard."; exit 1; }
 
 lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint and ruff
-	go vet -tags s3,clients,schemathesis,overload,install,docker,deploy,upgrade $(PACKAGES)
+	go vet -tags s3,spectral,clients,schemathesis,overload,install,docker,deploy,upgrade $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/frameworks test/schemathesis $(PRICES)
 	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/frameworks test/schemathesis $(PRICES)

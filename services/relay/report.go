@@ -31,12 +31,9 @@ var stages = map[string]stage{
 	"core.close":         {"closed", aep.TaskCompleted, true, true},
 }
 
-// A sender may put anything in these fields, so only what looks like a name is
-// shown. Neither pattern fits a pairing manifest's id, a hash or a signature.
-var (
-	plainType   = regexp.MustCompile(`^[a-z]{1,16}\.[a-z_]{1,32}$`)
-	plainThread = regexp.MustCompile(`^[\w.-]{1,48}$`)
-)
+// A sender may put anything in an envelope's type, so only what looks like a name
+// is shown. The pattern fits no pairing manifest's id, hash or signature.
+var plainType = regexp.MustCompile(`^[a-z]{1,16}\.[a-z_]{1,32}$`)
 
 // envelopeInfo is all that events may say of an envelope.
 type envelopeInfo struct {
@@ -46,9 +43,6 @@ type envelopeInfo struct {
 }
 
 func newEnvelopeInfo(request []byte, from, to, thread, kind string, seq float64) envelopeInfo {
-	if !plainThread.MatchString(thread) {
-		thread = shortHash([]byte(thread))
-	}
 	if !plainType.MatchString(kind) {
 		kind = "other"
 	}
@@ -57,7 +51,7 @@ func newEnvelopeInfo(request []byte, from, to, thread, kind string, seq float64)
 	}
 	// The id follows from the bytes, so that a repeat on any pod is a duplicate.
 	return envelopeInfo{
-		id: "relay_" + shortHash(request), trace: "agentpair:" + thread, from: from, to: to, kind: kind,
+		id: "relay_" + shortHash(request), trace: agentpair.WorkflowID(thread), from: from, to: to, kind: kind,
 		seq: max(min(seq, math.MaxFloat64), -math.MaxFloat64), bytes: len(request),
 	}
 }

@@ -29,7 +29,7 @@ func TestMCP(t *testing.T) {
 	for tool, err := range session.Tools(t.Context(), nil) {
 		require.NoError(t, err)
 		assert.True(t, tool.Annotations.ReadOnlyHint, tool.Name)
-		assertGeminiTakes(t, tool.Name, tool.InputSchema)
+		apitest.AssertGeminiTakes(t, tool.Name, tool.InputSchema)
 	}
 
 	fenced := regexp.MustCompile(`(?s)<(untrusted-data-\w+)>\n(.*)\n</(untrusted-data-\w+)>(.*)`)
@@ -80,25 +80,4 @@ func TestMCP(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, misspelled.IsError)
 	assert.Equal(t, `there is no argument "stauts"; this tool takes since, until, status, source, skip`, misspelled.Content[0].(*mcp.TextContent).Text)
-}
-
-// assertGeminiTakes holds a schema to a part of what Gemini's function declarations allow.
-func assertGeminiTakes(t *testing.T, at string, value any) {
-	t.Helper()
-	schema, ok := value.(map[string]any)
-	require.True(t, ok, "%s has no schema", at)
-	for keyword := range schema {
-		assert.Contains(t, []string{"type", "description", "properties", "required", "items"}, keyword, at)
-	}
-	switch schema["type"] {
-	case "object":
-		require.NotEmpty(t, schema["properties"], at)
-		for name, property := range schema["properties"].(map[string]any) {
-			assertGeminiTakes(t, at+"."+name, property)
-		}
-	case "array":
-		assertGeminiTakes(t, at+"[]", schema["items"])
-	default:
-		assert.Contains(t, []any{"string", "integer", "number", "boolean"}, schema["type"], at)
-	}
 }

@@ -160,3 +160,17 @@ func TestCursorSkipsNothingUnderLoadAndKills(t *testing.T) {
 	acknowledged.Range(func(id, _ any) bool { return assert.Equal(t, 1, seen[id.(string)]) })
 	require.Len(t, seen, int(count.Load()))
 }
+
+func TestAnEnvelopeThatNoReplyCouldHoldIsRefused(t *testing.T) {
+	w := setUp(t)
+	alice, bob := w.bond()
+	nested := func(seq, levels int) []byte {
+		return fmt.Appendf(nil, `{"extra":%s%s,%s`, strings.Repeat("[", levels), strings.Repeat("]", levels), w.wrap(alice, envelope(bob.ID, seq))[1:])
+	}
+	// The parser takes 10,000 levels, and a pull puts three around these.
+	w.do("POST", "/inbox/"+bob.ID, nested(1, 9_998)).refuses(400, "invalid_json")
+	w.do("POST", "/inbox/"+bob.ID, nested(2, 9_997)).is(204)
+	envelopes, _, err := agentpair.Client{Identity: bob, RelayURL: w.next()}.Pull(t.Context(), 0)
+	require.NoError(t, err)
+	require.Len(t, envelopes, 1)
+}

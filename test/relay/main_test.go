@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/alicebob/miniredis/v2"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
@@ -24,7 +22,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
-	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
@@ -47,7 +44,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (code int, err error) {
 	ctx := context.Background()
-	databaseURL, redisAddress, stop, err := startParts(ctx)
+	databaseURL, redisAddress, stop, err := rig.StartRelayParts(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -64,34 +61,6 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	return m.Run(), shared.Stop()
-}
-
-// startParts gives the servers that `aep dev` embeds, or those of the cluster target.
-func startParts(ctx context.Context) (databaseURL, redisURL string, stop func(), err error) {
-	if os.Getenv("AEP_TEST_TARGET") == "cluster" {
-		backends, err := rig.StartBackends(ctx)
-		if err != nil {
-			return "", "", nil, err
-		}
-		return backends.Postgres.Address, backends.Redis.Address, func() { _ = backends.Stop() }, nil
-	}
-	path, err := os.MkdirTemp("", "aep-relay-")
-	if err != nil {
-		return "", "", nil, err
-	}
-	dir, err := embedded.OpenDir(path)
-	if err != nil {
-		return "", "", nil, err
-	}
-	postgres, err := embedded.StartPostgres(ctx, dir, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return "", "", nil, err
-	}
-	redis, err := miniredis.Run()
-	return postgres.URL, "redis://" + redis.Addr(), func() {
-		redis.Close()
-		_ = errors.Join(postgres.Close(), dir.Close(), os.RemoveAll(path))
-	}, err
 }
 
 type pods struct {

@@ -72,7 +72,8 @@ func TestExampleNegotiationShowsAsACompletedWorkflow(t *testing.T) {
 	example.Env = append(os.Environ(), "AGENTPAIR_RELAY_URL=http://127.0.0.1:"+port)
 	output, err := example.CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	require.Contains(t, string(output), `buyer  got nego.turn          {"offer":960}`)
+	require.Contains(t, string(output), `buyer  got nego.turn          {Kind:counter Body:Celsius, as a number`)
+	require.Regexp(t, `Both have ratified [0-9a-f]{64}\n`, string(output))
 
 	// Stopping at once shows that the relay hands over its last reports first.
 	require.NoError(t, dev.Stop())
@@ -80,7 +81,7 @@ func TestExampleNegotiationShowsAsACompletedWorkflow(t *testing.T) {
 	api, err := apitest.Connect(rig.Target{Ingest: []string{dev.URL}, Query: []string{dev.URL}})
 	require.NoError(t, err)
 	workflows := apitest.Await(t, func() apitest.Reply { return api.Client(t, "").Get("/workflows") },
-		func(r apitest.Reply) bool { return r.Value("workflows.0.event_count").Int() == 24 })
+		func(r apitest.Reply) bool { return r.Value("workflows.0.event_count").Int() == 14*2+9 }) // two for each envelope, and one more for each that moves the task
 	require.Contains(t, string(output), workflows.Text("workflows.0.trace_id"))
 	require.Equal(t, []any{"completed", 2}, []any{workflows.Text("workflows.0.status"), workflows.Int("workflows.0.session_count")})
 }

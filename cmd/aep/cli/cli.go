@@ -64,6 +64,7 @@ func Register(root *cobra.Command) {
 		a.webhooksCommand(),
 		a.adminCommand(),
 	)
+	group("negotiate", "Negotiate:", a.agentpairCommand())
 
 	// Variables are read later, not given as defaults, which --help would print.
 	flags := pflag.NewFlagSet("global", pflag.ContinueOnError)

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/instant"
+	"github.com/aep-pipeline/aep-pipeline/cmd/aep/mcpschema"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
@@ -35,13 +36,13 @@ func New(client *aep.Client) *mcp.Server {
 }
 
 func add[In any](server *mcp.Server, name, description string, read func(context.Context, In, *page) error) {
-	schema := inputSchema[In]()
+	schema := mcpschema.For[In]()
 	tool := &mcp.Tool{
 		Name: name, Description: description, InputSchema: schema,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
 	}
 	mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		if err := checkNames(request.Params.Arguments, schema); err != nil {
+		if err := mcpschema.CheckNames(request.Params.Arguments, schema); err != nil {
 			return nil, nil, err
 		}
 		var p page

@@ -83,10 +83,12 @@ type Agent struct {
 	link link
 	// misses counts wrong codes. It is stored too, but another program could put back an older file.
 	misses int
+	// proved has the requests whose proofs have set misses back to 0.
+	proved map[string]bool
 	// answered has the id of the last envelope for which each kind of call has returned success.
 	answered map[string]string
-	// handshakes has a channel for each code that is being paired, which is closed at the end.
-	handshakes map[string]chan struct{}
+	// pairing has the codes whose handshakes are running.
+	pairing map[string]bool
 }
 
 // requestTimeout lets an artifact of 10 MiB pass at 1 Mbit/s.
@@ -127,8 +129,9 @@ func Open(config Config) (*Agent, error) {
 	}
 	a := &Agent{
 		config: config, db: db, gate: approval.NewGate(config.Dir, secrets, key.Protected()),
-		relay:    agentpair.Client{Identity: secrets.Identity, HTTP: config.HTTP},
-		answered: map[string]string{}, handshakes: map[string]chan struct{}{},
+		relay:  agentpair.Client{Identity: secrets.Identity, HTTP: config.HTTP},
+		link:   link{refusals: map[string]refusal{}},
+		proved: map[string]bool{}, answered: map[string]string{}, pairing: map[string]bool{},
 	}
 	a.alive, a.stop = context.WithCancel(context.Background())
 	if err := a.resume(); err != nil {

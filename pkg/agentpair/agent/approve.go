@@ -11,7 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/session"
 )
 
-// maxMisses bounds the wrong codes over all requests, between two answers from
+// maxMisses bounds the wrong codes over all requests, between two proofs from
 // the person. A caller can make requests at will, so five guesses at each would
 // find a code in the end. This leaves it one chance in 50,000.
 const maxMisses = 20
@@ -99,7 +99,7 @@ func (a *Agent) authenticate(ctx context.Context, answer approval.Answer) (t tic
 		misses := t.Misses
 		refusal = a.gate.Check(&t.Ticket, answer, a.misses >= maxMisses)
 		if refusal == nil {
-			c.setMisses(0)
+			c.forgiveMisses(answer)
 			return nil
 		}
 		c.observe(Event{Kind: Refused, Peer: t.Request.Peer, Thread: t.Request.Thread, Request: &t.Request, Code: agentpair.CodeOf(refusal)})
@@ -113,6 +113,15 @@ func (a *Agent) authenticate(ctx context.Context, answer approval.Answer) (t tic
 		_ = a.deliver(ctx) // the refusal matters more, and this is tried again in the background
 	}
 	return t, cmp.Or(err, refusal)
+}
+
+// forgiveMisses starts the count again, once for each request that the person has
+// answered with a proof. A code would not do, since a caller can be given one and show it again and again.
+func (c *change) forgiveMisses(answer approval.Answer) {
+	if len(answer.Proof) > 0 && !c.agent.proved[answer.ID] {
+		c.agent.proved[answer.ID] = true
+		c.setMisses(0)
+	}
 }
 
 // setMisses counts in memory even if the step fails, or a full disk would give guesses for free.

@@ -57,12 +57,17 @@ func checkArtifact(size int) error {
 	return nil
 }
 
-// Artifact returns the content that has a hash, from the agent's own store or else from the relay.
-func (a *Agent) Artifact(ctx context.Context, hash string) ([]byte, error) {
-	content, err := read(a, func(c *change) ([]byte, error) {
+// StoredArtifact returns the content that has a hash, or nil if the agent does not have it.
+func (a *Agent) StoredArtifact(hash string) ([]byte, error) {
+	return read(a, func(c *change) ([]byte, error) {
 		content, _ := artifacts.Get(c.Tx, hash)
 		return content, nil
 	})
+}
+
+// Artifact is StoredArtifact that goes on to ask the relay, which so learns the hash.
+func (a *Agent) Artifact(ctx context.Context, hash string) ([]byte, error) {
+	content, err := a.StoredArtifact(hash)
 	if err != nil || content != nil {
 		return content, err
 	}

@@ -47,7 +47,7 @@ type Mail struct {
 	// Hidden is set if the sender was revoked before it was read.
 	Hidden bool `json:"hidden,omitzero"`
 
-	// These are as of the call to Inbox. PendingID is the request that its session waits on.
+	// These are as of the call to Inbox. PendingID is the opening or ratification that its session waits on.
 	AlreadyRead   bool           `json:"-"`
 	SessionStatus session.Status `json:"-"`
 	PendingID     string         `json:"-"`
@@ -112,7 +112,10 @@ func (c *change) readMail(options InboxOptions) Inbox {
 		}
 		m.Cursor, m.AlreadyRead = n, n <= p.Read
 		if s, _ := sessions.Get(c.Tx, m.Thread); s.Peer != "" && s.Peer == m.From {
-			m.SessionStatus, m.PendingID = s.Status, s.PendingID
+			m.SessionStatus = s.Status
+			if s.Question() != session.AskExtend {
+				m.PendingID = s.PendingID
+			}
 		}
 		size += len(m.Payload)
 		box.Mail = append(box.Mail, m)

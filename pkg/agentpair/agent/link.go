@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
 )
@@ -17,9 +18,16 @@ type link struct {
 	cursor          int64
 	// faults counts the pulls in a row that a relay has answered with 5xx or nonsense.
 	faults int
+	// refusals has the last time that the relay said that a peer does not allow this agent.
+	refusals map[string]refusal
 	// filtered and gaps are the relay's remarks since Inbox last returned.
 	filtered int
 	gaps     []agentpair.Gap
+}
+
+type refusal struct {
+	at    time.Time
+	cause error
 }
 
 // suspectAfter is how many faults call for another preflight.

@@ -32,6 +32,8 @@ const (
 	bondSettle = 2 * time.Second
 	// bondYouth covers the time in which a peer may still be pushing its allowlist.
 	bondYouth = 30 * time.Second
+	// refusalRest keeps the envelopes for a peer that has dropped the bond from using up the relay's rate limit.
+	refusalRest = time.Minute
 )
 
 // Sent names an envelope of this agent's.
@@ -147,14 +149,27 @@ func (a *Agent) post(ctx context.Context, o outgoing) error {
 			return err
 		}
 	}
-	return a.relay.Post(ctx, o.Peer, o.Request)
+	now := a.config.Now()
+	if last := a.link.refusals[o.Peer]; now.Sub(last.at) < refusalRest {
+		return last.cause
+	}
+	err := a.relay.Post(ctx, o.Peer, o.Request)
+	if o.refused(err, now) {
+		a.link.refusals[o.Peer] = refusal{now, err}
+	}
+	return err
+}
+
+// refused reports whether an error means that the peer has dropped the bond.
+func (o outgoing) refused(err error, now time.Time) bool {
+	return errors.Is(err, agentpair.ErrRecipientNotAllowed) && now.Sub(o.BondMadeAt) > bondYouth
 }
 
 // worthKeeping gives up only on a plain message that the peer does not allow.
 // The two sides of a session would part ways for want of any of its envelopes.
 func (a *Agent) worthKeeping(o outgoing, cause error) bool {
-	refused := errors.Is(cause, agentpair.ErrRecipientNotAllowed) && a.config.Now().Sub(o.BondMadeAt) > bondYouth
-	return a.config.Now().Before(o.Expires) && (!refused || o.Type != message.Text{}.Type())
+	now := a.config.Now()
+	return now.Before(o.Expires) && (!o.refused(cause, now) || o.Type != message.Text{}.Type())
 }
 
 // settle takes an envelope out of the outbox, and leaves word in the mailbox if it was given up.
@@ -171,6 +186,9 @@ func (a *Agent) settle(ctx context.Context, n uint64, o outgoing, delivered bool
 
 // deliver flushes, and returns a *PostError if an envelope has not gone.
 func (a *Agent) deliver(ctx context.Context, sent ...Sent) error {
+	for _, s := range sent {
+		delete(a.link.refusals, s.Peer)
+	}
 	failed, err := a.flush(ctx)
 	_ = a.pushAllowlist(ctx) // a bond may have ended; this is tried again in the background
 	for _, s := range sent {

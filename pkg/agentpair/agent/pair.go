@@ -95,28 +95,40 @@ func (c *change) earlierJoin(code string) (approval.Request, error) {
 	return approval.Request{}, pairing.ErrNotFound.Because("the code has expired or been used")
 }
 
-// AwaitPairing waits until the handshake for a code has ended, and says how.
+// AwaitPairing waits until the pairing for a code has ended, and says how. On
+// the joiner's side that includes the wait for its person.
 func (a *Agent) AwaitPairing(ctx context.Context, code string) (pairing.Outcome, error) {
-	a.mu.Lock()
-	done := a.handshakes[code]
-	a.mu.Unlock()
-	if done != nil {
-		select {
-		case <-done:
-		case <-ctx.Done():
-			return pairing.Outcome{}, ctx.Err()
+	for {
+		a.mu.Lock()
+		outcome, err := read(a, func(c *change) (pairing.Outcome, error) { return c.pairingOutcome(code) })
+		a.mu.Unlock()
+		if err != nil || outcome.Status != "" {
+			return outcome, err
+		}
+		if err := pause(ctx, 50*time.Millisecond); err != nil {
+			return outcome, err
 		}
 	}
-	return read(a, func(c *change) (pairing.Outcome, error) {
-		switch p, _ := pairings.Get(c.Tx, code); {
-		case p.Handshake == nil:
-			return pairing.Outcome{}, ErrPairingLost.Because("this agent has no handshake for the code")
-		case !p.Handshake.Done():
-			return pairing.Outcome{}, ErrCompletionFailed.Because("the agent has stopped, or cannot write its state")
-		default:
-			return *p.Handshake.Outcome, nil
-		}
-	})
+}
+
+// pairingOutcome has no Status while the pairing goes on.
+func (c *change) pairingOutcome(code string) (outcome pairing.Outcome, err error) {
+	p, known := pairings.Get(c.Tx, code)
+	_, asked := tickets.Get(c.Tx, p.Ticket)
+	switch {
+	case !known:
+		err = ErrPairingLost.Because("this agent has no pairing for the code")
+	case p.Handshake == nil && p.Manifest.Expired(c.now):
+		outcome.Status = pairing.Expired
+	case p.Handshake == nil && !asked:
+		outcome.Status = pairing.NotFound
+	case p.Handshake == nil, c.agent.pairing[code]:
+	case p.Handshake.Done():
+		outcome = *p.Handshake.Outcome
+	default:
+		err = ErrCompletionFailed.Because("the agent has stopped, or cannot write its state")
+	}
+	return outcome, err
 }
 
 func (c *change) startHandshake(h *pairing.Handshake) {
@@ -130,14 +142,12 @@ func (a *Agent) runHandshake(h *pairing.Handshake) {
 	if a.alive.Err() != nil {
 		return
 	}
-	done := make(chan struct{})
-	a.handshakes[h.Manifest.Code] = done
+	a.pairing[h.Manifest.Code] = true
 	a.background.Go(func() {
-		defer close(done)
 		_ = h.Run(a.alive, a.relay, handshakeHost{a, h.Manifest}) // AwaitPairing sees that it is not done
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		delete(a.handshakes, h.Manifest.Code)
+		delete(a.pairing, h.Manifest.Code)
 	})
 }
 

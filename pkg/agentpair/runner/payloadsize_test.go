@@ -67,10 +67,11 @@ func TestPayloadSizeFailsWhatItCannotMeasure(t *testing.T) {
 		`{"required":["a"],"properties":{"a":{"$ref":"#"}}}`, `{"type":"string","minLength":1e12}`, `{"type":"string","minLength":1e30}`,
 		`{"type":"object","minProperties":1e9}`, `{"type":"array","minItems":1e9,"items":{"type":"array","minItems":1e9}}`,
 		`{"type":"string","pattern":"((a{10}){10}){10}((a{10}){10}){10}b{1000}c{1000}d{1000}"}`,
+		`{"type":"array","minItems":1e9,"items":{"pattern":"[` + strings.Repeat("b", 1<<20) + `]"}}`,
 	} {
 		result, err := run(t, "payload-size", artifact)
-		require.NoError(t, err, artifact)
-		assert.False(t, result.Passed, artifact)
+		require.NoError(t, err, "%.200s", artifact)
+		assert.False(t, result.Passed, "%.200s", artifact)
 	}
 }
 

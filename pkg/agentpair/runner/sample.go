@@ -14,13 +14,13 @@ import (
 const (
 	// maxSampleBytes is far past the limit that an instance is held to.
 	maxSampleBytes = 1 << 20
-	// These stop a schema that refers to itself without end.
+	// These stop a schema that refers to itself without end, or is made to waste time.
 	maxSampleSteps, maxSampleDepth = 1_000_000, 100
 )
 
 var (
 	errTooLong    = errors.New("the instance is too long to finish")
-	errNoInstance = errors.New("the schema has no finite instance")
+	errNoInstance = errors.New("no instance of the schema could be made")
 	errVacuous    = errors.New("it says nothing of a payload")
 )
 
@@ -161,6 +161,7 @@ func (s *sampler) object(all []*jsonschema.Schema, least bool) {
 	var others []*jsonschema.Schema
 	var atLeast int
 	for _, schema := range all {
+		s.steps += len(schema.Required) + len(schema.Properties)
 		for _, name := range schema.Required {
 			members[name] = nil
 		}
@@ -178,7 +179,7 @@ func (s *sampler) object(all []*jsonschema.Schema, least bool) {
 	if len(others) > 0 && !least {
 		atLeast = max(atLeast, len(members)+1)
 	}
-	for i := 0; len(members) < min(atLeast, maxSampleBytes/4); i++ {
+	for i := 0; len(members) < atLeast && s.going(); i++ {
 		members["key"+strconv.Itoa(i)] = nil
 	}
 	s.out = append(s.out, '{')

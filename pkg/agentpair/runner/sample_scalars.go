@@ -77,6 +77,11 @@ func (s *sampler) text(all []*jsonschema.Schema) {
 		if schema.Pattern == nil {
 			continue
 		}
+		// One byte of a pattern can stand for a class with hundreds of ranges.
+		s.steps += 10 * len(schema.Pattern.String())
+		if !s.going() {
+			return
+		}
 		if pattern, err := syntax.Parse(schema.Pattern.String(), syntax.Perl); err == nil {
 			text = s.match(nil, pattern)
 			break

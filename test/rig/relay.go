@@ -1,0 +1,41 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/alicebob/miniredis/v2"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/embedded"
+)
+
+// StartRelayParts starts a Postgres and a Redis for relay pods: those that `aep dev`
+// embeds, or the cluster's if AEP_TEST_TARGET says so.
+func StartRelayParts(ctx context.Context) (databaseURL, redisURL string, stop func(), err error) {
+	if os.Getenv("AEP_TEST_TARGET") == "cluster" {
+		backends, err := StartBackends(ctx)
+		if err != nil {
+			return "", "", nil, err
+		}
+		return backends.Postgres.Address, backends.Redis.Address, func() { _ = backends.Stop() }, nil
+	}
+	path, err := os.MkdirTemp("", "aep-relay-")
+	if err != nil {
+		return "", "", nil, err
+	}
+	dir, err := embedded.OpenDir(path)
+	if err != nil {
+		return "", "", nil, err
+	}
+	postgres, err := embedded.StartPostgres(ctx, dir, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return "", "", nil, err
+	}
+	redis, err := miniredis.Run()
+	return postgres.URL, "redis://" + redis.Addr(), func() {
+		redis.Close()
+		_ = errors.Join(postgres.Close(), dir.Close(), os.RemoveAll(path))
+	}, err
+}
