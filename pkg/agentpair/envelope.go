@@ -66,7 +66,7 @@ func nestsTooDeeply(request []byte) bool {
 }
 
 func (p posted) routedTo(recipient string) bool {
-	return p.To == recipient && p.To == p.outerTo && p.From == p.outerFrom
+	return p.To == recipient && p.outerTo == recipient && p.From == p.outerFrom
 }
 
 func (p posted) signedBySender() bool { return Verify(p.From, p.blob, p.signature) }

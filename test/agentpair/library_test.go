@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -414,4 +415,16 @@ func TestAPeerThatHasDroppedTheBondIsNotPostedToAtEveryPull(t *testing.T) {
 	assert.Equal(t, []string{"undelivered"}, alice.mail())
 	assert.Empty(t, alice.mail())
 	assert.EqualValues(t, 1, posts.Load())
+}
+
+func TestTheLibraryImportsNoServerCode(t *testing.T) {
+	const module = "github.com/aep-pipeline/aep-pipeline"
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"/pkg/agentpair/...").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), module+"/pkg/agentpair/agent")
+	for path := range strings.FieldsSeq(string(out)) {
+		if own, ok := strings.CutPrefix(path, module); ok {
+			assert.Regexp(t, `^/pkg/(agentpair|aep)(/|$)`, own)
+		}
+	}
 }

@@ -100,8 +100,8 @@ func (c *Commands) Unlock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.note("The agent %s is running, on the relay %s.", server.Agent.ID(), server.Agent.RelayURL())
-	c.note("Leave this open. Ctrl-C stops it.")
+	c.note("The agent %s is running.", server.Agent.ID())
+	c.note("Its relay is %s. Leave this open; Ctrl-C stops it.", server.Agent.RelayURL())
 	for {
 		select {
 		case e := <-news:
@@ -116,9 +116,9 @@ func (c *Commands) announce(e agent.Event) {
 	at := terminal.Dim.Of(time.Now().Format(time.TimeOnly))
 	switch {
 	case e.Kind == agent.Bonded:
-		c.note("%s Paired with %s. Check that id with its person.", at, e.Peer)
+		c.note("%s Paired with %s.\n         Check that id with its person.", at, e.Peer)
 	case e.Kind == agent.GateOpened && !e.Request.Notice():
-		c.note("%s %s Answer with `aep agentpair approve`.", at, terminal.Bold.Of(title(*e.Request)))
+		c.note("%s %s\n         Answer with `aep agentpair approve`.", at, terminal.Bold.Of(title(*e.Request)))
 	case e.Kind == agent.Refused && e.Request != nil:
 		c.note("%s %s", at, terminal.Yellow.Of("An answer was refused: "+string(e.Code)))
 	case e.Kind == agent.SessionEnded:

@@ -56,7 +56,7 @@ func (c *Commands) show(ctx context.Context, r approval.Request, self string, pr
 		c.fact("You", self)
 		c.fact("Lasts", lasts(r.Proposal.Mode))
 		c.fact("Offering", strings.Join(profiles, ", "))
-		warnings = append(warnings, "The relay could stand between you. Compare both ids, the scope and how long it lasts with the other person.")
+		warnings = append(warnings, "The relay could stand between you and the other person.", "Compare both ids, the scope and how long it lasts with them.")
 	}
 	if r.Terms != nil {
 		c.fact("Thread", shortName(r.Thread))

@@ -181,7 +181,7 @@ func (c *change) accept(mail Mail, plaintext, request []byte) (Mail, error) {
 	switch {
 	case isText && text.Kind == ArtifactKind:
 		mail.Artifact = c.keepArtifact([]byte(text.Body))
-	case message.Profile(mail.Type) == message.Core && !(closes && isSession):
+	case message.Profile(mail.Type) == message.Core && (!closes || !isSession):
 	case isSession:
 		err = c.receiveInSession(&s, m, &mail, request)
 	case opens && t.Closed:

@@ -3,7 +3,6 @@ package pairing
 import (
 	"bytes"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -139,7 +138,9 @@ func TestWithoutCoreBothSidesStopAfterMessageThree(t *testing.T) {
 	initiator, joiner := vectorSides(t)
 	joiner.Profiles = []string{"nego/1"}
 	assert.Len(t, converse(t, initiator, joiner, unaltered), 3)
-	assert.Equal(t, slices.Repeat([]string{"rolled_back profile_not_supported"}, 2), []string{ending(initiator), ending(joiner)})
+	for _, side := range []*Handshake{initiator, joiner} {
+		assert.Equal(t, "rolled_back profile_not_supported", ending(side))
+	}
 	assert.Empty(t, joiner.Reply)
 }
 
@@ -159,7 +160,7 @@ func TestCodesHaveTheContractsForm(t *testing.T) {
 	seen := map[string]bool{}
 	for range 200 {
 		code := newCode()
-		require.Regexp(t, regexp.MustCompile(`^[1-9]\d(-[a-z]+){3}$`), code)
+		require.Regexp(t, `^[1-9]\d(-[a-z]+){3}$`, code)
 		seen[code] = true
 	}
 	assert.Greater(t, len(seen), 195)

@@ -170,15 +170,16 @@ type artifactPutInput struct {
 
 func (r Runner) artifactPut(ctx context.Context, in artifactPutInput) (object, error) {
 	result := object{"size": len(in.Content)}
-	var err error
 	if in.Thread != "" {
-		result["artifact_hash"], err = r.Agent.ShareArtifact(ctx, in.Thread, in.Content)
+		hash, err := r.Agent.ShareArtifact(ctx, in.Thread, in.Content)
+		optional(result, "artifact_hash", hash)
 		return result, err
 	}
-	if result["artifact_hash"], err = r.Agent.PublishArtifact(ctx, []byte(in.Content)); err != nil {
+	hash, err := r.Agent.PublishArtifact(ctx, []byte(in.Content))
+	if err != nil {
 		return nil, err
 	}
-	result["warnings"] = []string{"No thread was given, so the relay holds this unencrypted."}
+	result["artifact_hash"], result["warnings"] = hash, []string{"No thread was given, so the relay holds this unencrypted."}
 	return result, nil
 }
 
