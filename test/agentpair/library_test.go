@@ -317,6 +317,24 @@ func TestAFailedPushPutsTheOldBondBack(t *testing.T) {
 	}
 }
 
+func TestACodeServesOnce(t *testing.T) {
+	t.Parallel()
+	alice, bob := newParty(t), newParty(t)
+	code, request := alice.invite(bob, "scope")
+	bob.relay.inject(func(e exchange) (int, []byte) {
+		if e.is("POST /pair") {
+			_, err := bob.Join(t.Context(), code)
+			assert.ErrorIs(t, err, agent.ErrJoinInFlight)
+		}
+		return e.forward()
+	})
+	answered, err := bob.yes(request)
+	require.NoError(t, err)
+	require.Equal(t, pairing.Bonded, answered.Pairing.Status)
+	_, err = bob.Join(t.Context(), code)
+	assert.ErrorIs(t, err, pairing.ErrNotFound)
+}
+
 func TestAPairingCodeRunsOut(t *testing.T) {
 	t.Parallel()
 	alice, bob := newParty(t), newParty(t)

@@ -45,6 +45,7 @@ func TestTheToolsAreTheContracts(t *testing.T) {
 	}
 	stranger := agentpair.NewIdentity(nil).ID
 	p.refused("invalid_payload", "artifact_put", args{"content": ""})
+	p.refused("artifact_too_large", "artifact_put", args{"content": strings.Repeat("x", agentpair.MaxArtifactBytes+1)})
 	p.refused("invalid_payload", "pair_init", args{"scope": []string{}, "mode": "for ever"})
 	p.refused("recipient_not_allowed", "send", args{"to": stranger, "body": "hello"})
 	p.refused("recipient_not_allowed", "session_open", opening(stranger, "goal", 2))

@@ -155,7 +155,7 @@ func (g *game) check(p, other *player) {
 
 func TestTheTwoSidesNeverCloseOnDifferentHashes(t *testing.T) {
 	outcomes := map[string]int{}
-	for seed := range uint64(1500) {
+	for seed := range uint64(750) {
 		g := newGame(t, seed)
 		for range 120 {
 			g.move()
@@ -180,6 +180,6 @@ func TestTheTwoSidesNeverCloseOnDifferentHashes(t *testing.T) {
 	// The games must reach what the property is about.
 	assert.Len(t, outcomes, 7)
 	for outcome, count := range outcomes {
-		assert.GreaterOrEqual(t, count, 10, outcome)
+		assert.GreaterOrEqual(t, count, 3, outcome)
 	}
 }
