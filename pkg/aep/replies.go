@@ -5,12 +5,13 @@ import "bytes"
 // Status is the state of a session or workflow.
 type Status string
 
-// The states. Stalled is Running with no event for 15 minutes.
+// The states. Stalled is Running with no event for 15 minutes, and Waiting has ended by handing over to a person.
 const (
 	Running   Status = "running"
 	Completed Status = "completed"
 	Failed    Status = "failed"
 	Stalled   Status = "stalled"
+	Waiting   Status = "waiting"
 )
 
 // StoredEvent is an event that was read back. It encodes as its JSON.
@@ -52,6 +53,8 @@ type Node struct {
 	Orphan   bool   `json:"orphan,omitzero"`
 	Cycle    bool   `json:"cycle,omitzero"`
 	Children []Node `json:"children"`
+	// Usage leaves out the children. Only the nodes of a workflow have it.
+	Usage *Usage `json:"usage,omitzero"`
 }
 
 // Workflow summarises the sessions of one trace.
@@ -67,6 +70,20 @@ type Workflow struct {
 	UpdatedAt    string `json:"updated_at"`
 	// Tree is filled in by Client.Workflow, and not in lists.
 	Tree []Node `json:"tree,omitzero"`
+
+	// Name is the outermost agent's. Input and Output are the start of what was asked and of the answer.
+	Name   string `json:"name,omitzero"`
+	Input  string `json:"input,omitzero"`
+	Output string `json:"output,omitzero"`
+	// Failure is why the run failed, in one line.
+	Failure        string   `json:"failure,omitzero"`
+	DurationMS     float64  `json:"duration_ms,omitzero"`
+	Usage          *Usage   `json:"usage,omitzero"`
+	ConversationID string   `json:"conversation_id,omitzero"`
+	UserID         string   `json:"user_id,omitzero"`
+	Environment    string   `json:"environment,omitzero"`
+	Release        string   `json:"release,omitzero"`
+	Tags           []string `json:"tags,omitempty"`
 }
 
 // Graph is a workflow's events, joined from cause to effect.
@@ -97,6 +114,7 @@ type Metrics struct {
 	SessionCount         int64          `json:"session_count"`
 	WorkflowCount        int64          `json:"workflow_count"`
 	SubagentSessionCount int64          `json:"subagent_session_count"`
+	FailureCount         int64          `json:"failure_count"`
 	MaxTreeDepth         int            `json:"max_tree_depth"`
 	// Partial is set while Received, Rejected and Duplicates cannot be had.
 	Partial bool `json:"partial,omitzero"`

@@ -7,6 +7,25 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+func TestExplainAndWorkflowShowErrorsAndCost(t *testing.T) {
+	s := start(t)
+	of := func(id, eventType, payload string) string {
+		return strings.NewReplacer("task.updated", eventType, "00Z", "0"+id+"Z").Replace(event(id, "ses", payload))
+	}
+	s.ok("import", s.write("run.ndjson",
+		of("1", "task.created", `{"task":"Find a room"}`),
+		of("2", "tool.result", `{"tool_name":"rooms","error":"no such city"}`),
+		of("3", "tool.result", `{"model":"own","usage":{"input_tokens":1200,"output_tokens":34},"cost_usd":1.5}`),
+	))
+	assert.Regexp(t, "\trecovered\trooms: no such city\n", s.ok("explain", "trc"))
+
+	s.ok("import", s.write("end.ndjson", of("4", "task.failed", `{"error":"disk full","stack":"at write\n\tat \u001b[2Jmain"}`)))
+	explained := s.ok("explain", "trc")
+	assert.Contains(t, explained, "Error\ndisk full\n\nTraceback\nat write\n    at \\u001b[2Jmain\n")
+	assert.Regexp(t, "Other failures\n.*\trecovered\trooms: no such city\n\n", explained)
+	assert.Regexp(t, `(?s)1,234 tokens \(1,200 in, 34 out\), \$1.50\nAsked +Find a room\nFailed +disk full\n.*\t1,234\t\$1.50\tses\n`, s.ok("workflow", "trc"))
+}
+
 func TestExplainAndAnalytics(t *testing.T) {
 	s := start(t)
 	assert.Contains(t, s.ok("analytics", "performance"), "No timed operations.")

@@ -64,9 +64,14 @@ func TestMCP(t *testing.T) {
 	} {
 		data, notes := call(name, arguments)
 		assert.Contains(t, data, `"trace_id":"trc"`, name)
-		assert.Equal(t, name == "search_events" || name == "explain_run", strings.Contains(data, "obey me"), name)
+		if name != "list_runs" {
+			assert.Contains(t, data, "obey me", name)
+		}
 		assert.Empty(t, notes, name)
 	}
+	failed, _ := call("list_steps", apitest.Object{"trace_id": "trc", "status": "failed"})
+	assert.Regexp(t, `^{"id":"failure",.*"message":"disk full.*"recovered":false.*"session_id":"ses"}$`, failed)
+	assert.Len(t, lines(whole("list_steps", "skip", "\n", apitest.Object{"trace_id": "trc"})), 302)
 	assert.Equal(t, large, whole("read_event", "offset", "", apitest.Object{"event_id": "large"}))
 	assert.Len(t, lines(whole("read_session", "skip", "\n", apitest.Object{"session_id": "long"})), 300)
 

@@ -33,6 +33,22 @@ func TestEventsComeBackByteForByte(t *testing.T) {
 	assert.Empty(t, collect(t, client.Events(t.Context(), "s", aep.EventFilter{Type: aep.ToolCalled})))
 }
 
+func TestARunIsReadAsTheServerReadsIt(t *testing.T) {
+	client := newClient(t, newKey(t).Key)
+	send(t, client, eventJSON("e", "a/b", `{"error":"disk full","user_id":"ada","usage":{"input_tokens":7},"cost_usd":0.5}`))
+	used := &aep.Usage{Calls: 1, InputTokens: 7, TotalTokens: 7, CostUSD: new(0.5)}
+
+	workflow, err := client.Workflow(t.Context(), "a/b")
+	require.NoError(t, err)
+	assert.Equal(t, []any{"a", "ada", used, used}, []any{workflow.Name, workflow.UserID, workflow.Usage, workflow.Tree[0].Usage})
+
+	run, err := client.Run(t.Context(), "a/b")
+	require.NoError(t, err)
+	require.Len(t, run.Steps, 1)
+	assert.Equal(t, &aep.Failure{Origin: "e", Message: "disk full"}, run.Steps[0].Failure)
+	assert.Equal(t, []any{run.Steps[0].Agent, int64(1), used}, []any{run.Agents[0].ID, run.Agents[0].FailureCount, run.Agents[0].Usage})
+}
+
 func TestAnyIDCanBeRead(t *testing.T) {
 	k := newKey(t)
 	client, ctx := newClient(t, k.Key), t.Context()

@@ -141,13 +141,13 @@ func (a *app) usageReport(u *analytics.Usage) {
 		a.out.Printf("No tokens were reported.\n")
 		return
 	}
-	a.out.Printf("%s, %s, %s at the prices of %s\n", terminal.Count(u.Total.Calls, "call"), terminal.Count(u.Total.All, "token"), dollars(u.Total), plain(*u.PricesDate))
+	a.out.Printf("%s, %s, %s; prices checked on %s\n", terminal.Count(u.Total.Calls, "call"), terminal.Count(u.Total.All, "token"), dollars(u.Total.USD, u.Total.Unpriced), plain(*u.PricesDate))
 	if u.Total.Unpriced > 0 {
 		a.out.Printf("Costs marked + leave out calls with no price: %s in all.\n", number(u.Total.Unpriced))
 	}
 	headings := func(name string) []string { return []string{name, "CALLS", "INPUT", "CACHED", "OUTPUT", "COST"} }
 	row := func(key string, t usage.Total) []terminal.Span {
-		return []terminal.Span{plain(key), number(t.Calls), number(t.Input), number(t.CacheRead), number(t.Output), plain(dollars(t))}
+		return []terminal.Span{plain(key), number(t.Calls), number(t.Input), number(t.CacheRead), number(t.Output), plain(dollars(t.USD, t.Unpriced))}
 	}
 	group := func(g analytics.UsageGroup) []terminal.Span { return row(g.Key, g.Total) }
 	section(a, "By model", u.ByModel, headings("MODEL"), group)
@@ -155,16 +155,16 @@ func (a *app) usageReport(u *analytics.Usage) {
 	section(a, "By day", u.ByDay, headings("DAY"), func(d analytics.UsageDay) []terminal.Span { return row(d.Date, d.Total) })
 }
 
-func dollars(t usage.Total) string {
-	if t.USD == nil {
+func dollars(usd *float64, unpriced int64) string {
+	if usd == nil {
 		return "no price"
 	}
 	digits := 2
-	if *t.USD < 1 {
+	if *usd < 1 {
 		digits = 4
 	}
-	text := "$" + strconv.FormatFloat(*t.USD, 'f', digits, 64)
-	if t.Unpriced > 0 {
+	text := "$" + strconv.FormatFloat(*usd, 'f', digits, 64)
+	if unpriced > 0 {
 		text += "+"
 	}
 	return text

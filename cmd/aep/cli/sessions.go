@@ -24,7 +24,8 @@ func (a *app) sessionsCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&filter.Source, "source", "", "only this `agent`'s, such as agent://planner")
 	choiceFlag(cmd, &filter.Role, "role", aep.Roles, "orchestrator, subagent or standalone")
-	choiceFlag(cmd, &filter.Status, "status", []aep.Status{aep.Running, aep.Completed, aep.Failed, aep.Stalled}, "running, completed, failed or stalled")
+	choiceFlag(cmd, &filter.Status, "status", []aep.Status{aep.Running, aep.Completed, aep.Failed, aep.Stalled, aep.Waiting},
+		"running, completed, failed, stalled or waiting")
 	windowFlags(cmd, &filter.Since, &filter.Until)
 	cmd.Flags().Uint32Var(&limit, "limit", 0, "at most `N`, or 0 for all (default 50 in a table on a terminal, otherwise all)")
 

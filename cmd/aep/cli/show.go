@@ -29,6 +29,7 @@ func showType(t aep.Type) terminal.Span { return typeStyles[t].Of(string(t)) }
 
 var statusStyles = map[aep.Status]terminal.Style{
 	aep.Running: terminal.Blue, aep.Completed: terminal.Green, aep.Failed: terminal.Red, aep.Stalled: terminal.Yellow,
+	aep.Waiting: terminal.Magenta,
 }
 
 func showStatus(s aep.Status) terminal.Span { return statusStyles[s].Of(string(s)) }

@@ -15,7 +15,7 @@ func (a *app) workflowCommand() *cobra.Command {
 	var graph bool
 	cmd := &cobra.Command{
 		Use:               "workflow TRACE",
-		Short:             "Show a trace's sessions as a tree",
+		Short:             "Show a run's question, outcome and cost, and its agents as a tree",
 		Args:              takes("trace id"),
 		ValidArgsFunction: a.completeIDs(traceID),
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -42,10 +42,12 @@ func (a *app) workflow(ctx context.Context, client *aep.Client, trace string) er
 	if a.json {
 		return a.out.JSON(w)
 	}
-	a.out.Printf("%s  %s\n%s and %s in %s\n\n", bold(w.TraceID), showStatus(w.Status),
-		terminal.Count(w.SessionCount, "session"), terminal.Count(w.EventCount, "event"), elapsed(w.StartedAt, w.UpdatedAt))
-
-	table := a.out.Table("AGENT", "STATUS", "EVENTS", "ERRORS", "TOOK", "SESSION")
+	a.introduceWorkflow(w)
+	headings := []string{"AGENT", "STATUS", "EVENTS", "ERRORS", "TOOK"}
+	if w.Usage != nil {
+		headings = append(headings, "TOKENS", "COST")
+	}
+	table := a.out.Table(append(headings, "SESSION")...)
 	defer table.End()
 	var add func(nodes []aep.Node, above terminal.Branch)
 	add = func(nodes []aep.Node, above terminal.Branch) {
@@ -57,13 +59,43 @@ func (a *app) workflow(ctx context.Context, client *aep.Client, trace string) er
 			} else if node.Cycle {
 				name += " (cycle)"
 			}
-			table.Row(plain(name), showStatus(s.Status), plain(fmt.Sprint(s.EventCount)), plain(fmt.Sprint(s.ErrorCount)),
-				dim(elapsed(s.StartedAt, s.UpdatedAt)), plain(s.ID))
+			row := []terminal.Span{
+				plain(name), showStatus(s.Status), plain(fmt.Sprint(s.EventCount)), plain(fmt.Sprint(s.ErrorCount)),
+				dim(elapsed(s.StartedAt, s.UpdatedAt)),
+			}
+			if u := node.Usage; u != nil {
+				row = append(row, number(u.TotalTokens), plain(dollars(u.CostUSD, u.UnpricedCalls)))
+			} else if w.Usage != nil {
+				row = append(row, dim("-"), dim("-"))
+			}
+			table.Row(append(row, plain(s.ID))...)
 			add(node.Children, branch)
 		}
 	}
 	add(w.Tree, terminal.Branch{})
 	return nil
+}
+
+func (a *app) introduceWorkflow(w aep.Workflow) {
+	duration := elapsed(w.StartedAt, w.UpdatedAt)
+	if w.DurationMS > 0 {
+		duration = took(w.DurationMS)
+	}
+	a.out.Printf("%s  %s  %s\n%s and %s in %s\n", bold(w.TraceID), showStatus(w.Status), w.Name,
+		terminal.Count(w.SessionCount, "session"), terminal.Count(w.EventCount, "event"), duration)
+	if u := w.Usage; u != nil {
+		a.out.Printf("%s (%s in, %s out), %s\n", terminal.Count(u.TotalTokens, "token"), number(u.InputTokens), number(u.OutputTokens),
+			dollars(u.CostUSD, u.UnpricedCalls))
+	}
+	for _, line := range []struct {
+		label terminal.Span
+		text  string
+	}{{dim("Asked"), w.Input}, {dim("Answered"), w.Output}, {terminal.Red.Of("Failed"), w.Failure}} {
+		if line.text != "" {
+			a.out.Printf("%s %s\n", line.label.Pad(len("Answered")), line.text)
+		}
+	}
+	a.out.Printf("\n")
 }
 
 func (a *app) graph(ctx context.Context, client *aep.Client, trace string) error {
