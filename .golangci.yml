@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [s3, deploy, install, clients, docker, schemathesis, overload, upgrade]
+  build-tags: [s3, spectral, deploy, install, clients, docker, schemathesis, overload, upgrade]
   allow-parallel-runners: true
 
 linters:
@@ -33,35 +33,148 @@ linters:
     - wastedassign
   settings:
     depguard:
+      # Tests are exempt: they set up and inspect the real parts.
       rules:
         pkg:
           files: ["${config-path}/pkg/**", "!$test"]
-          deny: &services
+          deny: &above-pkg
             - pkg: github.com/aep-pipeline/aep-pipeline/services
               desc: only cmd/aep imports a service; shared code belongs in pkg
+            - pkg: github.com/aep-pipeline/aep-pipeline/cmd
+              desc: nothing imports the command line
         ingest-api:
           files: ["${config-path}/services/ingest-api/**", "!$test"]
           list-mode: lax
           allow: [github.com/aep-pipeline/aep-pipeline/services/ingest-api]
-          deny: *services
+          deny: *above-pkg
         consumer:
           files: ["${config-path}/services/consumer/**", "!$test"]
           list-mode: lax
           allow: [github.com/aep-pipeline/aep-pipeline/services/consumer]
-          deny: *services
+          deny: *above-pkg
         query-api:
           files: ["${config-path}/services/query-api/**", "!$test"]
           list-mode: lax
           allow: [github.com/aep-pipeline/aep-pipeline/services/query-api]
-          deny: *services
+          deny: *above-pkg
         relay:
           files: ["${config-path}/services/relay/**", "!$test"]
-          deny: *services
+          list-mode: lax
+          allow: [github.com/aep-pipeline/aep-pipeline/services/relay]
+          deny: *above-pkg
         public:
-          files: ["${config-path}/pkg/aep/**", "!$test"]
+          files:
+            - "${config-path}/pkg/aep/**"
+            - "${config-path}/pkg/agentpair/**"
+            - "${config-path}/pkg/workload/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/aep-pipeline/aep-pipeline/pkg/aep
+            - github.com/aep-pipeline/aep-pipeline/pkg/agentpair
+            - github.com/aep-pipeline/aep-pipeline/pkg/workload
           deny:
             - pkg: github.com/aep-pipeline/aep-pipeline/
-              desc: pkg/aep is public and depends on no part of the server
+              desc: public packages depend on no part of the server
+        meaning:
+          files:
+            - "${config-path}/pkg/run/**"
+            - "${config-path}/pkg/otlp/**"
+            - "${config-path}/pkg/eventjson/**"
+            - "!$test"
+          list-mode: lax
+          allow: [github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record]
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store
+              desc: &no-io what events mean is worked out without a database, a log or a server
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/redis
+              desc: *no-io
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/eventlog
+              desc: *no-io
+        meaning-http:
+          files:
+            - "${config-path}/pkg/run/**"
+            - "${config-path}/pkg/otlp/**"
+            - "${config-path}/pkg/eventjson/**"
+            # It uses only DetectContentType.
+            - "!${config-path}/pkg/otlp/files.go"
+            - "!$test"
+          deny:
+            - pkg: net/http
+              desc: *no-io
+        gin:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${config-path}/test/**"
+            - "!${config-path}/pkg/httpapi/**"
+            - "!${config-path}/pkg/auth/guard/**"
+            - "!${config-path}/services/**"
+          deny:
+            - pkg: github.com/gin-gonic/gin
+              desc: HTTP is served by the services, through pkg/httpapi
+        httpapi:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${config-path}/test/**"
+            - "!${config-path}/pkg/httpapi/**"
+            - "!${config-path}/pkg/auth/guard/**"
+            - "!${config-path}/services/**"
+            - "!${config-path}/cmd/aep/server/**"
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/httpapi
+              desc: HTTP is served by the services, which cmd/aep/server wires to their ports
+        postgres:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${config-path}/test/**"
+            - "!${config-path}/pkg/store/**"
+            - "!${config-path}/pkg/embedded/**"
+            - "!${config-path}/services/relay/internal/mailstore/**"
+          deny:
+            - pkg: github.com/jackc/pgx
+              desc: SQL lives with the store, and the relay's in its mailstore
+        kafka:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${config-path}/test/**"
+            - "!${config-path}/pkg/eventlog/*.go"
+            - "!${config-path}/pkg/embedded/**"
+          deny:
+            - pkg: github.com/twmb/franz-go
+              desc: Kafka calls live in pkg/eventlog
+        redis:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${config-path}/test/**"
+            - "!${config-path}/pkg/redis/**"
+            - "!${config-path}/pkg/embedded/**"
+            - "!${config-path}/services/relay/challenge.go"
+          deny:
+            - pkg: github.com/redis/go-redis
+              desc: each Redis key lives with its owner, under pkg/redis unless only the relay has it
+        # A group of routes that has folders of its own needs a rule, as reports has.
+        route-groups:
+          files:
+            - "${config-path}/services/query-api/*/**"
+            - "!${config-path}/services/query-api/reports/**"
+            - "!$test"
+          list-mode: lax
+          allow: [github.com/aep-pipeline/aep-pipeline/services/query-api/internal]
+          deny: &route-groups
+            - pkg: github.com/aep-pipeline/aep-pipeline/services/query-api
+              desc: groups of routes do not import each other; what they share belongs in internal/api
+        reports:
+          files: ["${config-path}/services/query-api/reports/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/aep-pipeline/aep-pipeline/services/query-api/internal
+            - github.com/aep-pipeline/aep-pipeline/services/query-api/reports
+          deny: *route-groups
     errcheck:
       exclude-functions:
         - (github.com/jackc/pgx/v5.Tx).Rollback
