@@ -23,6 +23,7 @@ const (
 // Statuses lists the statuses.
 var Statuses = []Status{Running, Stalled, Completed, Failed}
 
+// StatusColumn is the status of a row of sessions or workflows.
 const StatusColumn = `CASE
 	WHEN tasks_ended > 0 AND tasks_ended >= tasks_created THEN CASE WHEN ended_failed THEN 'failed' ELSE 'completed' END
 	WHEN heard_at <= now() - interval '15 minutes' THEN 'stalled'

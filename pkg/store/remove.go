@@ -90,7 +90,7 @@ func (r *Removal) Step(ctx context.Context) (done bool, err error) {
 	return true, nil
 }
 
-// maintain runs a transaction whose plans keep to the indexes, whatever the
+// Maintain runs a transaction whose plans keep to the indexes, whatever the
 // statistics say, and which EndStuckWriters ends if its process freezes.
 func (s *Store) Maintain(ctx context.Context, isolation pgx.TxIsoLevel, work func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: isolation}, func(tx pgx.Tx) error {

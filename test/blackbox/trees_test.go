@@ -115,8 +115,8 @@ func TestDeepSessionChain(t *testing.T) {
 	key.SendBatch(events)
 
 	for _, path := range []string{"/sessions/" + ids[0] + "/tree", "/workflows/trc"} {
-		opened, _, _ := strings.Cut(string(key.Read(path).Body), "]")
-		assert.Equal(t, depth, strings.Count(opened, `"children":[`), path)
+		opened, _, _ := strings.Cut(string(key.Read(path).Body), `"children":[]`)
+		assert.Equal(t, depth-1, strings.Count(opened, `"children":[`), path)
 	}
 	awaitCount(t, key.Client, "/metrics", "max_tree_depth", depth)
 }

@@ -19,6 +19,7 @@ func TestOnlyIngestPagesAndProbesTakeUnknownParameters(t *testing.T) {
 		request.Header.Set("Authorization", "Bearer token")
 		router.ServeHTTP(reply, request)
 		refused := reply.Code == http.StatusBadRequest && strings.Contains(reply.Body.String(), "no_such")
-		assert.Equal(t, !takesAny.MatchString(route.Path), refused, "%s %s", route.Method, route.Path)
+		isOTLP := route.Method == http.MethodPost && route.Path == "/v1/metrics"
+		assert.Equal(t, !isOTLP && !takesAny.MatchString(route.Path), refused, "%s %s", route.Method, route.Path)
 	}
 }

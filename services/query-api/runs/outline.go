@@ -60,14 +60,14 @@ func (s routes) getWorkflowOutline(c *gin.Context, p *api.Params) error {
 
 // getEvent is not under /events, which a load balancer sends to ingest.
 func (s routes) getEvent(c *gin.Context, p *api.Params) error {
-	id := p.PathID("eventId")
+	id, session := p.PathID("eventId"), p.ID("session_id")
 	if p.Tenant == record.AllTenants {
 		p.Refuse("Add ?tenant= to say whose event it is.")
 	}
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
-	event, err := s.Store.EventJSON(c.Request.Context(), p.Tenant, id)
+	event, err := s.eventJSON(c.Request.Context(), p.Tenant, session, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return httpapi.NewError(http.StatusNotFound, "Event not found")
 	} else if err != nil {

@@ -32,7 +32,7 @@ func readEventFilter(p *api.Params) eventFilter {
 	return eventFilter{
 		timeline: store.Timeline{Type: aep.Type(p.Text("type", maxTypeCharacters))},
 		role:     api.OneOf(p, "role", aep.Roles),
-		text:     search.New(p.Text("q", maxSearchCharacters)),
+		text:     search.New(p.Text("q", maxSearchCharacters)).WithEnvelope(p.Flag("envelope")),
 	}
 }
 

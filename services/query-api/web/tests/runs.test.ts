@@ -1,7 +1,7 @@
 // What a run's page says of the server's reading.
 import type { Page } from "@playwright/test";
 import { agent, chat, crash, expect, inspector, region, rowsOf, test, trace } from "./fixtures";
-import { attributesOf, call, event, span, spanEvent, traceId } from "./server";
+import { attributesOf, event, span, spanEvent, traceId } from "./server";
 
 const exchange = (page: Page) => region(page, "Question and outcome");
 const messages = (page: Page) => page.getByRole("list", { name: "Messages" }).getByRole("listitem");
@@ -143,14 +143,12 @@ test("a session's graph shows where causes go on in another session, and the cha
   await expect(inspector(page).getByRole("list", { name: "Causes" })).toContainText("The very first");
 });
 
-test("a timeline is searched by subject, source and label too", async ({ page, tenant, server }) => {
+test("a timeline is searched by subject, source and label too", async ({ page, tenant }) => {
   await tenant.send([
     event("a", "task.updated", 0, { subject: "order-17" }),
     event("b", "task.updated", 1, { source: "agent://billing" }),
     event("c", "task.updated", 2, { labels: { region: "eu" } }),
   ]);
-  const found = await (await call(server, "GET", "sessions/ses/outline?q=order-17&envelope=true", tenant.key)).text();
-  test.fixme(found === "", "The server does not read the parameter envelope yet.");
   await page.goto(tenant.link("sessions?id=ses"));
   for (const [text, id] of Object.entries({ "order-17": "a", billing: "b", "region=eu": "c" })) {
     await page.getByLabel("Search events").fill(text);
