@@ -42,9 +42,12 @@ type Config struct {
 	PreviousSecretsKey string
 
 	DatabaseURL string
-	Kafka       Kafka
-	Redis       Redis
-	Relay       Relay
+	// DatabaseReadURL, if set, names a replica for query-api's reads of events.
+	DatabaseReadURL string
+	Blocks          Blocks
+	Kafka           Kafka
+	Redis           Redis
+	Relay           Relay
 
 	RateLimitRPM     int
 	DedupeTTL        time.Duration
@@ -99,9 +102,11 @@ func Load(getenv func(string) string, dev bool) (Config, error) {
 
 		PreviousSecretsKey: read(e, "SECRETS_KEY_PREVIOUS", "", parseSecretsKey),
 
-		DatabaseURL: e.text("DATABASE_URL", ""),
-		Kafka:       loadKafka(e, dev),
-		Redis:       loadRedis(e),
+		DatabaseURL:     e.text("DATABASE_URL", ""),
+		DatabaseReadURL: e.text("DATABASE_READ_URL", ""),
+		Blocks:          loadBlocks(e),
+		Kafka:           loadKafka(e, dev),
+		Redis:           loadRedis(e),
 
 		RateLimitRPM:     e.integer("RATE_LIMIT_RPM", 60_000, 0, math.MaxInt),
 		DedupeTTL:        e.duration("DEDUPE_TTL", 5*time.Minute, time.Second),

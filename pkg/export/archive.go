@@ -15,14 +15,15 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/s3"
 )
 
 // sink is a place for objects, whose names have slashes.
 type sink interface {
-	// put returns nil only once all that write wrote is durable under name. If
+	// Put returns nil only once all that write wrote is durable under name. If
 	// write fails, it returns that error and nothing has the name.
-	put(ctx context.Context, name string, write func(io.Writer) error) error
-	location(name string) string
+	Put(ctx context.Context, name string, write func(io.Writer) error) error
+	Location(name string) string
 }
 
 // Archive writes the objects of one run.
@@ -49,9 +50,20 @@ func Open(c config.Export) (a *Archive, err error) {
 	}
 	a = &Archive{encoding: Encoding{c.Format, c.Compression}, sink: directory(c.Dir), prefix: strings.Trim(c.Prefix, "/"), started: time.Now()}
 	if c.Sink == "s3" {
-		a.sink, err = openBucket(c, nil)
+		a.sink, err = openBucket(c)
 	}
 	return a, err
+}
+
+func openBucket(c config.Export) (*s3.Bucket, error) {
+	if c.Bucket == "" {
+		return nil, errors.New("the s3 sink needs a bucket: set EXPORT_S3_BUCKET or --bucket")
+	}
+	bucket, err := s3.Open(c.Bucket, c.Region, c.Endpoint)
+	if errors.Is(err, s3.ErrEndpoint) {
+		err = fmt.Errorf("the endpoint (EXPORT_S3_ENDPOINT or --endpoint) %w", err)
+	}
+	return bucket, err
 }
 
 // Save writes a tenant's one object of this run.
@@ -69,8 +81,8 @@ var errNoEvents = errors.New("no events")
 
 func (a *Archive) save(ctx context.Context, tenant, stem string, events Events) (Object, error) {
 	name := path.Join(a.prefix, safeName(tenant), stem+a.encoding.Extension())
-	object := Object{Tenant: tenant, Location: a.sink.location(name)}
-	err := a.sink.put(ctx, name, func(w io.Writer) (err error) {
+	object := Object{Tenant: tenant, Location: a.sink.Location(name)}
+	err := a.sink.Put(ctx, name, func(w io.Writer) (err error) {
 		object.Events, err = a.encoding.Write(countingWriter{w, &object.Bytes}, events)
 		if err == nil && object.Events == 0 {
 			return errNoEvents
@@ -81,7 +93,7 @@ func (a *Archive) save(ctx context.Context, tenant, stem string, events Events) 
 	case errors.Is(err, errNoEvents):
 		return Object{Tenant: tenant}, nil
 	case err != nil:
-		return Object{Tenant: tenant}, fmt.Errorf("export to %s: %w", a.sink.location(path.Dir(name)), err)
+		return Object{Tenant: tenant}, fmt.Errorf("export to %s: %w", a.sink.Location(path.Dir(name)), err)
 	}
 	return object, nil
 }

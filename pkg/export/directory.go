@@ -12,12 +12,12 @@ import (
 // directory keeps objects as files, which only their owner may read.
 type directory string
 
-func (d directory) location(name string) string {
+func (d directory) Location(name string) string {
 	return filepath.Join(string(d), filepath.FromSlash(name))
 }
 
-func (d directory) put(_ context.Context, name string, write func(io.Writer) error) error {
-	path := d.location(name)
+func (d directory) Put(_ context.Context, name string, write func(io.Writer) error) error {
+	path := d.Location(name)
 	dir := filepath.Dir(path)
 	if err := makeDir(dir); err != nil {
 		return err

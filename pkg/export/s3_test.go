@@ -3,14 +3,10 @@
 package export_test
 
 import (
-	"bufio"
-	"crypto/rand"
 	"io"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,28 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/s3/s3test"
 )
 
-// serveS3 runs rclone's S3 server on a directory that has the bucket "events".
 func serveS3(t *testing.T) (c config.Export, bucket string) {
-	root, secret := t.TempDir(), rand.Text()
-	bucket = filepath.Join(root, "events")
-	require.NoError(t, os.Mkdir(bucket, 0o700))
-	server := exec.CommandContext(t.Context(), "rclone", "serve", "s3", root, "--addr", "127.0.0.1:0", "--auth-key", "tester,"+secret, "--config", "")
-	log, err := server.StderrPipe()
-	require.NoError(t, err)
-	require.NoError(t, server.Start(), "these tests need rclone")
-	t.Cleanup(func() { _ = server.Wait() })
-
-	address, lines := "", bufio.NewScanner(log)
-	for address == "" && lines.Scan() {
-		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(lines.Text())
-	}
-	require.NotEmpty(t, address, "rclone did not start")
-	go func() { _, _ = io.Copy(io.Discard, log) }()
-	t.Setenv("AWS_ACCESS_KEY_ID", "tester")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", secret)
-	return config.Export{Sink: "s3", Bucket: "events", Region: "us-east-1", Endpoint: address, Prefix: "cold", Format: "jsonl", Compression: "none"}, bucket
+	address, bucket := s3test.Serve(t)
+	return config.Export{Sink: "s3", Bucket: s3test.Bucket, Region: s3test.Region, Endpoint: address, Prefix: "cold", Format: "jsonl", Compression: "none"}, bucket
 }
 
 // moreThanAPart is 20 MiB of events.

@@ -179,3 +179,24 @@ func (r *Run) decideLogged(ended Status) Outcome {
 	}
 	return Outcome{Status: ended}
 }
+
+// Final is the status that the run has or will have, if nothing more arrives.
+func (o Outcome) Final() Status { return o.After(o.Silence) }
+
+// FailedBy returns, for a run whose Final status is Failed, the event by which the cause got furthest up, and the
+// end of the outermost work. Events that come late can change the first, but only new work changes the second.
+func (r *Run) FailedBy() (cause, end *facts.Event) {
+	cause = r.Entries[r.FailedEvent(r.Cause.Top)].Event
+	last := None
+	for i := range r.Entries {
+		entry := &r.Entries[i]
+		isWhole := entry.Kind == facts.KindTask || entry.Kind != "" && entry.Event.Span && !entry.Event.Logged && !r.Orphan(i)
+		if entry.Within == None && isWhole {
+			last = max(last, entry.End)
+		}
+	}
+	if last == None {
+		return cause, cause
+	}
+	return cause, r.Entries[last].Event
+}

@@ -1,6 +1,10 @@
 package run
 
-import "github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+import (
+	"slices"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+)
 
 // Trim chooses about limit events that can stand for a long run while more of it arrives: read
 // with later events they give the run's status and texts, and those events their starts and parents.
@@ -75,4 +79,21 @@ func (t *trimmer) keepUsageOfMissingParents() {
 			t.keep(i)
 		}
 	}
+}
+
+// Shift returns the totals of a long run, given those of the events that stand for it before and after more arrived.
+func (t Totals) Shift(before, after Totals) Totals {
+	switch {
+	case t.From == 0 && t.To == 0:
+		t.From, t.To = after.From, after.To
+	case after.From != 0 || after.To != 0:
+		t.From, t.To = min(t.From, after.From), max(t.To, after.To)
+	}
+	t.Failures += after.Failures - before.Failures
+	t.Blocks += after.Blocks - before.Blocks
+	t.Agents += after.Agents - before.Agents
+	t.Usage = slices.Clone(t.Usage)
+	t.Usage.Add(after.Usage...)
+	t.Usage.Subtract(before.Usage...)
+	return t
 }

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -13,6 +13,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 )
 
+// Removed counts what pruning or an erasure has deleted.
+type Removed struct{ Events, Sessions int64 }
+
 // Erasure is an erasure and its progress. Once it has finished, it has no Tenant or Subject.
 type Erasure struct {
 	record.Erasure
@@ -21,7 +24,7 @@ type Erasure struct {
 }
 
 const (
-	erasureColumns = `id, scope, coalesce(tenant, ''), coalesce(subject, ''), cutoff, events_deleted, sessions_deleted, finished_at`
+	erasureColumns = `id, scope, coalesce(tenant, ''), coalesce(subject, ''), cutoff, events_removed, sessions_removed, finished_at`
 	insertErasure  = `INSERT INTO erasures (id, key, scope, tenant, subject, cutoff) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`
 )
 
@@ -29,21 +32,29 @@ func erasureValues(e record.Erasure) []any {
 	return []any{e.ID, e.Key(), e.Scope, e.Tenant, e.Subject, e.Cutoff}
 }
 
-// AddErasure records an erasure, unless it is known. From then on Append stores
-// nothing that it covers. Deleting what is stored already is left to Erased.
+// AddErasure records an erasure, unless it is known. From then on the writer stores
+// nothing that it covers. Deleting what is stored already is left to package removal.
 func (s *Store) AddErasure(ctx context.Context, e record.Erasure) error {
 	_, err := s.pool.Exec(ctx, insertErasure, erasureValues(e)...)
 	return err
 }
 
+// QueueErasures is AddErasure within a transaction. It takes its locks in order of id.
+func QueueErasures(batch *pgx.Batch, erasures []record.Erasure) {
+	for _, e := range slices.SortedFunc(slices.Values(erasures), func(a, b record.Erasure) int { return bytes.Compare(a.ID[:], b.ID[:]) }) {
+		batch.Queue(insertErasure, erasureValues(e)...)
+	}
+}
+
+// QueueProgress adds to what an erasure has deleted.
+func QueueProgress(batch *pgx.Batch, erasure uuid.UUID, r Removed) {
+	batch.Queue(`UPDATE erasures SET events_removed = events_removed + $2, sessions_removed = sessions_removed + $3 WHERE id = $1`,
+		erasure, r.Events, r.Sessions)
+}
+
 // Erasure returns one erasure, or ErrNotFound.
 func (s *Store) Erasure(ctx context.Context, id uuid.UUID) (Erasure, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+erasureColumns+` FROM erasures WHERE id = $1`, id)
-	e, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Erasure])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
-	}
-	return e, err
+	return OneRow[Erasure](s.pool.Query(ctx, `SELECT `+erasureColumns+` FROM erasures WHERE id = $1`, id))
 }
 
 // OpenErasures lists those that have not finished, oldest first.
@@ -53,11 +64,7 @@ func (s *Store) OpenErasures(ctx context.Context) ([]Erasure, error) {
 }
 
 // FindErased returns those of some records that an erasure covers, finished or not.
-func (s *Store) FindErased(ctx context.Context, records []*record.Record) (map[*record.Record]bool, error) {
-	return findErased(ctx, s.pool.Query, records)
-}
-
-func findErased(ctx context.Context, query func(context.Context, string, ...any) (pgx.Rows, error), records []*record.Record) (map[*record.Record]bool, error) {
+func FindErased(ctx context.Context, db Reader, records []*record.Record) (map[*record.Record]bool, error) {
 	bySubject := map[record.Key][]*record.Record{}
 	for _, r := range records {
 		for _, key := range [...]record.Key{record.SessionKey(r.Tenant, r.SessionID), record.TraceKey(r.Tenant, r.TraceID), record.TenantKey(r.Tenant)} {
@@ -65,10 +72,10 @@ func findErased(ctx context.Context, query func(context.Context, string, ...any)
 		}
 	}
 	erased := map[*record.Record]bool{}
-	rows, _ := query(ctx, `SELECT key, max(cutoff) FROM erasures WHERE key = ANY($1) GROUP BY key`, slices.Collect(maps.Keys(bySubject)))
 	var key record.Key
 	var cutoff time.Time
-	_, err := pgx.ForEachRow(rows, []any{&key, &cutoff}, func() error {
+	const sql = `SELECT key, max(cutoff) FROM erasures WHERE key = ANY($1) GROUP BY key`
+	err := ReadEach(ctx, db, Lookup, sql, []any{slices.Collect(maps.Keys(bySubject))}, []any{&key, &cutoff}, func() error {
 		for _, r := range bySubject[key] {
 			if r.Received.Before(cutoff) {
 				erased[r] = true
@@ -79,7 +86,7 @@ func findErased(ctx context.Context, query func(context.Context, string, ...any)
 	return erased, err
 }
 
-// FinishErasure keeps only a hash of what was erased, which is enough for Append.
+// FinishErasure keeps only a hash of what was erased, which is enough for the writer.
 func (s *Store) FinishErasure(ctx context.Context, id uuid.UUID) error {
 	_, err := s.pool.Exec(ctx, `UPDATE erasures SET finished_at = now(), tenant = NULL, subject = NULL WHERE id = $1 AND finished_at IS NULL`, id)
 	return err

@@ -11,8 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
 )
 
 // A migration is a directory named for its version, with a file for each topic.
@@ -69,9 +67,7 @@ func migrations() (list []*goose.Migration) {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
-			// For unpack_event. A later version may add words, and change none.
-			_, err := tx.ExecContext(ctx, `UPDATE packing SET words = $1`, packing.Words)
-			return err
+			return nil
 		}}, nil))
 	}
 }

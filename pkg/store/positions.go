@@ -60,6 +60,14 @@ type Series struct {
 	Partition int32
 }
 
+// Appended is what one transaction added to a series.
+type Appended struct {
+	Series
+	// Number counts the batches of the series, from 1.
+	Number  int64
+	Records []*record.Record
+}
+
 // BatchNumbers returns the number of the last stored batch of each series of
 // a tenant, or of record.AllTenants.
 func (s *Store) BatchNumbers(ctx context.Context, tenant string) (map[Series]int64, error) {

@@ -1,7 +1,7 @@
-// Package store owns Postgres: the schema, and every query on it.
+// Package store owns Postgres: the connections, the schema, and what the packages below it share.
 //
-// Append is the only way in for events. It writes them, their summaries and
-// the log position in one transaction. Removal is the only way out.
+// Events go in and out through writer alone, and are read through events. summaries has a row for each
+// session and run, and reports the sums over them. upkeep and removal are the work in the background.
 package store
 
 import (
@@ -25,7 +25,8 @@ const (
 
 // Store is a pool of connections to one database.
 type Store struct {
-	pool *pgxpool.Pool
+	pool    *pgxpool.Pool
+	objects *Objects
 }
 
 // Open prepares a pool. It does not connect, so it works while Postgres is down.
@@ -70,3 +71,9 @@ func (s *Store) Close() { s.pool.Close() }
 
 // Pool is for the packages that each own some of the tables.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
+
+// Now is the time by Postgres's clock.
+func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
+	return now, err
+}

@@ -155,3 +155,15 @@ func (e *Event) Start() time.Time { return e.Time.Add(-e.Duration) }
 
 // EndsTask reports whether the type is task.completed or task.failed.
 func (e *Event) EndsTask() bool { return e.Type == aep.TaskCompleted || e.Type == aep.TaskFailed }
+
+// TextBytes counts the texts that events seldom have in common, for those who bound their memory.
+func (e *Event) TextBytes() int {
+	bytes := len(e.body) + len(e.asked) + len(e.answer) + 8*len(e.Labels)
+	for _, text := range [...]string{e.ID, e.Cause, e.Session, e.Subject, e.Task, e.CallID, e.Error, e.Reason} {
+		bytes += len(text)
+	}
+	if w := e.Workload; w != nil {
+		bytes += 128 * (2 + len(w.Nodes) + len(w.Edges))
+	}
+	return bytes
+}

@@ -15,6 +15,8 @@ const (
 	Operations = "operations"
 	// Blocks has a policy, an action and a source.
 	Blocks = "blocks"
+	// Failures has no labels. A failure is in the hour in which it began.
+	Failures = "failures"
 	// Tokens has an agent and UsageLabels.
 	Tokens = "tokens"
 
@@ -42,40 +44,33 @@ const (
 // ActivityTags lists those tags.
 var ActivityTags = []string{TagTool, TagModel, TagAgent, TagOperation, TagPolicy, TagAction, TagBlockedAgent, TagBlocked}
 
-// What a workflow keeps of each hour. A reply that lists no more than these is exact.
-const (
-	KeptSlowest = 20
-	KeptBlocks  = 1000
-)
-
-// Activity is what analytics needs of a workflow that is not a sum.
-type Activity struct {
-	Measures
-	// Started is the time of the earliest event.
-	Started time.Time
-	// Hours has those with an operation or a block.
-	Hours map[rollup.Hour]*Highlights
-
-	tagged map[Tag]bool
+func (d *Digest) addActivity(r *run.Run) {
+	for n := range r.Failures {
+		f := &r.Failures[n]
+		if !f.Block {
+			d.Rollup.At(Failures, r.Entries[r.FailedEvent(f.Origin)].Event.Time, rollup.Labels{})[rollup.Count]++
+			continue
+		}
+		b := blockOf(r, f)
+		at := time.UnixMicro(b.Time)
+		d.tag(TagBlocked, "true")
+		d.Rollup.At(Blocks, at, rollup.Labels{d.tag(TagPolicy, b.Policy), d.tag(TagAction, b.Action), d.tag(TagBlockedAgent, b.Source)})[rollup.Count]++
+		if d.LastBlock.IsZero() || at.After(d.LastBlock) {
+			d.LastBlock = at
+		}
+	}
+	for i := range r.Entries {
+		e := r.Entries[i].Event
+		d.addOperation(r, i)
+		if r.Entries[i].Counted {
+			model, terms := rollup.UsageLabels(*e.Usage)
+			d.Rollup.At(Tokens, e.Time, rollup.Labels{d.tag(TagAgent, r.AgentName(i)), model, terms}).AddUsage(*e.Usage)
+			d.tag(TagModel, model)
+		}
+	}
 }
 
-// Measures are what workflows are compared by.
-type Measures struct {
-	Events, Errors, Blocks int64
-	// Slowest is the duration of the longest operation in microseconds, or -1 if there is none.
-	Slowest int64
-}
-
-// Highlights are a workflow's candidates, in one hour, for the lists of analytics.
-type Highlights struct {
-	// Slowest is longest first, and Blocks earliest first.
-	Slowest []Operation
-	Blocks  []Block
-	// Sessions has the operations of each, in cells whose one label is its id.
-	Sessions rollup.Rollup
-}
-
-// Block is a policy.blocked event. Time is in Unix microseconds.
+// Block is a policy block. Time is in Unix microseconds.
 type Block struct {
 	ID      string   `json:"id"`
 	Time    int64    `json:"time"`
@@ -88,57 +83,16 @@ type Block struct {
 	Action  string   `json:"action,omitempty"`
 }
 
-func (d *Digest) addActivity(t *run.Run) {
-	a := &d.Activity
-	if a.Events == 0 {
-		a.Started, a.Slowest, a.Hours, a.tagged = t.Entries[0].Event.Time, -1, map[rollup.Hour]*Highlights{}, map[Tag]bool{}
-	}
-	a.Events += int64(len(t.Entries))
-	for n := range t.Failures {
-		if f := &t.Failures[n]; f.Block {
-			d.addBlock(t, f)
-		} else {
-			a.Errors++
-		}
-	}
-	for i := range t.Entries {
-		e := t.Entries[i].Event
-		d.addOperation(t, i)
-		if t.Entries[i].Counted {
-			model, costed := rollup.UsageLabels(*e.Usage)
-			d.Rollup.At(Tokens, e.Time, rollup.Labels{d.tag(TagAgent, t.AgentName(i)), model, costed}).AddUsage(*e.Usage)
-			d.tag(TagModel, model)
-		}
-	}
+// CompareBlocks puts the latest first.
+func CompareBlocks(a, b Block) int {
+	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.Seq, a.Seq))
 }
 
-func (d *Digest) addBlock(t *run.Run, f *run.Failure) {
-	e := t.Entries[t.FailedEvent(f.Origin)].Event
+func blockOf(r *run.Run, f *run.Failure) Block {
+	e := r.Entries[r.FailedEvent(f.Origin)].Event
 	policy, reason := e.Policy, e.Reason
 	if e.Span { // a guardrail's
 		policy, reason = cmp.Or(policy, e.Subject), cmp.Or(reason, f.Message)
 	}
-	d.Activity.Blocks++
-	d.tag(TagBlocked, "true")
-	d.Rollup.At(Blocks, e.Time, rollup.Labels{d.tag(TagPolicy, policy), d.tag(TagAction, e.Action), d.tag(TagBlockedAgent, e.Source)})[rollup.Count]++
-	h := d.Activity.at(e.Time)
-	h.Blocks = append(h.Blocks, Block{e.ID, e.Time.UnixMicro(), e.Seq, e.Source, e.Session, e.Role, policy, reason, e.Action})
-	h.Blocks = h.Blocks[max(0, len(h.Blocks)-KeptBlocks):]
-}
-
-// tag tags the workflow, and returns the name of the group.
-func (d *Digest) tag(name, value string) string {
-	tag := Tag{Name: name, Value: cmp.Or(value, Unspecified)}
-	if !d.Activity.tagged[tag] {
-		d.Activity.tagged[tag], d.Tags = true, append(d.Tags, tag)
-	}
-	return tag.Value
-}
-
-func (a *Activity) at(t time.Time) *Highlights {
-	hour := rollup.HourOf(t)
-	if a.Hours[hour] == nil {
-		a.Hours[hour] = &Highlights{Sessions: rollup.Rollup{}}
-	}
-	return a.Hours[hour]
+	return Block{e.ID, e.Time.UnixMicro(), e.Seq, e.Source, e.Session, e.Role, policy, reason, e.Action}
 }

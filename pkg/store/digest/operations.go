@@ -2,7 +2,6 @@ package digest
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
@@ -66,56 +65,60 @@ func operationType(t *run.Run, i int) string {
 	return taskOperation
 }
 
-func (d *Digest) addOperation(t *run.Run, i int) {
-	opType := operationType(t, i)
+// operationAt returns the operation that a step is, with its labels. If it has no ID, fault is Unmatched or Untimed, or 0 for a step of another kind.
+func operationAt(r *run.Run, i int) (op Operation, labels rollup.Labels, fault rollup.Slot) {
+	opType := operationType(r, i)
 	if opType == "" {
-		return
+		return op, labels, 0
 	}
-	step, start, end := &t.Entries[i], t.Entries[i].Event, t.Ending(i)
-	took := time.Duration(min(step.To-step.From, maxOperation.Microseconds()+1)) * time.Microsecond
+	step, start, end := &r.Entries[i], r.Entries[i].Event, r.Ending(i)
 	switch {
 	case start == end && !end.Span && !end.HasDuration:
-		d.Rollup.At(Operations, end.Time, rollup.Labels{})[Unmatched]++
-		return
-	case start == end && !end.HasDuration, end.Time.Before(start.Time), took > maxOperation:
-		d.Rollup.At(Operations, end.Time, rollup.Labels{})[Untimed]++
-		return
+		return op, labels, Unmatched
+	case start == end && !end.HasDuration, end.Time.Before(start.Time), step.To-step.From > maxOperation.Microseconds():
+		return op, labels, Untimed
 	}
-	op := Operation{
-		ID: end.ID, Type: d.tag(TagOperation, opType), Source: start.Source, Agent: d.tag(TagAgent, t.AgentName(i)),
-		Session: start.Session, Failed: t.StepFailed(i), End: end.Time.UnixMicro(), Duration: took.Microseconds(),
+	op = Operation{
+		ID: end.ID, Type: opType, Source: start.Source, Agent: cmp.Or(r.AgentName(i), Unspecified),
+		Session: start.Session, Failed: r.StepFailed(i), End: end.Time.UnixMicro(), Duration: step.To - step.From,
 	}
-	labels := d.classify(&op, start, end, step.Kind)
-	h := d.Activity.at(end.Time)
-	for _, counts := range []rollup.Counts{d.Rollup.At(Operations, end.Time, labels), h.Sessions.Of(rollup.Cell{Labels: rollup.Labels{op.Session}})} {
-		counts[rollup.Count]++
-		if op.Failed {
-			counts[rollup.Failures]++
-		}
-		counts.Observe(took)
+	labels = rollup.Labels{OperationType: op.Type, OperationAgent: op.Agent}
+	if opType != callOperation {
+		op.Kind, op.Name = facts.KindTask, cmp.Or(start.Task, end.Task, start.Subject)
+		return op, labels, 0
 	}
-	d.Activity.Slowest = max(d.Activity.Slowest, op.Duration)
-	if n := len(h.Slowest); n < KeptSlowest || op.Duration >= h.Slowest[n-1].Duration {
-		place, _ := slices.BinarySearchFunc(h.Slowest, op, CompareOperations)
-		h.Slowest = slices.Insert(h.Slowest, place, op)[:min(n+1, KeptSlowest)]
+	// A native call may be to a tool and a model at once.
+	tool, model := cmp.Or(start.Tool, end.Tool), cmp.Or(end.Model, start.Model)
+	if step.Kind == facts.KindModel {
+		op.Kind, op.Name, labels[OperationModel] = facts.KindModel, model, cmp.Or(model, Unspecified)
 	}
+	if tool != "" || step.Kind != facts.KindModel {
+		op.Kind, op.Name, labels[OperationTool] = facts.KindTool, tool, cmp.Or(tool, Unspecified)
+	}
+	return op, labels, 0
 }
 
-// classify gives an operation its kind and name, and returns its labels. A native
-// call may be to a tool and a model at once.
-func (d *Digest) classify(op *Operation, start, end *facts.Event, kind string) rollup.Labels {
-	labels := rollup.Labels{OperationType: op.Type, OperationAgent: op.Agent}
-	if op.Type != callOperation {
-		op.Kind, op.Name = "task", cmp.Or(start.Task, end.Task, start.Subject)
-		return labels
+var operationTags = [...]string{OperationType: TagOperation, OperationAgent: TagAgent, OperationTool: TagTool, OperationModel: TagModel}
+
+func (d *Digest) addOperation(r *run.Run, i int) {
+	op, labels, fault := operationAt(r, i)
+	if fault != 0 {
+		d.Rollup.At(Operations, r.Ending(i).Time, labels)[fault]++
 	}
-	tool, model := cmp.Or(start.Tool, end.Tool), cmp.Or(end.Model, start.Model)
-	callsModel := kind == facts.KindModel
-	if callsModel {
-		op.Kind, op.Name, labels[OperationModel] = facts.KindModel, model, d.tag(TagModel, model)
+	if op.ID == "" {
+		return
 	}
-	if tool != "" || !callsModel {
-		op.Kind, op.Name, labels[OperationTool] = facts.KindTool, tool, d.tag(TagTool, tool)
+	for n, name := range operationTags {
+		if labels[n] != "" {
+			d.tag(name, labels[n])
+		}
 	}
-	return labels
+	counts := d.Rollup.At(Operations, r.Ending(i).Time, labels)
+	counts[rollup.Count]++
+	if op.Failed {
+		counts[rollup.Failures]++
+	}
+	counts.Observe(time.Duration(op.Duration) * time.Microsecond)
+	d.Operations++
+	d.Slowest = max(d.Slowest, op.Duration+1)
 }

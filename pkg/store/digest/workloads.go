@@ -2,7 +2,6 @@ package digest
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
@@ -91,16 +90,14 @@ func (d *Digest) addWorkloads(t *run.Run) {
 			d.addRun(r)
 		}
 	}
-	slices.SortFunc(d.Tags, func(a, b Tag) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Detail, b.Detail))
-	})
-	d.Tags = slices.Compact(d.Tags)
 }
 
 func (d *Digest) addRun(r *workloadRun) {
-	d.Tags = append(d.Tags, WorkloadTag(r.LogicID, ""), WorkloadTag(r.LogicID, r.DeploymentID))
+	d.add(WorkloadTag(r.LogicID, ""))
+	d.add(WorkloadTag(r.LogicID, r.DeploymentID))
 	counts := r.at(d.Rollup, WorkloadRuns, r.ID, r.Name, r.Version)
-	if counts[rollup.Count]++; r.failed {
+	counts[rollup.Count]++
+	if r.failed {
 		counts[rollup.Failures]++
 	}
 	counts.Observe(r.end.Sub(r.start))

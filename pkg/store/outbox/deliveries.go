@@ -8,10 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
@@ -68,42 +65,6 @@ type Attempt struct {
 	Event                         []byte
 }
 
-// ClaimDeliveries takes up to limit due deliveries from every other caller, until
-// they are finished or lease has passed. It drops those whose event is being erased.
-func (o *Outbox) ClaimDeliveries(ctx context.Context, w settings.Webhook, limit int, lease time.Duration) ([]Attempt, error) {
-	rows, _ := o.db.Pool().Query(ctx, `
-		WITH due AS MATERIALIZED (
-			SELECT id, event_key FROM webhook_deliveries WHERE webhook_id = $1 AND due_at <= now()
-			ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
-		), bodies AS MATERIALIZED (
-			SELECT id, (
-				SELECT body FROM events e WHERE key = event_key AND NOT EXISTS (
-					SELECT FROM erasures x WHERE x.finished_at IS NULL AND x.tenant = e.tenant AND e.received_at < x.cutoff
-					AND (x.scope = $4 OR x.key IN (e.session_key, e.trace_key)))
-			) FROM due
-		), dropped AS (
-			DELETE FROM webhook_deliveries WHERE id = ANY(ARRAY(SELECT id FROM bodies WHERE body IS NULL))
-		)
-		UPDATE webhook_deliveries d SET attempts = attempts + 1, first_attempt_at = coalesce(first_attempt_at, now()),
-			due_at = now() + $3::interval, updated_at = now()
-		WHERE id = ANY(ARRAY(SELECT id FROM bodies WHERE body IS NOT NULL))
-		RETURNING id, attempts, attempts - earlier_attempts - 1, now() - first_attempt_at,
-			event_type, coalesce(event_id, ''), session_id, (SELECT body FROM bodies WHERE id = d.id)`,
-		w.ID, limit, lease, record.ScopeTenant)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (a Attempt, err error) {
-		var packed []byte
-		err = row.Scan(&a.DeliveryID, &a.Number, &a.Retries, &a.Elapsed, &a.EventType, &a.EventID, &a.SessionID, &packed)
-		if err == nil {
-			a.Event, err = packing.Unpack(nil, packed)
-		}
-		if a.EventID == "" {
-			parsed, _ := aep.Parse(a.Event)
-			a.EventID = parsed.ID
-		}
-		return a, err
-	})
-}
-
 // AttemptResult is how an attempt ended. StatusCode is 0 if there was no reply.
 type AttemptResult struct {
 	Attempt
@@ -158,33 +119,6 @@ func (o *Outbox) RedeliverFailed(ctx context.Context, w settings.Webhook, within
 		}
 	}
 	return queued, nil
-}
-
-// SweepStalled looks at up to limit watched sessions that have fallen silent,
-// queues session.stalled for those that are still running, and returns how many
-// it looked at. A session is watched again from its next event.
-func (o *Outbox) SweepStalled(ctx context.Context, limit int) (swept int, err error) {
-	err = o.db.Maintain(ctx, pgx.ReadCommitted, func(tx pgx.Tx) error {
-		// Otherwise a delivery could be queued for an event as it is removed, and stay.
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, store.RemovalLock); err != nil {
-			return err
-		}
-		return tx.QueryRow(ctx, `
-			WITH silent AS (
-				DELETE FROM watched_sessions WHERE key = ANY(ARRAY(
-					SELECT key FROM watched_sessions WHERE heard_at <= now() - interval '15 minutes'
-					ORDER BY heard_at LIMIT $1 FOR UPDATE SKIP LOCKED))
-				RETURNING id, tenant
-			), queued AS (
-				INSERT INTO webhook_deliveries (webhook_id, event_key, event_type, session_id)
-				SELECT w.id, e.key, $2, s.id FROM silent u,
-					LATERAL (SELECT * FROM sessions WHERE id = u.id AND tenant = u.tenant AND `+store.StatusColumn+` = 'stalled' LIMIT 1) s,
-					LATERAL (SELECT key FROM events WHERE session_key = s.key AND time = s.updated_at AND seq = s.updated_seq LIMIT 1) e, webhooks w
-				WHERE w.tenant = u.tenant AND w.enabled AND $2 = ANY(w.event_types)
-			)
-			SELECT count(*) FROM silent`, limit, store.SessionStalled).Scan(&swept)
-	})
-	return swept, err
 }
 
 // TrimDeliveries deletes up to limit deliveries that finished more than age ago,

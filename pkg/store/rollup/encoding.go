@@ -3,11 +3,21 @@ package rollup
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/varint"
 )
 
 // Counts are stored as their number, and then each slot and its sum. A rollup is
-// a run of cells: series, hour, labels, counts. Every number is a varint, and a
-// text follows its length. The version is that of the database's schema.
+// a run of cells: series, hour, labels, counts. Every number is a signed varint. A text
+// follows its length, or is -1 less its place among the known texts: commonTexts,
+// and then those spelled out so far. The version is that of the database's schema.
+
+// commonTexts may only be added to in a new version.
+var commonTexts = []string{"operations", "tokens", "failures", "tool.called→tool.result", "task.created→task.completed", "(unspecified)"}
+
+// maxKnownTexts bounds the search for one.
+const maxKnownTexts = 48
 
 var errDamaged = errors.New("stored counts are damaged")
 
@@ -22,14 +32,39 @@ func (c Counts) Encode(dst []byte) []byte {
 
 // AddEncoded adds stored counts.
 func (c Counts) AddEncoded(data []byte) error {
-	d := decoder{data: data}
-	d.counts(c)
-	return d.err
+	return EachEncoded(data, c.add)
+}
+
+// EachEncoded calls visit with each sum of stored counts.
+func EachEncoded(data []byte, visit func(Slot, int64)) error {
+	r := varint.Reader{Data: data}
+	readCounts(&r, visit)
+	if r.Damaged {
+		return errDamaged
+	}
+	return nil
+}
+
+func readCounts(r *varint.Reader, visit func(Slot, int64)) {
+	for left := r.Signed(); left > 0 && !r.Damaged; left-- {
+		slot := Slot(r.Signed())
+		visit(slot, r.Signed())
+	}
 }
 
 // Encode appends the stored form of the rollup to dst.
 func (r Rollup) Encode(dst []byte) []byte {
-	text := func(s string) { dst = append(binary.AppendVarint(dst, int64(len(s))), s...) }
+	known := append(make([]string, 0, maxKnownTexts), commonTexts...)
+	text := func(s string) {
+		if s == "" {
+			dst = append(dst, 0)
+		} else if place := slices.Index(known, s); place >= 0 {
+			dst = binary.AppendVarint(dst, int64(-1-place))
+		} else {
+			dst = append(binary.AppendVarint(dst, int64(len(s))), s...)
+			known = remember(known, s)
+		}
+	}
 	for cell, counts := range r {
 		text(cell.Series)
 		dst = binary.AppendVarint(dst, int64(cell.Hour))
@@ -41,48 +76,42 @@ func (r Rollup) Encode(dst []byte) []byte {
 	return dst
 }
 
-// DecodeRollup is the reverse of Rollup.Encode.
-func DecodeRollup(data []byte) (Rollup, error) {
-	r, d := Rollup{}, decoder{data: data}
-	for len(d.data) > 0 {
-		cell := Cell{Series: d.text(), Hour: Hour(d.number())}
+func remember(known []string, text string) []string {
+	if text == "" || len(known) == maxKnownTexts {
+		return known
+	}
+	return append(known, text)
+}
+
+// AddEncoded adds a stored rollup, times sign. A cell that comes to nothing is removed.
+func (r Rollup) AddEncoded(data []byte, sign int64) error {
+	in, known := varint.Reader{Data: data}, append(make([]string, 0, maxKnownTexts), commonTexts...)
+	text := func() string {
+		n := in.Signed()
+		switch {
+		case n >= 0:
+			s := string(in.Bytes(uint64(n)))
+			known = remember(known, s)
+			return s
+		case -1-n < int64(len(known)):
+			return known[-1-n]
+		}
+		in.Fail()
+		return ""
+	}
+	for len(in.Data) > 0 {
+		cell := Cell{Series: text(), Hour: Hour(in.Signed())}
 		for i := range cell.Labels {
-			cell.Labels[i] = d.text()
+			cell.Labels[i] = text()
 		}
-		d.counts(r.Of(cell))
-	}
-	return r, d.err
-}
-
-type decoder struct {
-	data []byte
-	err  error
-}
-
-func (d *decoder) number() int64 {
-	n, size := binary.Varint(d.data)
-	if size <= 0 {
-		d.data, d.err = nil, errDamaged
-		return 0
-	}
-	d.data = d.data[size:]
-	return n
-}
-
-func (d *decoder) text() (text string) {
-	if n := d.number(); n < 0 || n > int64(len(d.data)) {
-		d.data, d.err = nil, errDamaged
-	} else {
-		text, d.data = string(d.data[:n]), d.data[n:]
-	}
-	return text
-}
-
-func (d *decoder) counts(into Counts) {
-	for left := d.number(); left > 0 && d.err == nil; left-- {
-		slot := Slot(d.number())
-		if into[slot] += d.number(); into[slot] == 0 {
-			delete(into, slot)
+		sum := r.Of(cell)
+		readCounts(&in, func(slot Slot, n int64) { sum.add(slot, sign*n) })
+		if len(sum) == 0 {
+			delete(r, cell)
 		}
 	}
+	if in.Damaged {
+		return errDamaged
+	}
+	return nil
 }

@@ -8,22 +8,27 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
+func decode(data []byte) (rollup.Rollup, error) {
+	sums := rollup.Rollup{}
+	return sums, sums.AddEncoded(data, 1)
+}
+
 func FuzzDecodeRollup(f *testing.F) {
-	sample := rollup.Rollup{{Series: "tools", Hour: -1, Labels: rollup.Labels{"a", "", "é"}}: {rollup.Count: 1 << 62, 65535: -3}}
-	decoded, err := rollup.DecodeRollup(sample.Encode(nil))
+	sample := rollup.Rollup{{Series: "tools", Hour: -1, Labels: rollup.Labels{"a", "", "é", "a", "tokens"}}: {rollup.Count: 1 << 62, 65535: -3}}
+	decoded, err := decode(sample.Encode(nil))
 	require.NoError(f, err)
 	require.Equal(f, sample, decoded)
 
 	f.Add(sample.Encode(nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		sums, err := rollup.DecodeRollup(data)
+		sums, err := decode(data)
 		if err != nil || len(data) == 0 {
 			return
 		}
-		again, err := rollup.DecodeRollup(sums.Encode(nil))
+		again, err := decode(sums.Encode(nil))
 		require.NoError(t, err)
 		require.Equal(t, sums, again)
-		_, err = rollup.DecodeRollup(data[:len(data)-1])
+		_, err = decode(data[:len(data)-1])
 		require.Error(t, err, "cut short")
 	})
 }

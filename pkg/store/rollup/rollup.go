@@ -40,17 +40,20 @@ func (r Rollup) At(series string, at time.Time, labels Labels) Counts {
 
 // Of returns the counts of a cell, which it adds if need be.
 func (r Rollup) Of(c Cell) Counts {
-	if r[c] == nil {
-		r[c] = Counts{}
+	counts := r[c]
+	if counts == nil {
+		counts = Counts{}
+		r[c] = counts
 	}
-	return r[c]
+	return counts
 }
 
 // Add adds another rollup, times sign. A cell that comes to nothing is removed.
 func (r Rollup) Add(other Rollup, sign int64) {
 	for cell, counts := range other {
 		sum := r.Of(cell)
-		if sum.Add(counts, sign); len(sum) == 0 {
+		sum.Add(counts, sign)
+		if len(sum) == 0 {
 			delete(r, cell)
 		}
 	}
@@ -83,18 +86,25 @@ const (
 // Add adds other counts, times sign. A sum that comes to 0 is removed.
 func (c Counts) Add(other Counts, sign int64) {
 	for slot, n := range other {
-		if c[slot] += sign * n; c[slot] == 0 {
-			delete(c, slot)
-		}
+		c.add(slot, sign*n)
+	}
+}
+
+func (c Counts) add(slot Slot, n int64) {
+	if sum := c[slot] + n; sum != 0 {
+		c[slot] = sum
+	} else {
+		delete(c, slot)
 	}
 }
 
 // AddUsage adds a line. The cell's labels must include both of UsageLabels.
 func (c Counts) AddUsage(l usage.Line) {
-	c.Add(Counts{
-		calls: l.Calls, inputTokens: l.Input, outputTokens: l.Output, nanoUSD: l.NanoUSD,
-		cacheReadTokens: l.CacheRead, cacheWriteTokens: l.CacheWrite, cacheWrite1hTokens: l.CacheWrite1h, reasoningTokens: l.Reasoning,
-	}, 1)
+	for n, amount := range [...]int64{l.Calls, l.Input, l.Output, l.CacheRead, l.CacheWrite, l.Reasoning, l.NanoUSD, l.CacheWrite1h} {
+		if amount != 0 {
+			c.add(calls+Slot(n), amount)
+		}
+	}
 }
 
 // UsageLabels are what keeps lines apart until they are priced.
@@ -144,7 +154,7 @@ func (c Counts) Latency() *Latency {
 	for _, bucket := range buckets {
 		n += c[bucket]
 	}
-	if n == 0 {
+	if n <= 0 {
 		return nil
 	}
 	percentile := func(p int64) float64 {

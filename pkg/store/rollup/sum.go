@@ -18,15 +18,12 @@ func (s *Sum) AddEncoded(data []byte) error {
 	if len(s.sparse) < denseFrom {
 		return s.sparse.AddEncoded(data)
 	}
-	d := decoder{data: data}
-	for left := d.number(); left > 0 && d.err == nil; left-- {
-		slot := int(Slot(d.number()))
-		if slot >= len(s.dense) {
-			s.dense = append(s.dense, make([]int64, slot+1-len(s.dense))...)
+	return EachEncoded(data, func(slot Slot, n int64) {
+		if int(slot) >= len(s.dense) {
+			s.dense = append(s.dense, make([]int64, int(slot)+1-len(s.dense))...)
 		}
-		s.dense[slot] += d.number()
-	}
-	return d.err
+		s.dense[slot] += n
+	})
 }
 
 // Bytes is about the memory that the sum takes.

@@ -1,0 +1,29 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
+)
+
+// Step runs one step of background work, and is the one way in which such work gives way: if events
+// were stored meanwhile, it then rests for as long as the step took. So a job has all the time
+// while the store is idle, and half of it otherwise, which is enough to outrun any ingest.
+func (s *Store) Step(ctx context.Context, step func() (more bool, err error)) (more bool, err error) {
+	before, start := s.storedRecords(ctx), time.Now()
+	more, err = step()
+	worked := time.Since(start)
+	if err != nil || !more || s.storedRecords(ctx) == before {
+		return more, err
+	}
+	return true, retry.Sleep(ctx, worked)
+}
+
+// storedRecords is 0 after an error, which the step will meet too.
+func (s *Store) storedRecords(ctx context.Context) (n int64) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	_ = s.pool.QueryRow(ctx, `SELECT coalesce(sum(next_offset), 0)::bigint FROM positions`).Scan(&n)
+	return n
+}

@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"context"
+	"crypto/sha256"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+)
+
+// foldedChanges is how many one step takes.
+const foldedChanges = 200
+
+// Fold adds some waiting changes to the rollups, and reports whether more are waiting. If another process is at it, it does nothing.
+func (s *Store) Fold(ctx context.Context) (more bool, err error) {
+	waiting, err := store.ReadAll(ctx, s.db, store.Lookup, `SELECT id FROM rollup_changes ORDER BY id LIMIT $1`, []any{foldedChanges}, store.Only[int64])
+	if err != nil || len(waiting) == 0 {
+		return false, err
+	}
+	err = s.db.Write(ctx, func(tx store.Tx) error {
+		var locked bool
+		if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, store.FoldLock).Scan(&locked); err != nil || !locked {
+			return err
+		}
+		more = len(waiting) == foldedChanges
+		return fold(ctx, tx, `DELETE FROM rollup_changes WHERE id = ANY ($1) RETURNING tenant, change, sign`, waiting)
+	})
+	return more, err
+}
+
+// FoldTenant folds all of a tenant's changes, after which no label remains that only removed events had.
+func (s *Store) FoldTenant(ctx context.Context, tenant string) error {
+	return s.db.Write(ctx, func(tx store.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, store.FoldLock); err != nil {
+			return err
+		}
+		return fold(ctx, tx, `DELETE FROM rollup_changes WHERE tenant = $1 RETURNING tenant, change, sign`, tenant)
+	})
+}
+
+// readChanges sums up, by tenant, the rows of a statement on rollup_changes.
+func readChanges(ctx context.Context, tx store.Tx, sql string, arg any) (map[string]rollup.Rollup, error) {
+	var sums Changes
+	var tenant string
+	var change pgtype.DriverBytes
+	var sign int64
+	err := store.ReadEach(ctx, tx, store.Survey, sql, []any{arg}, []any{&tenant, &change, &sign}, func() error {
+		return sums.Rollup(tenant).AddEncoded(change, sign)
+	})
+	return sums.rollups, err
+}
+
+// fold adds in Go, which the lock makes safe. A row that comes to nothing is deleted, and with it the last trace of its labels.
+func fold(ctx context.Context, tx store.Tx, take string, arg any) error {
+	changes, err := readChanges(ctx, tx, take, arg)
+	if err != nil {
+		return err
+	}
+	var series, tenants, labels []string
+	var hours []int64
+	var keys []record.Key
+	var sums []rollup.Counts
+	for tenant, change := range changes {
+		for cell, counts := range change {
+			joined, _ := json.Marshal(cell.Labels) // they are valid UTF-8
+			hash := sha256.Sum256([]byte(strings.Join(cell.Labels[:], "\x00")))
+			series, tenants, labels = append(series, cell.Series), append(tenants, tenant), append(labels, string(joined))
+			hours, keys, sums = append(hours, int64(cell.Hour)), append(keys, record.Key(hash[:])), append(sums, counts)
+		}
+	}
+	if len(sums) == 0 {
+		return nil
+	}
+
+	var place int
+	var stored pgtype.DriverBytes
+	if err := store.ReadEach(ctx, tx, store.Survey, `
+		SELECT place - 1, counts FROM unnest($1::text[], $2::text[], $3::bigint[], $4::uuid[]) WITH ORDINALITY c (s, t, h, k, place),
+			LATERAL (SELECT counts FROM rollups WHERE (series, tenant, hour, key) = (s, t, h, k) LIMIT 1) r`,
+		[]any{series, tenants, hours, keys}, []any{&place, &stored}, func() error { return sums[place].AddEncoded(stored) }); err != nil {
+		return err
+	}
+	encoded := make([][]byte, len(sums))
+	for i, sum := range sums {
+		if len(sum) > 0 {
+			encoded[i] = sum.Encode(nil)
+		}
+	}
+	_, err = tx.Exec(ctx, `
+		WITH cells AS (
+			SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::uuid[], $5::text[], $6::bytea[]) c (s, t, h, k, l, n)
+		), emptied AS (
+			DELETE FROM rollups WHERE ctid = ANY (ARRAY(
+				SELECT (SELECT ctid FROM rollups WHERE (series, tenant, hour, key) = (s, t, h, k)) FROM cells WHERE n IS NULL))
+		)
+		INSERT INTO rollups (series, tenant, hour, key, labels, counts)
+		SELECT s, t, h, k, ARRAY(SELECT json_array_elements_text(l::json)), n FROM cells WHERE n IS NOT NULL
+		ON CONFLICT (series, tenant, hour, key) DO UPDATE SET counts = excluded.counts`,
+		series, tenants, hours, keys, labels, encoded)
+	return err
+}
