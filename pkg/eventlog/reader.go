@@ -3,6 +3,8 @@ package eventlog
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -33,6 +35,9 @@ type Reader struct {
 	client *kgo.Client
 	abort  context.CancelFunc
 	topic  uuid.UUID
+
+	mu       sync.Mutex
+	assigned []int32
 }
 
 // Resume says where to start in partitions that a reader has just been given.
@@ -57,6 +62,12 @@ func (l *Log) Join(resume Resume) (*Reader, error) {
 		// An offset out of range is data loss. It must surface, not be skipped.
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.AutoCommitMarks(),
+		kgo.OnPartitionsAssigned(r.gain),
+		kgo.OnPartitionsLost(r.lose),
+		kgo.OnPartitionsRevoked(func(ctx context.Context, client *kgo.Client, revoked map[string][]int32) {
+			r.lose(ctx, client, revoked)
+			_ = client.CommitMarkedOffsets(ctx) // as the client would without this callback; only lag tools read them
+		}),
 		kgo.FetchMaxBytes(fetchBytes),
 		kgo.FetchMaxPartitionBytes(fetchBytes),
 		// A partition that is gained waits for the fetch in progress to end.
@@ -67,6 +78,25 @@ func (l *Log) Join(resume Resume) (*Reader, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+func (r *Reader) gain(_ context.Context, _ *kgo.Client, gained map[string][]int32) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.assigned = append(r.assigned, gained[r.log.cfg.Topic]...)
+}
+
+func (r *Reader) lose(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.assigned = slices.DeleteFunc(r.assigned, func(number int32) bool { return slices.Contains(lost[r.log.cfg.Topic], number) })
+}
+
+// Assigned returns the partitions that the group has given this reader, in order.
+func (r *Reader) Assigned() []int32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(slices.Values(r.assigned))
 }
 
 type assignment = map[string]map[int32]kgo.Offset

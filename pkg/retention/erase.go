@@ -3,7 +3,6 @@ package retention
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,6 +12,11 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/release1"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
@@ -53,7 +57,8 @@ func (e *Eraser) Request(ctx context.Context, scope record.Scope, tenant, subjec
 	for _, write := range []func(context.Context, record.Erasure) error{e.eventLog.AppendErasure, e.Store.AddErasure} {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		err := write(ctx, erasure)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return erasure.ID, err
 		}
 	}
@@ -64,7 +69,7 @@ func (e *Eraser) Request(ctx context.Context, scope record.Scope, tenant, subjec
 	return erasure.ID, nil
 }
 
-// Run finishes erasures until ctx ends. It also deletes the marks that a killed prune left.
+// Run finishes erasures until ctx ends. It also deletes the dedupe entries that a killed prune left.
 func (e *Eraser) Run(ctx context.Context) error {
 	for failing := false; ; {
 		err := e.runOnce(ctx)
@@ -87,7 +92,7 @@ func (e *Eraser) runOnce(ctx context.Context) error {
 		return err
 	}
 	if len(open) == 0 {
-		_ = e.forgetMarks(ctx) // they stay on the list
+		_ = e.forgetKeys(ctx) // they stay on the list
 		return nil
 	}
 	_, err = e.Store.Exclusively(ctx, store.ErasureLock, e.finishAll)
@@ -104,15 +109,20 @@ func (e *Eraser) open(ctx context.Context) ([]store.Erasure, error) {
 type job struct {
 	record.Erasure
 	// removal is nil between the two sweeps, and after them.
-	removal *store.Removal
-	pace    pace
-	// backlog is as it was once the erasure was recorded.
-	backlog   map[record.Partition]eventlog.Backlog
+	removal *removal.Removal
+	// backlog is that of when the erasure had been recorded.
+	backlog   lag.Barrier
 	lastSweep bool
 	// swept is when the last sweep ended, by Postgres's clock.
 	swept time.Time
 	// failed is when it last did, so that it holds up no other.
 	failed time.Time
+}
+
+func (e *Eraser) newJob(erasure record.Erasure) *job {
+	j := &job{Erasure: erasure, removal: removal.Erased(writer.New(e.Store), erasure)}
+	j.backlog.Meter = lag.Meter{EventLog: e.eventLog, Store: e.Store}
+	return j
 }
 
 // finishAll gives each erasure a step in turn, so that a large one delays no small one.
@@ -128,7 +138,7 @@ func (e *Eraser) finishAll(ctx context.Context) error {
 		for _, erasure := range open {
 			j := previous[erasure.ID]
 			if j == nil {
-				j = &job{Erasure: erasure.Erasure, removal: e.Store.Erased(erasure.Erasure)}
+				j = e.newJob(erasure.Erasure)
 			}
 			jobs[j.ID] = j
 			if time.Since(j.failed) < 2*idlePause {
@@ -149,66 +159,47 @@ func (e *Eraser) finishAll(ctx context.Context) error {
 	}
 }
 
-// advance sweeps the store, waits for the backlog, sweeps again, and redoes what
-// was derived from the deleted events. The second sweep is for a batch that was
-// being stored as the erasure was recorded; every later batch drops the erased
-// events itself. It reports whether the next step can follow without a wait.
+// advance sweeps the store, waits for the backlog, sweeps again, and waits until no copy
+// is left. The second sweep is for a batch that was being stored as the erasure was recorded;
+// every later batch drops the erased events itself. It reports whether the next step can follow without a wait.
 func (e *Eraser) advance(ctx context.Context, j *job) (busy bool, err error) {
 	if j.removal != nil {
-		if done, err := e.step(ctx, j.removal, &j.pace); !done {
+		if more, err := e.step(ctx, j.removal); more || err != nil {
 			return true, err
 		}
 		j.removal = nil
 	}
-	if j.lastSweep {
-		return e.redigest(ctx, j)
-	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	if stored, err := e.backlogStored(ctx, j); !stored {
-		return false, err
-	}
-	j.removal, j.lastSweep = e.Store.Erased(j.Erasure), true
-	return true, nil
-}
-
-// redigest takes one round of digests, and finishes the erasure after the last.
-func (e *Eraser) redigest(ctx context.Context, j *job) (busy bool, err error) {
-	if j.swept.IsZero() {
-		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-		defer cancel()
-		if j.swept, err = e.Store.Now(ctx); err != nil {
+	if j.lastSweep {
+		if left, err := e.copiesLeft(ctx, j); left || err != nil {
 			return false, err
 		}
+		return false, e.finish(ctx, j)
 	}
-	taken, clean, err := e.Store.DigestShrunk(ctx, j.Tenant, j.swept)
-	if !clean {
-		return taken > 0, err
+	if stored, err := j.backlog.Passed(ctx); !stored {
+		return false, err
 	}
-	return false, e.finish(ctx, j)
+	j.removal, j.lastSweep = removal.Erased(writer.New(e.Store), j.Erasure), true
+	return true, nil
 }
 
-func (e *Eraser) backlogStored(ctx context.Context, j *job) (bool, error) {
-	now, err := lag.Meter{EventLog: e.eventLog, Store: e.Store}.Backlogs(ctx)
-	if err != nil {
-		return false, fmt.Errorf("find the end of the log: %w", err)
-	}
-	if j.backlog == nil {
-		j.backlog = now
-	}
-	for p, then := range j.backlog {
-		// The log may have lost its end since.
-		if now[p].Lost > 0 || now[p].From.Offset < min(then.End, now[p].End) {
-			return false, nil
+// copiesLeft reports whether erased events may remain where only a consumer deletes them: in the object store, or in the first release's tables.
+func (e *Eraser) copiesLeft(ctx context.Context, j *job) (left bool, err error) {
+	if j.swept.IsZero() {
+		j.swept, err = e.Store.Now(ctx)
+		if err != nil {
+			return true, err
 		}
 	}
-	return true, nil
+	if left, err := release1.Remains(ctx, e.Store); left || err != nil {
+		return true, err
+	}
+	return events.New(e.Store).AnyStaleObject(ctx, j.Tenant, j.swept)
 }
 
 func (e *Eraser) finish(ctx context.Context, j *job) error {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	if err := errors.Join(e.forgetMarks(ctx), ingeststats.Erase(e.Redis, j.Erasure)); err != nil {
+	if err := errors.Join(reports.New(e.Store).FoldTenant(ctx, j.Tenant), e.forgetKeys(ctx), ingeststats.Erase(e.Redis, j.Erasure)); err != nil {
 		return err
 	}
 	if err := e.Store.FinishErasure(ctx, j.ID); err != nil {

@@ -6,7 +6,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 )
 
 // Export is what was archived for one project before its events were deleted.
@@ -18,9 +18,9 @@ type Export struct {
 }
 
 // exportFirst has each step of a removal write an object before it deletes.
-func exportFirst(removal *store.Removal, to *export.Archive, tenant string) *Export {
+func exportFirst(of *removal.Removal, to *export.Archive, tenant string) *Export {
 	e := &Export{Exported: true}
-	removal.SaveFirst(func(ctx context.Context, events export.Events) error {
+	of.SaveFirst(func(ctx context.Context, events export.Events) error {
 		object, err := to.SavePart(ctx, tenant, events)
 		if err != nil {
 			e.Exported, e.ExportError = false, err.Error()

@@ -11,7 +11,11 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 )
 
 const stepAttempts = 4
@@ -65,8 +69,8 @@ func (r Remover) Prune(ctx context.Context, o PruneOptions) (s Summary, err erro
 	}
 	ran, err := r.Store.Exclusively(ctx, store.PruneLock, func(ctx context.Context) error {
 		err := r.pruneAll(ctx, o, &s)
-		if err := r.forgetMarks(ctx); err != nil && ctx.Err() == nil {
-			r.Log.Warn("cannot delete dedupe marks; the server will, once it can", "error", err)
+		if err := r.forgetKeys(ctx); err != nil && ctx.Err() == nil {
+			r.Log.Warn("cannot delete dedupe entries; the server will, once it can", "error", err)
 		}
 		if err != nil {
 			return err
@@ -82,7 +86,8 @@ func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error
 	if err != nil {
 		return err
 	}
-	if s.OrphanTenants, err = r.Store.TenantsWithoutProject(ctx); err != nil {
+	s.OrphanTenants, err = reports.New(r.Store).TenantsWithoutProject(ctx)
+	if err != nil {
 		return err
 	}
 	var failures []error
@@ -128,24 +133,24 @@ func (o PruneOptions) days(p settings.Project) int {
 }
 
 func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p settings.Project, cutoff time.Time) (removed store.Removed, export *Export, err error) {
+	project := events.Project{Tenant: p.Tenant, ID: p.ID}
 	if o.DryRun {
-		removed.Events, err = r.Store.CountExpired(ctx, p.Tenant, p.ID, cutoff)
+		removed.Events, err = events.New(r.Store).CountBefore(ctx, project, cutoff)
 		return removed, nil, err
 	}
-	removal := r.Store.Expired(p.Tenant, p.ID, cutoff)
+	expired := removal.Expired(writer.New(r.Store), project, cutoff)
 	if o.Archive != nil {
-		export = exportFirst(removal, o.Archive, p.Tenant)
+		export = exportFirst(expired, o.Archive, p.Tenant)
 	}
-	var pace pace
-	for done := false; !done && err == nil; {
-		done, err = backoff.Retry(ctx, func() (bool, error) {
+	for more := true; more && err == nil; {
+		more, err = backoff.Retry(ctx, func() (bool, error) {
 			// Someone who set too short a retention can stop the loss by raising it.
 			current, err := settings.New(r.Store).Project(ctx, p.ID)
 			if days := o.days(current); err != nil || days == 0 || days > o.days(p) {
-				return true, err
+				return false, err
 			}
-			return r.step(ctx, removal, &pace)
+			return r.step(ctx, expired)
 		}, backoff.WithMaxTries(stepAttempts))
 	}
-	return removal.Removed, export, err
+	return expired.Removed, export, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 )
 
 // queryTimeout ends a wait on a connection that will never answer.
@@ -24,29 +24,22 @@ type Remover struct {
 	Log   *slog.Logger
 }
 
-// step takes one step of a removal, and rests if there will be more.
-func (r Remover) step(ctx context.Context, removal *store.Removal, p *pace) (done bool, err error) {
-	start, before := time.Now(), removal.Events
-	if done, err = removal.Step(ctx); err != nil {
-		return false, err
-	}
-	_ = r.forgetMarks(ctx) // they stay on the list
-	if done {
-		return true, nil
-	}
-	p.sample(ctx, r.Store)
-	rest, events := p.after(removal.Events-before, time.Since(start))
-	if !removal.Saves() { // each step of those makes a file
-		removal.StepEvents = events
-	}
-	return false, retry.Sleep(ctx, rest)
+// step takes one step of a removal, and reports whether there is more to do.
+func (r Remover) step(ctx context.Context, of *removal.Removal) (more bool, err error) {
+	return r.Store.Step(ctx, func() (bool, error) {
+		more, err := of.Step(ctx)
+		if err == nil {
+			_ = r.forgetKeys(ctx) // they stay on the list
+		}
+		return more, err
+	})
 }
 
-// forgetMarks lets the events that were deleted be sent anew.
-func (r Remover) forgetMarks(ctx context.Context) error {
+// forgetKeys lets the events that were deleted be sent anew.
+func (r Remover) forgetKeys(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	return r.Store.DrainStaleMarks(ctx, func(tenant string, keys []record.Key) error {
+	return r.Store.DrainStaleKeys(ctx, func(tenant string, keys []record.Key) error {
 		return dedupe.Forget(r.Redis, tenant, keys)
 	})
 }

@@ -9,6 +9,7 @@ package consumer
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,6 +20,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 )
 
 const (
@@ -45,11 +47,14 @@ type Options struct {
 type Consumer struct {
 	Options
 	metrics *metrics
+	writer  *writer.Writer
+	// shard is nil until the group has been joined.
+	shard atomic.Pointer[store.Shard]
 }
 
 // New returns a consumer that is not running yet.
 func New(o Options) *Consumer {
-	return &Consumer{Options: o, metrics: newMetrics(o.Metrics)}
+	return &Consumer{Options: o, metrics: newMetrics(o.Metrics), writer: writer.New(o.Store)}
 }
 
 // Run consumes until ctx ends. The event log must be prepared.
@@ -74,7 +79,8 @@ type membership struct {
 
 func (c *Consumer) join(ctx context.Context) (err error) {
 	m := &membership{Consumer: c}
-	if m.reader, err = c.EventLog.Join(m.resume); err != nil {
+	m.reader, err = c.EventLog.Join(m.resume)
+	if err != nil {
 		return err
 	}
 	defer m.reader.Close()
@@ -98,9 +104,9 @@ func (m *membership) consume(ctx context.Context) error {
 	setDue()
 	for last := time.Now(); ; {
 		runs, err := m.reader.Poll(ctx, due)
-		stretches, events := make([]stretch, 0, len(runs)), 0
+		chunks, events := make([]chunk, 0, len(runs)), 0
 		for partition, run := range runs {
-			stretches, events = append(stretches, decode(partition, run)), events+len(run)
+			chunks, events = append(chunks, decode(partition, run)), events+len(run)
 		}
 		if err := round.Wait(); err != nil {
 			return err
@@ -114,8 +120,9 @@ func (m *membership) consume(ctx context.Context) error {
 		next, setDue := context.WithCancel(ctx)
 		due, last = next, start
 		round.Go(func() error {
-			err := m.writeAll(writing, stretches)
-			if time.AfterFunc(time.Until(earliest), setDue); err != nil {
+			err := m.writeAll(writing, chunks)
+			time.AfterFunc(time.Until(earliest), setDue)
+			if err != nil {
 				stopPolling()
 			}
 			return err
@@ -123,17 +130,17 @@ func (m *membership) consume(ctx context.Context) error {
 	}
 }
 
-func (m *membership) writeAll(ctx context.Context, stretches []stretch) error {
+func (m *membership) writeAll(ctx context.Context, chunks []chunk) error {
 	var writers errgroup.Group
 	writers.SetLimit(maxWriters)
-	for len(stretches) > 0 {
+	for len(chunks) > 0 {
 		n := 0
-		for events := 0; n < len(stretches) && events < writerEvents; n++ {
-			events += len(stretches[n].run)
+		for events := 0; n < len(chunks) && events < writerEvents; n++ {
+			events += len(chunks[n].run)
 		}
-		some := stretches[:n]
+		some := chunks[:n]
 		writers.Go(func() error { return m.writeTogether(ctx, some) })
-		stretches = stretches[n:]
+		chunks = chunks[n:]
 	}
 	return writers.Wait()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
@@ -23,26 +24,17 @@ var errPositionMoved = errors.New("another consumer moved the position")
 
 // progress is where a membership last knew each partition to be.
 type progress struct {
-	mu         sync.Mutex
-	next       map[record.Partition]int64
-	duplicates map[record.Partition]bool
+	mu   sync.Mutex
+	next map[record.Partition]int64
 }
 
-func (p *progress) set(partition record.Partition, next int64, duplicates bool) {
+func (p *progress) set(partition record.Partition, next int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.next == nil {
-		p.next, p.duplicates = map[record.Partition]int64{}, map[record.Partition]bool{}
+		p.next = map[record.Partition]int64{}
 	}
-	p.next[partition], p.duplicates[partition] = next, duplicates
-}
-
-// hadDuplicates reports whether the last batch had any. They come in long runs,
-// such as a file that is imported twice.
-func (p *progress) hadDuplicates(partition record.Partition) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.duplicates[partition]
+	p.next[partition] = next
 }
 
 func (p *progress) offsets() map[record.Partition]int64 {
@@ -80,7 +72,7 @@ func (m *membership) resume(ctx context.Context, partitions []record.Partition) 
 				}
 			}
 			positions[p] = backlog.From
-			m.progress.set(p, backlog.From.Offset, false)
+			m.progress.set(p, backlog.From.Offset)
 		}
 		return positions, nil
 	})
@@ -103,7 +95,7 @@ func (m *membership) acceptLoss(ctx context.Context, p record.Partition, stored 
 }
 
 // watch notices what no batch would: a database that went back in time while
-// the log is quiet, and a frozen consumer that holds locks.
+// the log is quiet, and a frozen consumer that holds locks. It also keeps the shard current.
 func (m *membership) watch(ctx context.Context) error {
 	topic, err := m.EventLog.TopicID()
 	if err != nil {
@@ -120,6 +112,7 @@ func (m *membership) watch(ctx context.Context) error {
 		if err != nil {
 			return nil //nolint:nilerr // the next round will look
 		}
+		m.shard.Store(&store.Shard{Lots: int32(max(len(stored), 1)), Mine: m.reader.Assigned()}) //nolint:gosec // at most config.MaxPartitions
 		for p, next := range known {
 			if stored[p].Offset < next {
 				return fmt.Errorf("the stored position of partition %d went back from %d to %d", p.Number, next, stored[p].Offset)

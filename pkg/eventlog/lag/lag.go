@@ -4,6 +4,7 @@ package lag
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,6 +40,30 @@ func (m Meter) Backlogs(ctx context.Context) (map[record.Partition]eventlog.Back
 		return nil, err
 	}
 	return m.EventLog.Backlogs(ctx, stored)
+}
+
+// Barrier tells when all that the log had at one moment is stored.
+type Barrier struct {
+	Meter
+	then map[record.Partition]eventlog.Backlog
+}
+
+// Passed reports whether all is stored that the log had when this was first called without an error.
+func (b *Barrier) Passed(ctx context.Context) (bool, error) {
+	now, err := b.Backlogs(ctx)
+	if err != nil {
+		return false, fmt.Errorf("find the end of the log: %w", err)
+	}
+	if b.then == nil {
+		b.then = now
+	}
+	for p, then := range b.then {
+		// The log may have lost its end since.
+		if now[p].Lost > 0 || now[p].From.Offset < min(then.End, now[p].End) {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
 // Measure returns the lag over all partitions.

@@ -147,7 +147,9 @@ func (e *Event) succeeded() bool { return !e.Failed && !e.Blocked && !e.Interrup
 
 // Detach makes the event independent of the JSON that it was read from.
 func (e *Event) Detach() {
-	e.asked, e.answer, e.body = e.Asked(), e.Answered(), nil
+	if e.body != nil { // or others may be reading it
+		e.asked, e.answer, e.body = e.Asked(), e.Answered(), nil
+	}
 }
 
 // Start is Time less Duration.

@@ -1,10 +1,8 @@
 package facts
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
@@ -16,15 +14,6 @@ const logSchema = `"aep.log/1"`
 
 func isSpanSchema(schema scan.Value) bool {
 	return schema == `"aep.span/1"` || schema == `"aep.llm.call/1"`
-}
-
-// SpanDuration is how long before its time an event began, if it was made from a span, and otherwise 0.
-func SpanDuration(body []byte) time.Duration {
-	if !bytes.Contains(body, []byte(`"span":{`)) || !isSpanSchema(scan.Of(body).Get("schema")) {
-		return 0
-	}
-	d, _ := duration(scan.Of(body).Get("payload", "duration_ms"))
-	return d
 }
 
 // fromSpan reads the span itself. The fields beside it are those that the release which stored it knew of.

@@ -36,6 +36,10 @@ type Agent struct {
 	Orphan      bool `json:"orphan,omitzero"`
 	OrphanSpans int  `json:"orphan_spans,omitzero"`
 	Cycle       bool `json:"cycle,omitzero"`
+
+	// From and To are in Unix microseconds, and Tally is Usage before it is priced.
+	From, To int64       `json:"-"`
+	Tally    usage.Tally `json:"-"`
 }
 
 // agent is an Agent while it is being summed up.
@@ -46,8 +50,6 @@ type agent struct {
 	events []*facts.Event
 	// first is the entry of its first step, and firstFailure a place among the run's failures.
 	first, firstFailure int
-	from, to            int64
-	tally               usage.Tally
 	// holdsCause and holdsInterrupt are true of what is below it too.
 	holdsCause, holdsInterrupt bool
 }
@@ -117,14 +119,14 @@ func (r reading) gatherAgents() []*agent {
 			byID[r.id(i)].Orphan = r.Orphan(root)
 		}
 	}
-	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(agents, func(a, b *agent) int { return cmp.Compare(a.From, b.From) })
 	return agents
 }
 
 func (r reading) newAgent(id string, span, first int) *agent {
 	e := r.Entries[first].Event
 	a := &agent{Agent: Agent{ID: id, SessionID: e.Session, Name: e.Source}, span: span, first: first}
-	a.from, a.to, a.firstFailure = math.MaxInt64, math.MinInt64, math.MaxInt
+	a.From, a.To, a.firstFailure = math.MaxInt64, math.MinInt64, math.MaxInt
 	if span != run.None {
 		a.Name, a.Cycle, a.first = r.AgentName(span), r.Entries[span].OnCycle, span
 		a.Parent = cmp.Or(r.id(r.AgentAbove(span)), e.Session)
@@ -139,10 +141,10 @@ func (r reading) count(a *agent, i int) {
 		if r.Entries[a.first].Event.Log { // which may be from another service
 			a.first, a.Name = i, entry.Event.Source
 		}
-		a.from, a.to = min(a.from, entry.From), max(a.to, entry.To)
+		a.From, a.To = min(a.From, entry.From), max(a.To, entry.To)
 	}
 	if entry.Counted {
-		a.tally.Add(*entry.Event.Usage)
+		a.Tally.Add(*entry.Event.Usage)
 	}
 	if r.beginsFailure(i) && !r.Failures[entry.Failure].Block {
 		a.FailureCount, a.firstFailure = a.FailureCount+1, min(a.firstFailure, entry.Failure)
@@ -155,17 +157,17 @@ func (r reading) count(a *agent, i int) {
 func (a *agent) takeIn(below *agent) {
 	a.FailureCount, a.firstFailure = a.FailureCount+below.FailureCount, min(a.firstFailure, below.firstFailure)
 	if below.span != run.None {
-		a.from, a.to = min(a.from, below.from), max(a.to, below.to)
+		a.From, a.To = min(a.From, below.From), max(a.To, below.To)
 		a.holdsCause, a.holdsInterrupt = a.holdsCause || below.holdsCause, a.holdsInterrupt || below.holdsInterrupt
 	}
 }
 
 func (r reading) finish(a *agent, silence time.Duration) Agent {
-	if a.from > a.to { // it has only log records, or ends of other sessions' steps
-		a.from, a.to = r.Entries[a.first].From, r.Entries[a.first].From
+	if a.From > a.To { // it has only log records, or ends of other sessions' steps
+		a.From, a.To = r.Entries[a.first].From, r.Entries[a.first].From
 	}
-	a.StartedAt, a.DurationMS = timestamp(a.from), milliseconds(a.to-a.from)
-	a.Status, a.Usage = r.agentStatus(a, silence), r.total(a.tally)
+	a.StartedAt, a.DurationMS = timestamp(a.From), milliseconds(a.To-a.From)
+	a.Status, a.Usage = r.agentStatus(a, silence), r.total(a.Tally)
 	if a.FailureCount > 0 {
 		a.FirstFailure = r.id(r.FailedEvent(r.Failures[a.firstFailure].Origin))
 	}

@@ -20,8 +20,9 @@ func (t Tokens) plus(u Tokens) Tokens {
 	}
 }
 
-// Whole mends counts in which a part is larger than its whole, and so was left out of it.
-func (t Tokens) Whole() Tokens { return Reported{Tokens: t}.Whole("") }
+func (t Tokens) negated() Tokens {
+	return Tokens{-t.Input, -t.Output, -t.CacheRead, -t.CacheWrite, -t.CacheWrite1h, -t.Reasoning}
+}
 
 // Reported is the tokens of one call as its sender counted them, with parts perhaps left out of their wholes.
 type Reported struct {

@@ -103,6 +103,15 @@ func (t *Tally) Add(lines ...Line) {
 	}
 }
 
+// Subtract takes back lines that were added.
+func (t *Tally) Subtract(lines ...Line) {
+	for _, line := range lines {
+		line.Calls, line.Tokens, line.NanoUSD = -line.Calls, line.negated(), -line.NanoUSD
+		t.Add(line)
+	}
+	*t = slices.DeleteFunc(*t, func(l Line) bool { return l.Calls <= 0 })
+}
+
 // fit takes from a new line whatever the tally has no room for.
 func (t Tally) fit(line Line) Line {
 	if len(t) >= maxDatedLines {

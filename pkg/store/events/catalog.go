@@ -11,6 +11,7 @@ import (
 // Info is what is known of a block without opening it.
 type Info struct {
 	ID                          int64
+	Project                     string
 	Events, Bytes               int
 	FirstReceived, LastReceived time.Time
 	Created                     time.Time
@@ -19,10 +20,10 @@ type Info struct {
 // IsStandIn reports whether the block only stands for rows of the first release.
 func (b Info) IsStandIn() bool { return b.ID < 0 }
 
-const infoColumns = `id, event_count, bytes, first_received, last_received, created_at`
+const infoColumns = `id, project, event_count, bytes, first_received, last_received, created_at`
 
 func (b *Info) fields() []any {
-	return []any{&b.ID, &b.Events, &b.Bytes, &b.FirstReceived, &b.LastReceived, &b.Created}
+	return []any{&b.ID, &b.Project, &b.Events, &b.Bytes, &b.FirstReceived, &b.LastReceived, &b.Created}
 }
 
 // Project names the events that may share a block.

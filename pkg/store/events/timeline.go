@@ -50,16 +50,6 @@ func (s *Store) Timeline(ctx context.Context, of *summaries.Summary, after *stor
 	}
 }
 
-// InOrder is Timeline for just the blocks that some pointers lead to. It yields ErrMoved if one is gone.
-func (s *Store) InOrder(ctx context.Context, located summaries.Located) iter.Seq2[*block.Event, error] {
-	return func(yield func(*block.Event, error) bool) {
-		m := &merge{store: s, after: store.Before(store.AllTime.Since)}
-		if err := m.run(ctx, located, yield); err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
 func (s *Store) locate(ctx context.Context, ref summaries.Ref) (summaries.Located, error) {
 	located, err := summaries.Locate(ctx, s.reader, ref)
 	return located[0], err

@@ -3,13 +3,13 @@ package storetest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/packing"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 )
 
 // Column is what Find saw in one column that has any value.
@@ -20,12 +20,9 @@ type Column struct {
 }
 
 // Find looks for a text in every column of every table, including those that
-// later versions add. It unpacks and decompresses what it can.
+// later versions add. It looks inside blocks too.
 func Find(t testing.TB, conn *pgx.Conn, text string) (columns []Column) {
 	t.Helper()
-	inflater, err := zstd.NewReader(nil)
-	require.NoError(t, err)
-	defer inflater.Close()
 
 	rows, _ := conn.Query(t.Context(), `
 		SELECT c.relname, a.attname, a.atttypid = 'bytea'::regtype
@@ -48,12 +45,7 @@ func Find(t testing.TB, conn *pgx.Conn, text string) (columns []Column) {
 		require.NoError(t, err)
 		column := Column{Name: c.Table + "." + c.Name, Binary: c.Binary}
 		for _, stored := range values {
-			// A value in another form fails, or gives noise.
-			inflated, _ := inflater.DecodeAll(stored, nil)
-			unpacked, _ := packing.Unpack(nil, stored)
-			for _, form := range [][]byte{stored, inflated, unpacked} {
-				column.HasText = column.HasText || bytes.Contains(form, []byte(text))
-			}
+			column.HasText = column.HasText || bytes.Contains(stored, []byte(text)) || inBlock(stored, text)
 		}
 		if len(values) > 0 {
 			columns = append(columns, column)
@@ -71,4 +63,12 @@ func Holding(t testing.TB, conn *pgx.Conn, text string) (names []string) {
 		}
 	}
 	return names
+}
+
+func inBlock(data []byte, text string) (found bool) {
+	_ = block.Decode(data, func(events []block.Event) error { // a value in another form fails
+		found = slices.ContainsFunc(events, func(e block.Event) bool { return bytes.Contains(e.JSON, []byte(text)) })
+		return nil
+	})
+	return found
 }

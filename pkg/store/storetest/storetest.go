@@ -4,6 +4,7 @@ package storetest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -21,7 +22,10 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 )
 
 // Tenant is the tenant of events that name none.
@@ -48,6 +52,7 @@ type DB struct {
 	*store.Store
 	Settings  *settings.Store
 	Outbox    *outbox.Outbox
+	Writer    *writer.Writer
 	URL       string
 	Partition record.Partition
 	// Stored is the partition's position: the number of events added.
@@ -60,7 +65,7 @@ func New(t testing.TB) *DB {
 	t.Helper()
 	db := &DB{URL: embeddedtest.Postgres(t), Partition: record.Partition{Topic: uuid.New()}, t: t}
 	db.Store = Open(t, db.URL)
-	db.Settings, db.Outbox = settings.New(db.Store), outbox.New(db.Store)
+	db.Settings, db.Outbox, db.Writer = settings.New(db.Store), outbox.New(db.Store), writer.New(db.Store)
 	require.NoError(t, db.Migrate(t.Context()))
 	_, err := db.OpenPosition(t.Context(), db.Partition)
 	require.NoError(t, err)
@@ -80,17 +85,42 @@ func Open(t testing.TB, url string) *store.Store {
 func (db *DB) Add(events ...Event) (stored []string) {
 	db.t.Helper()
 	for chunk := range slices.Chunk(events, 5000) {
-		batch := store.Batch{Partition: db.Partition, From: db.Stored}
+		batch := writer.Batch{Partition: db.Partition, From: db.Stored}
 		for _, event := range chunk {
 			db.Stored++
 			r := db.record(event)
 			batch.Records, stored = append(batch.Records, r), append(stored, string(r.JSON))
 		}
 		batch.To = db.Stored
-		_, err := db.Append(db.t.Context(), batch)
+		_, err := db.Writer.Append(db.t.Context(), batch)
 		require.NoError(db.t, err)
 	}
 	return stored
+}
+
+// Finish takes steps until there is no more to do.
+func (db *DB) Finish(step func(context.Context) (more bool, err error)) {
+	db.t.Helper()
+	for more := true; more; {
+		var err error
+		more, err = step(db.t.Context())
+		require.NoError(db.t, err)
+	}
+}
+
+// Tidy does now all that the consumer's upkeep would do in time.
+func (db *DB) Tidy() {
+	db.t.Helper()
+	u := upkeep.New(db.Writer)
+	db.Finish(func(ctx context.Context) (bool, error) { return u.Compact(ctx, store.Everything, true) })
+	db.Finish(func(ctx context.Context) (bool, error) { return u.Reread(ctx, store.Everything, store.AllTime.Until) })
+	db.Finish(reports.New(db.Store).Fold)
+}
+
+// SettleBy gives the silent sessions and runs the status that they have at a time, and queues their alerts.
+func (db *DB) SettleBy(t time.Time) {
+	db.t.Helper()
+	db.Finish(func(ctx context.Context) (bool, error) { return db.Writer.Settle(ctx, t) })
 }
 
 func (db *DB) record(e Event) *record.Record {

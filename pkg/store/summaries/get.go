@@ -89,6 +89,11 @@ func (s *Store) AnyStale(ctx context.Context, tenant string) (bool, error) {
 	return len(found) > 0, err
 }
 
+// Stale returns up to limit of a tenant's summaries whose reading is still to be redone.
+func (s *Store) Stale(ctx context.Context, tenant string, limit int) ([]Summary, error) {
+	return store.ReadAll(ctx, s.db, store.Lookup, `SELECT `+columns+` FROM summaries WHERE stale AND tenant = $1 LIMIT $2`, []any{tenant, limit}, (*Summary).fields)
+}
+
 // ToReread returns up to limit of a shard's summaries whose turn has come to be read again, the longest due first.
 func (s *Store) ToReread(ctx context.Context, shard store.Shard, by time.Time, limit int) ([]Summary, error) {
 	return store.ReadAll(ctx, s.db, store.Survey, `

@@ -94,7 +94,7 @@ type Summary struct {
 
 	// FirstSeq never changes, and Stamp does whenever the events do.
 	FirstSeq, Stamp int64
-	// Share is what the reading adds to the rollups, encoded. For a long one it is that of the Excerpt alone.
+	// Share is what the reading adds to the rollups, encoded. A long one has Hours instead, and an Excerpt.
 	Share, Excerpt []byte
 	// Stale says that the reading is still to be redone at RereadAt, and may show events that are gone.
 	// Without Stale, it is redone then only to be exact.

@@ -17,20 +17,18 @@ import (
 // Pair is a session and a run that it has events in.
 type Pair struct{ Session, Trace record.Key }
 
-// QueueLock locks the rows that there are for some pairs: the sessions and then the runs, each in order of
-// key, as every writer does. When the batch is sent it calls found with each, and with some of them twice.
+// QueueLock locks the rows that there are for some pairs: all that are a session's and then the rest,
+// each in order of key, as every writer does. When the batch is sent it calls found with each.
 func QueueLock(batch *pgx.Batch, pairs []Pair, found func(*Summary)) {
-	pairs = slices.SortedFunc(slices.Values(pairs), func(a, b Pair) int { return bytes.Compare(a.Trace[:], b.Trace[:]) })
-	sessions := store.Column(pairs, func(p Pair) record.Key { return p.Session })
-	batch.Queue(`SELECT `+columns+`, ctid FROM summaries WHERE session_key = ANY ($1) ORDER BY session_key FOR UPDATE`, keyArray(sessions)).Query(locked(found))
-
-	pairs = slices.CompactFunc(pairs, func(a, b Pair) bool { return a.Trace == b.Trace })
+	sessions := keyArray(store.Column(pairs, func(p Pair) record.Key { return p.Session }))
+	traces := keyArray(store.Column(pairs, func(p Pair) record.Key { return p.Trace }))
 	batch.Queue(`
-		SELECT s.* FROM unnest($1::uuid[], $2::uuid[]) p (session, trace), LATERAL (
-			SELECT `+columns+`, ctid FROM summaries WHERE trace_key = trace AND session_key IS DISTINCT FROM session FOR UPDATE
-		) s`,
-		keyArray(store.Column(pairs, func(p Pair) record.Key { return p.Session })),
-		keyArray(store.Column(pairs, func(p Pair) record.Key { return p.Trace }))).Query(locked(found))
+		SELECT `+columns+`, ctid FROM summaries
+		WHERE session_key = ANY ($1::uuid[] || ARRAY(SELECT session_key FROM summaries WHERE trace_key = ANY ($2)))
+		ORDER BY session_key FOR UPDATE`, sessions, traces).Query(locked(found))
+	batch.Queue(`
+		SELECT `+columns+`, ctid FROM summaries WHERE trace_key = ANY ($1) AND session_key IS NULL
+		ORDER BY trace_key FOR UPDATE`, traces).Query(locked(found))
 }
 
 // keyArray spares the driver its reflection on each key.

@@ -8,34 +8,27 @@ import (
 )
 
 const (
-	// sweepInterval also lets a consumer that has just started store its backlog
-	// before it takes any session for silent.
 	sweepInterval = 30 * time.Second
 	sweepRows     = 1000
 )
 
-// Sweep queues session.stalled and trims the log until ctx ends, whether or not this process delivers.
+// Sweep trims the log of deliveries until ctx ends, whether or not this process delivers.
 func (d *Dispatcher) Sweep(ctx context.Context) error {
 	return retry.Every(ctx, sweepInterval, func() error {
-		d.repeat(ctx, "look for stalled sessions", d.Outbox.SweepStalled)
-		d.repeat(ctx, "trim the log of webhook deliveries", func(ctx context.Context, limit int) (int, error) {
-			return d.Outbox.TrimDeliveries(ctx, d.Config.LogRetention, limit)
-		})
+		if err := d.trim(ctx); err != nil && ctx.Err() == nil {
+			d.Log.Warn("cannot trim the log of webhook deliveries; trying again later", "error", err)
+		}
 		return nil
 	})
 }
 
-// repeat runs step until it finds less than it could take.
-func (d *Dispatcher) repeat(ctx context.Context, doing string, step func(ctx context.Context, limit int) (int, error)) {
+func (d *Dispatcher) trim(ctx context.Context) error {
 	for {
 		bounded, cancel := context.WithTimeout(ctx, sweepInterval)
-		n, err := step(bounded, sweepRows)
+		n, err := d.Outbox.TrimDeliveries(bounded, d.Config.LogRetention, sweepRows)
 		cancel()
-		if err != nil && ctx.Err() == nil {
-			d.Log.Warn("cannot "+doing+"; trying again later", "error", err)
-		}
 		if err != nil || n < sweepRows {
-			return
+			return err
 		}
 	}
 }

@@ -1,0 +1,219 @@
+package writer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+)
+
+// Batch is consecutive records of one partition of the log.
+type Batch struct {
+	Partition record.Partition
+	// From is the first offset and To the one after the last.
+	From, To int64
+	// Epoch is the leader epoch of the last record.
+	Epoch    int32
+	Records  []*record.Record
+	Erasures []record.Erasure
+
+	events []events.Event
+}
+
+// Prepare does the part of Append that needs no connection, for a caller that
+// has time now. Records must not change afterwards.
+func (b *Batch) Prepare() {
+	if b.events != nil {
+		return
+	}
+	reader := readers.Get().(*facts.Reader)
+	defer readers.Put(reader)
+	b.events = make([]events.Event, len(b.Records))
+	for i, r := range b.Records {
+		b.events[i] = events.NewEvent(r)
+		b.events[i].Read(reader)
+	}
+}
+
+// UnstorableError means that a record of the batch is refused for what it holds, so that trying again cannot help.
+type UnstorableError struct{ error }
+
+// Append stores the events that are neither stored nor erased, adds them to the summaries,
+// the reports and the outbox, and moves each batch's position from From to To: all of it or none.
+// It returns nil only once that is durable. An error other than *MovedError
+// and *UnstorableError is passing, and the same call may be made again.
+//
+// The batches must be of different partitions of one topic. An error does not say which it is about.
+func (w *Writer) Append(ctx context.Context, batches ...Batch) (appended []store.Appended, err error) {
+	batches = slices.SortedFunc(slices.Values(batches), func(a, b Batch) int { return cmp.Compare(a.Partition.Number, b.Partition.Number) })
+	for i := range batches {
+		batches[i].Prepare()
+	}
+	c, err := w.transact(ctx, func(c *change) (err error) {
+		appended, err = c.append(ctx, batches)
+		return err
+	})
+	if err != nil {
+		return nil, classify(err)
+	}
+	w.cache.keep(c.rows)
+	return appended, nil
+}
+
+func classify(err error) error {
+	if _, ok := errors.AsType[*panicError](err); ok {
+		return &UnstorableError{err}
+	}
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || pgErr.Code == pgerrcode.UniqueViolation {
+		return err
+	}
+	// The same code also means a database that has run out of transaction ids, so only a value too large for an index counts.
+	tooLarge := pgErr.Code == pgerrcode.ProgramLimitExceeded && (pgErr.ConstraintName != "" || pgErr.File == "indextuple.c")
+	if tooLarge || pgerrcode.IsDataException(pgErr.Code) || pgerrcode.IsIntegrityConstraintViolation(pgErr.Code) {
+		return &UnstorableError{fmt.Errorf("postgres refuses the record: %s (SQLSTATE %s)", pgErr.Message, pgErr.Code)}
+	}
+	return err
+}
+
+func (c *change) append(ctx context.Context, batches []Batch) ([]store.Appended, error) {
+	at, arrived, err := c.begin(ctx, batches)
+	if err != nil {
+		return nil, err
+	}
+	last := &pgx.Batch{}
+	if at.mayBeErased {
+		arrived, err = c.withoutErased(ctx, last, arrived)
+		if err != nil {
+			return nil, err
+		}
+	}
+	fresh, err := c.withoutDuplicates(ctx, arrived)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.add(ctx, fresh); err != nil {
+		return nil, err
+	}
+	c.queueBlocks(last, c.pack(fresh))
+	if err := c.queueSave(ctx, last); err != nil {
+		return nil, err
+	}
+	c.wanted.QueueEvents(last, fresh)
+	appended := queueBatchNumbers(last, fresh)
+	at.queueMove(last)
+	return appended, c.tx.Send(ctx, last)
+}
+
+// begin takes the locks in one round trip, and returns the events with their seqs.
+func (c *change) begin(ctx context.Context, batches []Batch) (at *positions, arrived []*events.Event, err error) {
+	var erasures []record.Erasure
+	for _, b := range batches {
+		erasures = append(erasures, b.Erasures...)
+		for i := range b.events {
+			c.pairOf(&b.events[i])
+			arrived = append(arrived, &b.events[i])
+		}
+	}
+	first := &pgx.Batch{}
+	at = queuePositions(first, batches)
+	store.QueueErasures(first, erasures)
+	c.queueLock(first)
+	if err := c.tx.Send(ctx, first); err != nil {
+		return nil, nil, err
+	}
+	at.mayBeErased = at.mayBeErased || len(erasures) > 0
+	for _, r := range c.rows {
+		r.memo = c.cache.take(r.Summary)
+	}
+	at.number()
+	return at, arrived, nil
+}
+
+// withoutErased drops the events that arrived before an erasure of their session, workflow or tenant.
+func (c *change) withoutErased(ctx context.Context, batch *pgx.Batch, arrived []*events.Event) ([]*events.Event, error) {
+	erased, err := store.FindErased(ctx, c.tx, records(arrived))
+	store.QueueStaleKeys(batch, slices.Collect(maps.Keys(erased)))
+	return slices.DeleteFunc(arrived, func(e *events.Event) bool { return erased[e.Record] }), err
+}
+
+func records(of []*events.Event) []*record.Record {
+	return store.Column(of, func(e *events.Event) *record.Record { return e.Record })
+}
+
+// add sums up the sessions and runs with their new events.
+func (c *change) add(ctx context.Context, fresh []*events.Event) error {
+	for _, e := range fresh {
+		c.pairOf(e).events++
+		c.sums.CountEvent(e, 1)
+	}
+	c.pairs = slices.DeleteFunc(c.pairs, func(p *pair) bool { return p.events == 0 })
+	unread, err := c.recall(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.shape(unread); err != nil {
+		return err
+	}
+	for _, e := range fresh {
+		for _, r := range c.owners(e) {
+			r.added = append(r.added, e)
+			r.hear(e)
+			r.note(e)
+			r.window = append(r.window, e.Facts)
+		}
+	}
+	for _, r := range c.rows {
+		if len(r.added) == 0 && r.Reading.Status != "" { // it has none after noteAnew
+			continue
+		}
+		if err := c.readAndSettle(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A session or a run straggles once it is spread over strayPointers blocks, and still comes in pieces of less than strayBytes.
+const strayPointers, strayBytes = 8, 128 << 10
+
+// pack keeps the events of stragglers apart in loose blocks, so that compaction brings them together.
+func (c *change) pack(fresh []*events.Event) (blocks []*events.Packed) {
+	straggles := map[*row]bool{}
+	for _, r := range c.rows {
+		if r.Spilled || r.Pointers.Len() >= strayPointers {
+			bytes := 0
+			for _, e := range r.added {
+				bytes += len(e.JSON)
+			}
+			straggles[r] = bytes < strayBytes
+		}
+	}
+	type group struct {
+		events.Project
+		stray bool
+	}
+	groups := map[group][]*events.Event{}
+	for _, e := range fresh {
+		g := group{events.Project{Tenant: e.Tenant, ID: e.Project}, len(straggles) > 0 && straggles[c.pairOf(e).rows[0]]}
+		groups[g] = append(groups[g], e)
+	}
+	for g, some := range groups {
+		for _, b := range events.Pack(some) {
+			b.Loose = b.Loose || g.stray
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}

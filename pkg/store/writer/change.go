@@ -1,0 +1,208 @@
+package writer
+
+import (
+	"context"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
+)
+
+// change is what one transaction does to the summaries, and to all that follows from them.
+type change struct {
+	*Writer
+	tx  store.Tx
+	now time.Time
+
+	pairs    []*pair
+	pairsBy  map[pairID]*pair
+	lastPair *pair
+	rows     []*row
+	// rowsBy has a row under its session's key, its run's, or both.
+	rowsBy map[record.Key]*row
+	wanted outbox.Wanted
+
+	sums    reports.Changes
+	hours   map[record.Key]summaries.Hours
+	members map[summaries.Pair]*summaries.Member
+}
+
+type pairID struct{ tenant, session, trace string }
+
+// pair is a session and a run that some of the change's events are in.
+type pair struct {
+	pairID
+	summaries.Pair
+	// rows are the session's and the run's, which may be one. They are set by findRows.
+	rows [2]*row
+	// events is how many the pair gains, or if negative loses.
+	events int64
+}
+
+// row is a summary that is locked or new.
+type row struct {
+	*summaries.Summary
+	memo
+	// counted and was are as it was stored.
+	counted summaries.Start
+	was     run.Outcome
+	// added are the events that it has gained.
+	added []*events.Event
+	// The seqs of the events that gave the parent, the role and the latest time, or 0 if those were stored.
+	parentSeq, roleSeq, updatedSeq int64
+	// heard says that something has arrived which breaks its silence.
+	heard, changed bool
+}
+
+func (w *Writer) newChange() *change {
+	return &change{
+		Writer: w, now: time.Now(), pairsBy: map[pairID]*pair{}, rowsBy: map[record.Key]*row{},
+		hours: map[record.Key]summaries.Hours{}, members: map[summaries.Pair]*summaries.Member{},
+	}
+}
+
+func (c *change) commit(ctx context.Context, work func(*change) error) error {
+	return c.db.Write(ctx, func(tx store.Tx) (err error) {
+		defer recoverInto(&err)
+		c.tx = tx
+		return work(c)
+	})
+}
+
+func (c *change) pairOf(e *events.Event) *pair {
+	id := pairID{e.Tenant, e.SessionID, e.TraceID}
+	if c.lastPair == nil || c.lastPair.pairID != id {
+		c.lastPair = c.pairsBy[id]
+	}
+	if c.lastPair == nil {
+		c.lastPair = &pair{pairID: id, Pair: summaries.Pair{Session: record.SessionKey(id.tenant, id.session), Trace: record.TraceKey(id.tenant, id.trace)}}
+		c.pairsBy[id], c.pairs = c.lastPair, append(c.pairs, c.lastPair)
+	}
+	return c.lastPair
+}
+
+// queueLock locks the rows of the pairs, and learns which webhooks their tenants have.
+func (c *change) queueLock(batch *pgx.Batch) {
+	tenants := store.Column(c.pairs, func(p *pair) string { return p.tenant })
+	slices.Sort(tenants)
+	c.wanted = outbox.QueueWanted(batch, slices.Compact(tenants))
+	summaries.QueueLock(batch, store.Column(c.pairs, func(p *pair) summaries.Pair { return p.Pair }), func(s *summaries.Summary) {
+		c.addRow(&row{Summary: s, counted: s.Start(), was: s.Reading.Outcome})
+	})
+}
+
+func (c *change) lock(ctx context.Context) error {
+	batch := &pgx.Batch{}
+	c.queueLock(batch)
+	return c.tx.Send(ctx, batch)
+}
+
+func (c *change) addRow(r *row) *row {
+	c.rows = append(c.rows, r)
+	if r.Is()&summaries.Session != 0 {
+		c.rowsBy[r.SessionKey] = r
+	}
+	if r.Is()&summaries.Run != 0 {
+		c.rowsBy[r.TraceKey] = r
+	}
+	return r
+}
+
+// findRows gives each pair its rows, and notes the change in membership where they are two.
+func (c *change) findRows() {
+	for _, p := range c.pairs {
+		p.rows = [2]*row{c.rowsBy[p.Session], c.rowsBy[p.Trace]}
+		if p.rows[0] != p.rows[1] {
+			c.addMember(p.Pair, p.session, p.events)
+		}
+	}
+}
+
+// owners yields the one or two rows of an event.
+func (c *change) owners(e *events.Event) []*row {
+	rows := c.pairOf(e).rows[:]
+	if rows[0] == rows[1] {
+		return rows[:1]
+	}
+	return rows
+}
+
+func (c *change) addMember(p summaries.Pair, sessionID string, events int64) {
+	if events == 0 {
+		return
+	}
+	if c.members[p] == nil {
+		c.members[p] = &summaries.Member{Pair: p, SessionID: sessionID}
+	}
+	c.members[p].Events += events
+}
+
+// queueBlocks stores blocks, and points their events' rows to them.
+func (c *change) queueBlocks(batch *pgx.Batch, blocks []*events.Packed) {
+	for _, b := range blocks {
+		events.QueueInsert(batch, b)
+		for r, pointer := range events.Pointers(b, func(e *events.Event) [2]*row { return c.pairOf(e).rows }) {
+			r.Pointers, r.changed = r.Pointers.Append(*pointer), true
+		}
+	}
+}
+
+// queueSave writes the rows that have changed, and the sums.
+func (c *change) queueSave(ctx context.Context, batch *pgx.Batch) error {
+	changed := make([]*summaries.Summary, 0, len(c.rows))
+	for _, r := range c.rows {
+		if !r.changed {
+			continue
+		}
+		changed = append(changed, r.Summary)
+		if start := r.Start(); start != r.counted {
+			c.sums.CountStart(r.counted, -1)
+			c.sums.CountStart(start, 1)
+		}
+	}
+	if err := summaries.QueueSave(ctx, c.tx, batch, changed); err != nil {
+		return err
+	}
+	summaries.QueueMembers(batch, slices.Collect(maps.Values(c.members)))
+	c.sums.Queue(batch)
+	return summaries.QueueHours(ctx, c.tx, batch, c.hours)
+}
+
+func (c *change) save(ctx context.Context, batch *pgx.Batch) error {
+	if err := c.queueSave(ctx, batch); err != nil {
+		return err
+	}
+	return c.tx.Send(ctx, batch)
+}
+
+// restamp marks a row as one whose events, or whose reading of them, no writer remembers yet.
+func (r *row) restamp() { r.Stamp, r.changed = rand.Int64(), true }
+
+// locate returns all the pointers of some rows.
+func (c *change) locate(ctx context.Context, rows []*row) ([]summaries.Located, error) {
+	located := store.Column(rows, func(r *row) summaries.Located { return summaries.Located{Ref: r.Own(), Pointers: r.Pointers} })
+	var spilled []int
+	for i, r := range rows {
+		if r.Spilled {
+			spilled = append(spilled, i)
+		}
+	}
+	if len(spilled) == 0 {
+		return located, nil
+	}
+	whole, err := summaries.Locate(ctx, c.tx, store.Column(spilled, func(i int) summaries.Ref { return located[i].Ref })...)
+	for n, i := range spilled {
+		located[i] = whole[n]
+	}
+	return located, err
+}

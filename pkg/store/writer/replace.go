@@ -1,0 +1,123 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
+)
+
+// Replacement swaps some blocks of one project for others.
+type Replacement struct {
+	Blocks []events.Info
+	// Kept and Removed are all their events, as events.Store.Load returns them.
+	Kept, Removed []*events.Event
+	// Erasure, if set, is the one that the removed events are counted for.
+	Erasure uuid.UUID
+}
+
+// Replaced is what came of a Replacement.
+type Replaced struct {
+	store.Removed
+	// Made are the ids of the new blocks.
+	Made []int64
+}
+
+// rereadDelay lets a removal take all that it will from a session or a run before that is read again.
+const rereadDelay = 10 * time.Second
+
+// Replace returns events.ErrMoved if a block is gone already. A summary that loses only some of its events gets the
+// right count and is marked stale: to read the rest here would keep a writer of new events waiting for its lock.
+func (w *Writer) Replace(ctx context.Context, r Replacement) (done Replaced, err error) {
+	made := events.Pack(r.Kept)
+	_, err = w.transact(ctx, func(c *change) (err error) {
+		done.Removed, err = c.replace(ctx, r, made)
+		return err
+	})
+	if err != nil {
+		return Replaced{}, err
+	}
+	done.Made = store.Column(made, func(b *events.Packed) int64 { return b.ID })
+	return done, nil
+}
+
+var errNoSummary = errors.New("a stored event has no summary; were rows deleted by hand?")
+
+func (c *change) replace(ctx context.Context, r Replacement, made []*events.Packed) (removed store.Removed, err error) {
+	for _, e := range r.Kept {
+		c.pairOf(e)
+	}
+	for _, e := range r.Removed {
+		c.pairOf(e).events--
+	}
+	if err := c.unlink(ctx, events.IDs(r.Blocks)); err != nil {
+		return removed, err
+	}
+	batch := &pgx.Batch{}
+	c.queueBlocks(batch, made)
+	if len(r.Removed) > 0 {
+		removed, err = c.subtract(ctx, r.Removed)
+		if err != nil {
+			return removed, err
+		}
+		outbox.QueueRemoval(batch, r.Removed)
+		store.QueueStaleKeys(batch, records(r.Removed))
+		store.QueueProgress(batch, r.Erasure, removed)
+	}
+	return removed, c.save(ctx, batch)
+}
+
+// unlink deletes blocks, and locks the rows of the pairs and takes the pointers to those blocks out of them.
+func (c *change) unlink(ctx context.Context, blocks []int64) error {
+	if err := c.events.Delete(ctx, c.tx, blocks); err != nil {
+		return err
+	}
+	if err := c.lock(ctx); err != nil {
+		return err
+	}
+	c.findRows()
+	if slices.ContainsFunc(c.pairs, func(p *pair) bool { return p.rows[0] == nil || p.rows[1] == nil }) {
+		return errNoSummary
+	}
+	if err := summaries.Unspill(ctx, c.tx, store.Column(c.rows, func(r *row) *summaries.Summary { return r.Summary })); err != nil {
+		return err
+	}
+	slices.Sort(blocks)
+	for _, r := range c.rows {
+		r.changed = true
+		r.Pointers = r.Pointers.Filter(func(p summaries.Pointer) bool {
+			_, gone := slices.BinarySearch(blocks, p.Block)
+			return !gone
+		})
+	}
+	return nil
+}
+
+func (c *change) subtract(ctx context.Context, gone []*events.Event) (store.Removed, error) {
+	removed := store.Removed{Events: int64(len(gone))}
+	var emptied []*row
+	for _, e := range gone {
+		c.sums.CountEvent(e, -1)
+		for _, r := range c.owners(e) {
+			r.EventCount--
+			r.Stale, r.RereadAt = true, c.now.Add(rereadDelay)
+			r.restamp()
+			if r.EventCount > 0 {
+				continue
+			}
+			emptied = append(emptied, r)
+			if r.Lists&summaries.Session != 0 {
+				removed.Sessions++
+			}
+		}
+	}
+	return removed, c.withdraw(ctx, emptied)
+}
