@@ -8,6 +8,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
@@ -97,7 +98,7 @@ func (s *Service) withoutDuplicates(outcomes []*outcome) (fresh []*outcome, repe
 func (s *Service) storedLast(outcomes []*outcome) []*outcome {
 	ctx, cancel := context.WithTimeout(context.Background(), quota.StoreTimeout)
 	defer cancel()
-	ids, _ := s.Store.FirstCopies(ctx, recordsOf(outcomes))
+	ids, _ := events.New(s.Store).FirstCopies(ctx, recordsOf(outcomes))
 	var unknown, stored []*outcome
 	for i, o := range outcomes {
 		o.storedAs = ids[i]

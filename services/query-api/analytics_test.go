@@ -19,8 +19,11 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/explain"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	stored "github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 )
 
 const (
@@ -79,25 +82,21 @@ func (l *ledger) deliver(events []event, received time.Time) {
 	}
 }
 
-func (l *ledger) remove(removal *store.Removal, covers func(event) bool) {
+func (l *ledger) remove(r *removal.Removal, covers func(event) bool) {
 	for done := false; !done; {
 		var err error
-		done, err = removal.Step(l.t.Context())
+		done, err = r.Step(l.t.Context())
 		require.NoError(l.t, err)
 	}
 	l.kept = slices.DeleteFunc(l.kept, func(e event) bool { return e.Tenant == storetest.Tenant && covers(e) })
 }
 
 func (l *ledger) erase(scope record.Scope, subject string, covers func(event) bool) {
-	l.remove(l.Erased(record.Erasure{ID: uuid.New(), Scope: scope, Tenant: storetest.Tenant, Subject: subject, Cutoff: time.Now()}), covers)
+	l.remove(removal.Erased(writer.New(l.Store), record.Erasure{ID: uuid.New(), Scope: scope, Tenant: storetest.Tenant, Subject: subject, Cutoff: time.Now()}), covers)
 }
 
 func (l *ledger) check() {
-	for current := false; !current; {
-		var err error
-		current, err = l.CatchUp(l.t.Context(), record.AllTenants)
-		require.NoError(l.t, err)
-	}
+	l.Tidy()
 	since := storetest.Noon.Add(time.Duration(l.random.Int64N(int64(randomSpan / 3)))).Truncate(time.Second).Add(-3 * time.Hour)
 	until := since.Add(time.Duration(l.random.Int64N(int64(randomSpan)))).Truncate(30 * time.Minute).Add(time.Hour)
 	own := slices.DeleteFunc(slices.Clone(l.kept), func(e event) bool { return e.Tenant != storetest.Tenant })
@@ -150,7 +149,7 @@ func TestAnswersEqualANaiveRecomputation(t *testing.T) {
 				l.check()
 			}
 
-			l.remove(l.Expired(storetest.Tenant, settings.DefaultProject, cutoff), func(e event) bool { return e.Received.Before(cutoff) })
+			l.remove(removal.Expired(writer.New(l.Store), stored.Project{Tenant: storetest.Tenant, ID: settings.DefaultProject}, cutoff), func(e event) bool { return e.Received.Before(cutoff) })
 			l.check()
 			l.erase(record.ScopeSession, "s1", func(e event) bool { return e.Session == "s1" })
 			l.erase(record.ScopeWorkflow, "t1", func(e event) bool { return e.Trace == "t1" })
@@ -160,8 +159,8 @@ func TestAnswersEqualANaiveRecomputation(t *testing.T) {
 
 			var left int
 			require.NoError(t, l.Connect().QueryRow(t.Context(), `SELECT count(*) FROM (
-				SELECT tenant FROM workflow_hours UNION ALL SELECT tenant FROM workflow_measures
-				UNION ALL SELECT tenant FROM workflow_tags UNION ALL SELECT tenant FROM rollups) t WHERE tenant = $1`, storetest.Tenant).Scan(&left))
+				SELECT tenant FROM blocks UNION ALL SELECT tenant FROM summaries
+				UNION ALL SELECT tenant FROM rollup_changes UNION ALL SELECT tenant FROM rollups) t WHERE tenant = $1`, storetest.Tenant).Scan(&left))
 			require.Zero(t, left)
 		})
 	}

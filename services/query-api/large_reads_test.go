@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
 
 func TestEveryReadThatGrowsWithTheDataIsUnderTheBudget(t *testing.T) {
@@ -30,14 +29,11 @@ func TestEveryReadThatGrowsWithTheDataIsUnderTheBudget(t *testing.T) {
 			assert.Contains(t, decoded[object](t, r.get(path), http.StatusBadRequest)["message"], "MAX_READ_BYTES", path)
 		}
 	}
-	requireTooLarge("/workflows/t", "/workflows/t/graph", "/workflows/t/explain", "/workflows/t/lanes", "/sessions/s0", "/sessions/s0/tree")
+	requireTooLarge("/workflows/t", "/workflows/t/graph", "/workflows/t/explain", "/workflows/t/lanes", "/sessions/s0/tree")
 	requireTooLarge("/workflows/t/steps")
-	for current := false; !current; {
-		var err error
-		current, err = r.CatchUp(t.Context(), storetest.Tenant)
-		require.NoError(t, err)
-	}
+	r.Tidy()
 	requireTooLarge("/analytics/policy-blocked", "/analytics/usage")
+	assert.Equal(t, http.StatusOK, r.get("/sessions/s0").status)
 	assert.Len(t, fetch[page](r, "/sessions?limit=500").Sessions, 500)
 }
 

@@ -227,3 +227,16 @@ func TestAFailureMidwayBreaksTheReply(t *testing.T) {
 		assert.ErrorIs(t, err, io.ErrUnexpectedEOF, reply.Request.URL)
 	}
 }
+
+func TestWithoutTheObjectStoreOnlyReadsOfEventsAre503(t *testing.T) {
+	r := newReads(t)
+	r.Add(event{ID: "e"})
+	_, err := r.Connect().Exec(t.Context(), `UPDATE blocks SET data = NULL`) // as if moved to a bucket that this pod lacks
+	require.NoError(t, err)
+	for _, route := range append([]string{"/search", "/export", "/stored-events/e", "/workflows/t/explain"}, streamedRoutes...) {
+		assert.Contains(t, decoded[object](t, r.get(route), http.StatusServiceUnavailable)["message"], "object store", route)
+	}
+	for _, route := range []string{"/sessions", "/sessions/s", "/workflows", "/metrics"} {
+		assert.Equal(t, http.StatusOK, r.get(route).status, route)
+	}
+}

@@ -40,6 +40,8 @@ type Options struct {
 	Live     *live.Hub
 	Log      *slog.Logger
 	Metrics  prometheus.Registerer
+	// Replica, if set, answers the reads of events, summaries and reports in place of Store.
+	Replica *store.Store
 	// Prices are the built-in ones unless set.
 	Prices *usage.Prices
 	// WriteTimeout is how long a client may leave a reply unread. It is 30 s unless set.
@@ -58,7 +60,7 @@ func New(o Options) *Service { return &Service{Options: o, draining: make(chan s
 // Register adds the routes.
 func (s *Service) Register(r *httpapi.Router) {
 	server := api.New(api.Parts{
-		Config: s.Config, Store: s.Store, Redis: s.Redis, Keys: s.Keys, Guards: s.Guards, EventLog: s.EventLog, Log: s.Log,
+		Config: s.Config, Store: s.Store, Replica: s.Replica, Redis: s.Redis, Keys: s.Keys, Guards: s.Guards, EventLog: s.EventLog, Log: s.Log,
 		Prices: cmp.Or(s.Prices, usage.BuiltInPrices()), WriteTimeout: s.WriteTimeout,
 	})
 	runs.Register(r, server)

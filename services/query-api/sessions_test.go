@@ -17,6 +17,8 @@ import (
 
 var noon = storetest.Noon
 
+const interruptedSpan = `{"kind":"agent","error":"GraphInterrupt","span":{"status":{"code":2},"attributes":{"error.type":"GraphInterrupt"}}}`
+
 func TestStatusFollowsTasksAndSilence(t *testing.T) {
 	r := newReads(t)
 	add := func(id string, silence time.Duration, types ...aep.Type) {
@@ -32,8 +34,11 @@ func TestStatusFollowsTasksAndSilence(t *testing.T) {
 	add("recovered", time.Hour, aep.TaskCreated, aep.TaskFailed, aep.TaskCreated, aep.TaskCompleted)
 	add("broken", time.Hour, aep.TaskCompleted, aep.TaskFailed)
 
+	r.Add(event{Session: "asking", Trace: "asking", Type: aep.TaskCompleted, Schema: "aep.span/1", Payload: interruptedSpan})
+	r.SettleBy(time.Now())
+
 	for status, ids := range map[string][]string{
-		"running": {"no tasks", "nearly silent", "woken"}, "stalled": {"silent"}, "completed": {"recovered"}, "failed": {"broken"},
+		"running": {"no tasks", "nearly silent", "woken"}, "stalled": {"silent"}, "completed": {"recovered"}, "failed": {"broken"}, "waiting": {"asking"},
 	} {
 		for _, route := range []string{"/sessions", "/workflows"} {
 			assert.ElementsMatch(t, ids, r.all(route+"?limit=2&status="+status), route, status)
@@ -94,7 +99,7 @@ func TestBadParametersAreNamed(t *testing.T) {
 		"/sessions?limit=0":                                "limit",
 		"/sessions?limit=1001":                             "limit",
 		"/sessions?limit=99999999999999999999":             "limit",
-		"/sessions?status=done":                            "status must be one of running, stalled, completed, failed.",
+		"/sessions?status=done":                            "status must be one of running, stalled, waiting, completed, failed.",
 		"/sessions?source=%00":                             "source",
 		"/sessions?tenant=%00":                             "tenant",
 		"/sessions?tenant=%FF":                             "tenant",
@@ -129,4 +134,23 @@ func TestAnIDOfSeveralTenantsNeedsOneChosen(t *testing.T) {
 	}
 	assert.Equal(t, "zeta", fetch[object](r, "/sessions/only/events")["tenant_id"])
 	assert.JSONEq(t, `{"session_id":"none","events":[],"next_cursor":null,"tenant_id":null,"total":0}`, r.get("/sessions/none/events").body)
+}
+
+func TestAListRowSaysWhatItsWorkflowDoes(t *testing.T) {
+	r := newReads(t)
+	r.Add(
+		event{ID: "task", Type: aep.TaskCreated, Payload: `{"task":"Book a room","user_id":"ann"}`},
+		event{ID: "sub", Session: "sub", Parent: "s", Type: aep.ToolResult, Payload: `{"error":"No rooms","model":"gpt-4o","usage":{"input_tokens":7}}`},
+		event{Type: aep.TaskFailed, Cause: "task", Time: noon.Add(time.Second), Payload: `{"error":"No rooms"}`},
+	)
+	row := fetch[struct {
+		Workflows []object `json:"workflows"`
+	}](r, "/workflows").Workflows[0]
+	assert.Subset(t, row, object{"status": "failed", "failure": "No rooms", "user_id": "ann", "session_count": 2.0, "duration_ms": 1000.0})
+	header := fetch[object](r, "/workflows/t")
+	delete(header, "tree")
+	delete(header, "next_cursor")
+	assert.Equal(t, header, row)
+	hours := fetch[object](r, "/activity?since=2026-06-05&until=2026-06-06")["hours"].([]any)
+	assert.Equal(t, row["error_count"], hours[0].(object)["failures"])
 }

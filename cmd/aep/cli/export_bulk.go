@@ -14,7 +14,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
 // bulkExport is the flags of `aep export bulk`.
@@ -84,7 +83,7 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 	}
 	var source eventSource = serverSource{a}
 	if url := os.Getenv("DATABASE_URL"); url != "" && a.server == "" {
-		db, err := store.Open(url)
+		db, err := openDatabase(url)
 		if err != nil {
 			return err
 		}

@@ -6,12 +6,16 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 )
 
 // eventSource is where a bulk export reads.
@@ -23,8 +27,25 @@ type eventSource interface {
 
 type databaseSource struct{ store *store.Store }
 
+// openDatabase also opens the bucket that older events may have been moved to.
+func openDatabase(url string) (*store.Store, error) {
+	blocks, err := config.LoadBlocks(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(url)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.UseObjects(blocks); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
 func (d databaseSource) tenants(ctx context.Context, _ bool) (names []string, err error) {
-	totals, err := d.store.Tenants(ctx, record.AllTenants)
+	totals, err := reports.New(d.store).Tenants(ctx, record.AllTenants)
 	if err != nil {
 		return nil, withAdvice(err, "Check DATABASE_URL, or unset it to read through the server.")
 	}
@@ -36,7 +57,7 @@ func (d databaseSource) tenants(ctx context.Context, _ bool) (names []string, er
 
 func (d databaseSource) each(ctx context.Context, tenant string, w aep.Window, visit func([]byte) error) error {
 	window := store.Window{Since: cmp.Or(w.Since, store.AllTime.Since), Until: cmp.Or(w.Until, store.AllTime.Until)}
-	return d.store.EachTenantEvent(ctx, tenant, window, visit)
+	return events.New(d.store).OfTenant(ctx, tenant, window, visit)
 }
 
 type serverSource struct{ app *app }

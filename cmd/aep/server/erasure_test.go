@@ -96,16 +96,18 @@ func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
 			})
 			require.Subset(t, p.servedBy(key, word), []string{"/analytics/policy-blocked", "/workloads", "/workflows?tool"})
 			// A binary column that seems to lack the word may have it in a form that the search cannot read.
-			numbersAndSecrets := []string{"api_keys.hash", "rollups.counts", "webhooks.sealed_secret"}
+			numbersAndSecrets := []string{
+				"api_keys.hash", "blocks.hashes", "blocks.terms", "rollups.counts", "summaries.pointers", "webhooks.sealed_secret",
+			}
 			for _, column := range storetest.Find(t, db, word) {
 				if column.Binary && !slices.Contains(numbersAndSecrets, column.Name) {
 					require.True(t, column.HasText, "teach storetest.Find to read %s", column.Name)
 				}
 			}
-			// The digester in the background must not be what the erasure relies on.
+			// Upkeep in the background must not be what the erasure relies on.
 			r.exec(`
-				CREATE FUNCTION postpone() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.due_at = now() + ''1 day''; RETURN NEW; END';
-				CREATE TRIGGER postponed BEFORE INSERT OR UPDATE ON stale_digests FOR EACH ROW EXECUTE FUNCTION postpone()`)
+				CREATE FUNCTION postpone() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.reread_at = NEW.reread_at + ''1 day''; RETURN NEW; END';
+				CREATE TRIGGER postponed BEFORE INSERT OR UPDATE ON summaries FOR EACH ROW EXECUTE FUNCTION postpone()`)
 
 			p.awaitErased(p.erase(subject))
 			assert.Empty(t, storetest.Holding(t, db, word))
@@ -121,7 +123,7 @@ func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
 func TestAnErasedDeadLetterIsListedWithoutItsText(t *testing.T) {
 	r := newRig(t)
 	p := r.start(all)
-	r.exec(`ALTER TABLE sessions ADD CONSTRAINT picky CHECK (id NOT IN ('zebra', 'yak'))`)
+	r.exec(`ALTER TABLE summaries ADD CONSTRAINT picky CHECK (session_id NOT IN ('zebra', 'yak'))`)
 	p.deliver(p.newKey(""), event("zebra", "zebra", ""), event("yak", "yak", ""))
 	list := func() string { return p.get("/admin/dead-letters", "admin-token").text }
 	eventually(t, "both are dead letters", func() bool { return strings.Contains(list(), "zebra") && strings.Contains(list(), "yak") })

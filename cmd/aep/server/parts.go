@@ -18,8 +18,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
-// migrateTimeout lets parts that were started with the command come up.
-const migrateTimeout = 5 * time.Minute
+// reachTimeout lets parts that were started with the command come up. The migration itself may take any time.
+const reachTimeout = 5 * time.Minute
 
 // Migrate brings the schema up to date and, if brokers are set, creates and
 // checks the topics. Every role does the same as it starts.
@@ -27,15 +27,16 @@ func Migrate(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	if err := required("DATABASE_URL", cfg.DatabaseURL != ""); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, migrateTimeout, fmt.Errorf("gave up after %s; the log has the cause", migrateTimeout))
-	defer cancel()
 	st, err := store.Open(cfg.DatabaseURL)
 	if err != nil {
 		return err
 	}
 	defer st.Close()
-	if err := prepareStore(ctx, st, log); err != nil {
+	if err := withinReachTimeout(ctx, func(ctx context.Context) error { return prepare(ctx, log, "reach the database", st.Ping, nil) }); err != nil {
 		return err
+	}
+	if err := st.Migrate(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
 	}
 	log.Info("the schema is up to date")
 	if err := reseal(ctx, cfg, st, log); err != nil {
@@ -49,11 +50,17 @@ func Migrate(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer eventLog.Close()
-	if err := prepareLog(ctx, eventLog, log); err != nil {
+	if err := withinReachTimeout(ctx, func(ctx context.Context) error { return prepareLog(ctx, eventLog, log) }); err != nil {
 		return err
 	}
 	log.Info("the topics are ready", "topic", cfg.Kafka.Topic)
 	return nil
+}
+
+func withinReachTimeout(ctx context.Context, reach func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, reachTimeout, fmt.Errorf("gave up after %s; the log has the cause", reachTimeout))
+	defer cancel()
+	return reach(ctx)
 }
 
 func (p *process) openParts() (err error) {
@@ -66,8 +73,7 @@ func (p *process) openParts() (err error) {
 	); err != nil {
 		return err
 	}
-	p.store, err = store.Open(p.cfg.DatabaseURL)
-	if err != nil {
+	if err := p.openStore(); err != nil {
 		return err
 	}
 	p.redis, err = redis.Open(p.cfg.Redis, p.log)
@@ -94,12 +100,32 @@ func (p *process) openParts() (err error) {
 	return nil
 }
 
+func (p *process) openStore() (err error) {
+	p.store, err = store.Open(p.cfg.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	if p.role.has(Query) && p.cfg.DatabaseReadURL != "" {
+		p.replica, err = store.Open(p.cfg.DatabaseReadURL)
+		if err != nil {
+			return fmt.Errorf("DATABASE_READ_URL is not valid; like it, %w", err)
+		}
+		if err := p.replica.UseObjects(p.cfg.Blocks); err != nil {
+			return err
+		}
+	}
+	return p.store.UseObjects(p.cfg.Blocks)
+}
+
 func (p *process) close() {
 	if p.eventLog != nil {
 		p.eventLog.Close()
 	}
 	if p.redis != nil {
 		_ = p.redis.Close()
+	}
+	if p.replica != nil {
+		p.replica.Close()
 	}
 	if p.store != nil {
 		p.store.Close()
@@ -124,7 +150,7 @@ func prepareLog(ctx context.Context, eventLog *eventlog.Log, log *slog.Logger) e
 func prepare(ctx context.Context, log *slog.Logger, doing string, step func(context.Context) error, fatal error) error {
 	_, err := retry.Forever(ctx, log, doing, func() (any, error) {
 		err := step(ctx)
-		if errors.Is(err, fatal) {
+		if err != nil && errors.Is(err, fatal) {
 			err = retry.Stop(err)
 		}
 		return nil, err

@@ -16,7 +16,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
@@ -38,8 +37,7 @@ func Prune(ctx context.Context, cfg config.Config, log *slog.Logger, o PruneOpti
 	if err != nil {
 		return err
 	}
-	p.store, err = store.Open(cfg.DatabaseURL)
-	if err != nil {
+	if err := p.openStore(); err != nil {
 		return err
 	}
 	p.redis, err = redis.Open(cfg.Redis, log)

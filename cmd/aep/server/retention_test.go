@@ -5,17 +5,45 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 )
 
-// age makes every stored event arrive earlier.
-func (r *rig) age(interval string) {
-	r.exec(`UPDATE events SET received_at = received_at - interval '` + interval + `'`)
+// storeAndAge runs a consumer until so many events are stored, and then makes every one arrive earlier.
+// No other consumer may be running, since it could rewrite the blocks meanwhile.
+func (r *rig) storeAndAge(events int, age time.Duration) {
+	consumer := r.start(Consumer)
+	r.awaitStored(events)
+	require.NoError(r.t, consumer.stop())
+
+	var id int64
+	var data []byte
+	updates := &pgx.Batch{}
+	rows, _ := r.db.Query(r.t.Context(), `SELECT id, data FROM blocks`)
+	_, err := pgx.ForEachRow(rows, []any{&id, &data}, func() error {
+		return block.Decode(data, func(stored []block.Event) error {
+			encoder := block.NewEncoder()
+			defer encoder.Close()
+			for _, e := range stored {
+				e.Received = e.Received.Add(-age)
+				encoder.Add(&e)
+			}
+			updates.Queue(`UPDATE blocks SET data = $2, first_received = first_received - $3::interval, last_received = last_received - $3::interval WHERE id = $1`,
+				id, encoder.Finish(), age)
+			return nil
+		})
+	})
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.db.SendBatch(r.t.Context(), updates).Close())
 }
+
+const day = 24 * time.Hour
 
 // prune runs the command with the pod's parts, and returns what it prints.
 func (p *pod) prune(o PruneOptions) string {
@@ -26,7 +54,7 @@ func (p *pod) prune(o PruneOptions) string {
 
 func TestPruneTakesOnlyWhatIsPastItsOwnProjectsRetention(t *testing.T) {
 	r := newRig(t, "KAFKA_PARTITIONS=3")
-	p := r.start(all)
+	p := r.start(Ingest | Query)
 	brief, path := p.newProject(`,"retentionDays":1,"eventQuota":40`)
 	lasting, _ := p.newProject(`,"retentionDays":2`)
 	forever, _ := p.newProject(`,"retentionDays":0`)
@@ -34,11 +62,10 @@ func TestPruneTakesOnlyWhatIsPastItsOwnProjectsRetention(t *testing.T) {
 	for i, key := range []string{lasting, forever, p.newKey("")} {
 		p.deliver(key, events(100+i, 101+i)...)
 	}
-	r.awaitStored(33)
-	r.age("2 minutes")
+	r.storeAndAge(33, 2*time.Minute)
 	p.deliver(brief, events(30, 40)...)
-	r.awaitStored(43)
-	r.age("23 hours 59 minutes")
+	r.storeAndAge(43, day-time.Minute)
+	r.start(Consumer)
 	require.Equal(t, 429, p.send(brief, "more").status)
 
 	require.Contains(t, p.prune(PruneOptions{PruneOptions: retention.PruneOptions{DryRun: true}}), "would be deleted: 30.")
@@ -64,32 +91,31 @@ func TestPruneTakesOnlyWhatIsPastItsOwnProjectsRetention(t *testing.T) {
 
 func TestDedupeEntriesThatAPruneCouldNotDeleteAreDeletedLater(t *testing.T) {
 	r := newRig(t)
-	front, consumer := r.start(Ingest), r.start(Consumer|Query)
-	key, _ := consumer.newProject(`,"retentionDays":1`)
+	front, back := r.start(Ingest), r.start(Query)
+	key, _ := back.newProject(`,"retentionDays":1`)
 	front.deliver(key, events(0, 5)...)
-	r.awaitStored(5)
-	r.age("2 days")
+	r.storeAndAge(5, 2*day)
 
-	consumer.redis.freeze()
-	require.Contains(t, consumer.prune(PruneOptions{}), "Events deleted: 5.")
+	back.redis.freeze()
+	require.Contains(t, back.prune(PruneOptions{}), "Events deleted: 5.")
 	require.Equal(t, 1, r.count(`SELECT count(*) FROM stale_marks`))
-	consumer.redis.restore()
+	back.redis.restore()
 	eventually(t, "the dedupe entries are deleted", func() bool { return r.count(`SELECT count(*) FROM stale_marks`) == 0 })
 	require.Equal(t, []int{202}, front.statuses(key, events(0, 1)...))
 }
 
 func TestPruneLeavesTheSpaceReusable(t *testing.T) {
 	r := newRig(t)
-	p := r.start(all)
+	p := r.start(Ingest | Query)
 	key, _ := p.newProject(`,"retentionDays":1`)
 	p.deliver(key, events(0, 3000)...)
-	r.awaitStored(3000)
-	r.age("2 days")
+	r.storeAndAge(3000, 2*day)
 	p.prune(PruneOptions{})
-	size := r.count(`SELECT pg_relation_size('events')`)
+	size := r.count(`SELECT pg_relation_size(oid) + pg_relation_size(reltoastrelid) FROM pg_class WHERE relname = 'blocks'`)
 	p.deliver(key, events(0, 3000)...)
+	r.start(Consumer)
 	r.awaitStored(3000)
-	require.Equal(t, size, r.count(`SELECT pg_relation_size('events')`))
+	require.Equal(t, size, r.count(`SELECT pg_relation_size(oid) + pg_relation_size(reltoastrelid) FROM pg_class WHERE relname = 'blocks'`))
 }
 
 // erase returns the path of an erasure that need not have finished.
@@ -129,7 +155,7 @@ func TestErasureHoldsAgainstReplaysAndARestore(t *testing.T) {
 	r := newRig(t, "KAFKA_PARTITIONS=3")
 	p := r.start(all)
 	key := p.newKey("")
-	r.exec(`ALTER TABLE sessions ADD CONSTRAINT picky CHECK (id <> 'refused')`)
+	r.exec(`ALTER TABLE summaries ADD CONSTRAINT picky CHECK (session_id <> 'refused')`)
 	p.deliver(key, append(events(0, 40), event("dead", "refused", ""))...)
 	r.awaitStored(40)
 	caughtUp := func() {
@@ -138,12 +164,8 @@ func TestErasureHoldsAgainstReplaysAndARestore(t *testing.T) {
 		})
 	}
 	caughtUp()
-	var backUp, restore string
-	for table := range strings.FieldsSeq("positions events sessions workflow_sessions workflows hourly_counts totals batch_numbers erasures") {
-		backUp += fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE %[1]s;", table)
-		restore += fmt.Sprintf("DELETE FROM %[1]s; INSERT INTO %[1]s TABLE old_%[1]s;", table)
-	}
-	r.exec(backUp + `ALTER TABLE sessions DROP CONSTRAINT picky`)
+	restore := r.backUp()
+	r.exec(`ALTER TABLE summaries DROP CONSTRAINT picky`)
 	p.deliver(key, events(40, 50)...)
 
 	p.awaitErased(p.erase(`"wholeTenant":true`))
@@ -151,7 +173,7 @@ func TestErasureHoldsAgainstReplaysAndARestore(t *testing.T) {
 	requireOnlyTheNew := func() {
 		caughtUp()
 		r.awaitStored(2)
-		require.Equal(t, 2, r.count(`SELECT count(*) FROM readable_events WHERE json_text LIKE '%anew%'`))
+		require.Equal(t, 2, strings.Count(p.get("/export", key).text, "anew"))
 	}
 	requireOnlyTheNew()
 

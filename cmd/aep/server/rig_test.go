@@ -128,11 +128,26 @@ func (r *rig) count(query string) (n int) {
 	return n
 }
 
+func (r *rig) stored() int { return r.count(`SELECT coalesce(sum(event_count), 0) FROM blocks`) }
+
+// backUp copies what storing events changes, and returns the SQL that puts it back.
+func (r *rig) backUp() (restore string) {
+	const tables = "positions, blocks, summaries, older_pointers, long_hours, members, rollup_changes, rollups, hourly_counts, totals, batch_numbers, erasures"
+	backUp := "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
+	for table := range strings.SplitSeq(tables, ", ") {
+		backUp += fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE %[1]s;", table)
+		restore += fmt.Sprintf("DELETE FROM %[1]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE old_%[1]s;", table)
+	}
+	r.exec(backUp)
+	// Work in the background takes these in other orders, so the locks are tried for until all are free.
+	return `DO $$ BEGIN LOOP BEGIN LOCK ` + tables + ` NOWAIT; EXIT; EXCEPTION WHEN lock_not_available THEN PERFORM pg_sleep(0.01); END; END LOOP; END $$;` + restore
+}
+
 // awaitStored also checks that the summaries agree with the events.
 func (r *rig) awaitStored(events int) {
 	r.t.Helper()
-	eventually(r.t, fmt.Sprint(events, " events are stored"), func() bool { return r.count(`SELECT count(*) FROM events`) == events })
-	require.Equal(r.t, events, r.count(`SELECT coalesce(sum(event_count), 0) FROM sessions`))
+	eventually(r.t, fmt.Sprint(events, " events are stored"), func() bool { return r.stored() == events })
+	require.Equal(r.t, events, r.count(`SELECT coalesce(sum(event_count), 0) FROM summaries WHERE session_key IS NOT NULL`))
 	require.Equal(r.t, events, r.count(`SELECT coalesce(sum(n), 0) FROM totals WHERE project <> ''`))
 }
 

@@ -74,7 +74,9 @@ type process struct {
 	cfg  config.Config
 	log  *slog.Logger
 
-	store    *store.Store
+	// replica is nil unless the role serves reads and the settings name one.
+	store, replica *store.Store
+
 	redis    *redis.Conn
 	eventLog *eventlog.Log
 	secrets  *secrets.Box

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -19,6 +20,7 @@ import (
 func (p *process) addServices() error {
 	ready := httpapi.Checks{"schema": p.checkSchema}
 
+	health := httpapi.Checks{"db": p.store.Ping, "kafka": p.eventLog.Check, "redis": p.checkRedis}
 	eraser := retention.NewEraser(p.remover(), p.eventLog)
 	otlpMetrics := ingestapi.NewMetricsSink(p.guards)
 
@@ -42,7 +44,7 @@ func (p *process) addServices() error {
 			Webhooks: p.cfg.Webhooks, Secrets: p.secrets,
 		})
 		p.needBoth = append(p.needBoth, service.Run)
-		p.needStore = append(p.needStore, service.Digest, service.Deliver)
+		p.needStore = append(p.needStore, service.Maintain, service.Deliver)
 		ready["topic"] = p.eventLog.Prepared
 	}
 
@@ -52,13 +54,16 @@ func (p *process) addServices() error {
 			return err
 		}
 		service := queryapi.New(queryapi.Options{
-			Config: p.cfg, Store: p.store, Redis: p.redis, Keys: p.keys, Guards: p.guards, EventLog: p.eventLog,
+			Config: p.cfg, Store: p.store, Replica: p.replica, Redis: p.redis, Keys: p.keys, Guards: p.guards, EventLog: p.eventLog,
 			Live: live.NewHub(p.redis, p.store, p.cfg.MaxStreams, p.cfg.MaxStreamsPerTenant),
 			Log:  p.log, Metrics: p.metrics, Prices: prices, Eraser: eraser,
 		})
 		service.Register(p.router)
 		p.onDrain = append(p.onDrain, service.EndStreams)
-		ready["db"] = p.store.Ping
+		ready["db"] = cmp.Or(p.replica, p.store).Ping
+		if p.replica != nil {
+			health["replica"] = p.replica.Ping
+		}
 	}
 
 	// An Ingress cannot tell this POST from query-api's GET of the same path, so either role may get it.
@@ -76,7 +81,7 @@ func (p *process) addServices() error {
 	})
 	httpapi.Probes{
 		Service:      p.role.String(),
-		Health:       httpapi.Checks{"db": p.store.Ping, "kafka": p.eventLog.Check, "redis": p.checkRedis},
+		Health:       health,
 		Ready:        ready,
 		Metrics:      p.metrics,
 		MetricsGuard: p.guards.Metrics,

@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -41,13 +40,7 @@ func TestPostgresThatWentBackCatchesUpUnaided(t *testing.T) {
 	key := p.newKey("")
 	p.deliver(key, events(0, 50)...)
 	r.awaitStored(50)
-	tables := strings.Fields("positions events sessions workflow_sessions workflows hourly_counts totals batch_numbers")
-	var backUp, restore string
-	for _, table := range tables {
-		backUp += fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE %[1]s;", table)
-		restore += fmt.Sprintf("DELETE FROM %[1]s; INSERT INTO %[1]s TABLE old_%[1]s;", table)
-	}
-	r.exec(backUp)
+	restore := r.backUp()
 	watcher := p.stream(key)
 	p.deliver(key, events(50, 100)...)
 	r.awaitStored(100)
@@ -91,7 +84,7 @@ func TestConsumersComeAndGoAndFreeze(t *testing.T) {
 	// The second consumer stops in the middle of a transaction, holding its locks.
 	lock, err := r.db.Begin(t.Context())
 	require.NoError(t, err)
-	_, err = lock.Exec(t.Context(), `LOCK events`)
+	_, err = lock.Exec(t.Context(), `LOCK blocks`)
 	require.NoError(t, err)
 	flow()
 	eventually(t, "a writer waits", func() bool {
@@ -150,7 +143,7 @@ func TestBadRecordsBecomeDeadLettersAndCanBeReplayed(t *testing.T) {
 	r := newRig(t)
 	front := r.start(Ingest | Query)
 	key := front.newKey("")
-	r.exec(`ALTER TABLE sessions ADD CONSTRAINT picky CHECK (id <> 'refused')`)
+	r.exec(`ALTER TABLE summaries ADD CONSTRAINT picky CHECK (session_id <> 'refused')`)
 	front.deliver(key, append(events(0, 250), event("odd", "refused", ""))...)
 	withNUL := record.Record{Header: aep.Header{ID: "nul", SessionID: "a\x00", Type: aep.ToolCalled, Time: time.Now()}, Tenant: "acme", JSON: []byte("{}")}
 	require.NoError(t, r.kafkaClient().ProduceSync(t.Context(), kgo.StringRecord("garbage"), kgo.SliceRecord(withNUL.Append(nil))).FirstErr())
@@ -164,7 +157,7 @@ func TestBadRecordsBecomeDeadLettersAndCanBeReplayed(t *testing.T) {
 	require.Contains(t, listed.text, `"event_id":"odd"`)
 	require.Contains(t, listed.text, "picky")
 
-	r.exec(`ALTER TABLE sessions DROP CONSTRAINT picky`)
+	r.exec(`ALTER TABLE summaries DROP CONSTRAINT picky`)
 	require.JSONEq(t, `{"replayed":3}`, front.post("/admin/dead-letters/replay", "admin-token", "").text)
 	r.awaitStored(500)
 	eventually(t, "the other two are back", func() bool { return consumer.metric("aep_consumer_dead_letters_total") == 5 })

@@ -15,7 +15,7 @@ func TestBatchThatWasStoredAndNeverPublishedIsAGap(t *testing.T) {
 	watcher := front.stream(key)
 	front.deliver(key, event("first", "s", ""))
 	require.Empty(t, watcher.await(`"id":"first"`))
-	require.Equal(t, 1, r.count(`SELECT count(*) FROM events`), "the frame follows the insert")
+	require.Equal(t, 1, r.stored(), "the frame follows the insert")
 
 	consumer.redis.cut()
 	front.deliver(key, event("unheard", "s", ""))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
@@ -116,7 +117,7 @@ func (a *account) readStore(p *settings.Project) (positions record.Positions, st
 	defer cancel()
 	positions, err = a.store.Positions(ctx)
 	if err == nil {
-		stored, err = a.store.ProjectEvents(ctx, p.ID, p.Senders())
+		stored, err = reports.New(a.store).ProjectEvents(ctx, p.ID, p.Senders())
 	}
 	if err != nil {
 		a.storeFailed = time.Now()

@@ -10,6 +10,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -44,7 +45,7 @@ func (s routes) listDeadLetters(c *gin.Context) error {
 			records = append(records, l.Record)
 		}
 	}
-	erased, err := s.Store.FindErased(ctx, records)
+	erased, err := store.FindErased(ctx, s.Store, records)
 	if err != nil {
 		return api.StoreFailure(err)
 	}

@@ -121,8 +121,14 @@ func (s routes) getErasure(c *gin.Context) error {
 	return httpapi.JSON(c, http.StatusOK, erasureReply(erasure))
 }
 
+// findErasure asks where reads do, so that an erasure is not done while its events are still served.
 func (s routes) findErasure(c *gin.Context, id uuid.UUID) (store.Erasure, error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	return s.Store.Erasure(ctx, id)
+	erasure, err := s.Reads.Erasure(ctx, id)
+	if s.Replica != nil && errors.Is(err, store.ErrNotFound) {
+		erasure, err = s.Store.Erasure(ctx, id)
+		erasure.FinishedAt = nil
+	}
+	return erasure, err
 }

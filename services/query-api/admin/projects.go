@@ -137,7 +137,7 @@ func (s routes) withUsage(c *gin.Context, projects ...settings.Project) ([]proje
 		if p.EventQuota != nil {
 			return s.quotas.Usage(p), nil
 		}
-		return s.Store.ProjectEvents(ctx, p.ID, p.Senders())
+		return s.Reports.ProjectEvents(ctx, p.ID, p.Senders())
 	}
 	replies := make([]projectJSON, len(projects))
 	for i := range projects {

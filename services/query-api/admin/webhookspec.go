@@ -9,7 +9,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
 )
@@ -22,7 +22,7 @@ type webhookRequest struct {
 }
 
 var webhookTypes = func() []string {
-	names := []string{store.EveryEvent, store.SessionFailed, store.SessionStalled}
+	names := []string{outbox.EveryEvent, outbox.SessionFailed, outbox.SessionStalled}
 	for _, t := range aep.Types {
 		names = append(names, string(t))
 	}
@@ -77,7 +77,7 @@ func (r webhookRequest) webhook(guard webhook.Guard) (settings.Webhook, error) {
 	case r.EventTypes.isNull(): // an empty Go slice must not ask for every event
 		return settings.Webhook{}, webhookRules.broken("event_types")
 	case given.EventTypes == nil:
-		given.EventTypes = []string{store.EveryEvent}
+		given.EventTypes = []string{outbox.EveryEvent}
 	}
 	return settings.Webhook{TargetURL: *given.TargetURL, EventTypes: given.EventTypes, Enabled: given.Enabled == nil || *given.Enabled}, nil
 }

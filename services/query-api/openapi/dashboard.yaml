@@ -106,7 +106,7 @@ paths:
     get:
       operationId: getActivity
       tags: [Activity]
-      summary: Count events by hour and type
+      summary: Count events and failures by the hour
       description: Each UTC hour that overlaps the window is counted whole. The window is the last 24 hours unless given, and at most 366 days.
       parameters:
         - $ref: "#/components/parameters/since"
@@ -126,10 +126,11 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [hour, counts]
+                      required: [hour, counts, failures]
                       properties:
                         hour: { $ref: "#/components/schemas/ServerTime" }
                         counts: { type: object, additionalProperties: { type: integer, minimum: 1 } }
+                        failures: { type: integer, minimum: 0, description: Those that began in the hour. An error that travels up through its parents counts once. }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }

@@ -260,6 +260,6 @@ components:
             session_id: { type: string, description: The stored session that has its events. }
         usage: { $ref: "#/components/schemas/Usage" }
         orphan: { type: boolean, description: It has a parent that has not been received or is outside this workflow. }
-        orphan_spans: { type: integer, description: Spans of the session whose parent has not been received. }
+        orphan_spans: { type: integer, description: "Spans of the session whose parent has not been received. Not counted in a workflow of over 100,000 events that has neither agents nor usage." }
         cycle: { type: boolean, description: The session is its own ancestor. }
         children: { type: array, items: { $ref: "#/components/schemas/Node" } }

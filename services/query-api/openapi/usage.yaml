@@ -42,7 +42,7 @@ paths:
       operationId: getCall
       tags: [Workflows]
       summary: Get one event's tokens, cost, messages and traceback
-      description: A span's messages take in those of its last 500 log records.
+      description: A step's messages take in those of its end, of a second report of it, and of its last 500 log records.
       parameters:
         - $ref: "#/components/parameters/traceId"
         - name: eventId
@@ -188,7 +188,7 @@ components:
   schemas:
     UpToDate:
       type: boolean
-      description: False if recent changes to some workflows are not in the reply yet.
+      description: False while some runs are still to be read again, as after an upgrade or a deletion.
     ModelUsage:
       type: object
       required: [model, calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]

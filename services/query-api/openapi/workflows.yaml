@@ -38,7 +38,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [workflows, next_cursor]
+                required: [workflows, next_cursor, up_to_date]
                 properties:
                   workflows: { type: array, items: { $ref: "#/components/schemas/Workflow" } }
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
@@ -57,7 +57,7 @@ paths:
 
         More than 10,000 sessions come in pages, by id, each with the agents of its sessions. A node whose parent is on
         another page is a root that is not marked `orphan`; its `parent_session_id` says where it belongs. A cycle is
-        marked only if it lies within one page. Only the first page has `agent_count`, `conversation_id` and `usage`.
+        marked only if it lies within one page. Only the first page has `name` and the fields that follow it.
       parameters:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/cursor"
@@ -125,7 +125,9 @@ components:
   schemas:
     Workflow:
       type: object
-      required: [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at]
+      required:
+        [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at,
+         name, input, output, failure, duration_ms, agent_count, conversation_id, user_id, environment, release, tags]
       properties: &workflow
         trace_id: { type: string }
         tenant_id: { type: string }

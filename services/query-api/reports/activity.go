@@ -16,8 +16,9 @@ import (
 const defaultActivityWindow, maxActivityDays = 24 * time.Hour, 366
 
 type hourJSON struct {
-	Hour   string             `json:"hour"`
-	Counts map[aep.Type]int64 `json:"counts"`
+	Hour     string             `json:"hour"`
+	Counts   map[aep.Type]int64 `json:"counts"`
+	Failures int64              `json:"failures"`
 }
 
 func (s routes) getActivity(c *gin.Context, p *api.Params) error {
@@ -29,16 +30,13 @@ func (s routes) getActivity(c *gin.Context, p *api.Params) error {
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
-	counts, err := s.Store.HourlyCounts(c.Request.Context(), p.Tenant, window)
+	activity, err := s.Reports.Activity(c.Request.Context(), p.Tenant, window)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	var hours []hourJSON
-	for i, count := range counts {
-		if i == 0 || !count.Hour.Equal(counts[i-1].Hour) {
-			hours = append(hours, hourJSON{eventjson.Timestamp(count.Hour), map[aep.Type]int64{}})
-		}
-		hours[len(hours)-1].Counts[count.Type] = count.N
+	hours := make([]hourJSON, len(activity))
+	for i, a := range activity {
+		hours[i] = hourJSON{eventjson.Timestamp(a.Hour.Time()), a.Counts, a.Failures}
 	}
 	return httpapi.JSON(c, http.StatusOK, gin.H{"hours": hours})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
@@ -24,7 +25,7 @@ type report[T any] struct {
 	limit int
 	// exact says that the window is not widened to whole hours.
 	exact bool
-	read  func(context.Context, *store.Store, analytics.Query) (T, error)
+	read  func(context.Context, *reports.Store, analytics.Query) (T, error)
 	csv   func(*api.Body, T)
 }
 
@@ -38,14 +39,14 @@ func (s routes) getBlocks(c *gin.Context, p *api.Params) error {
 
 func (s routes) getAnomalies(c *gin.Context, p *api.Params) error {
 	threshold := readThreshold(p)
-	read := func(ctx context.Context, st *store.Store, q analytics.Query) (*analytics.Anomalies, error) {
-		return analytics.ReadAnomalies(ctx, st, q, threshold)
+	read := func(ctx context.Context, _ *reports.Store, q analytics.Query) (*analytics.Anomalies, error) {
+		return analytics.ReadAnomalies(ctx, s.Summaries, q, threshold)
 	}
 	return report[*analytics.Anomalies]{name: "anomalies", limit: 50, exact: true, read: read, csv: writeAnomaliesCSV}.serve(s, c, p)
 }
 
 func (s routes) getUsage(c *gin.Context, p *api.Params) error {
-	read := func(ctx context.Context, st *store.Store, q analytics.Query) (*analytics.Usage, error) {
+	read := func(ctx context.Context, st *reports.Store, q analytics.Query) (*analytics.Usage, error) {
 		return analytics.ReadUsage(ctx, st, q, s.Prices)
 	}
 	return report[*analytics.Usage]{name: "usage", read: read, csv: writeUsageCSV}.serve(s, c, p)
@@ -71,11 +72,11 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	if q.Window.Since.After(q.Window.Until) {
 		p.Refuse("since must not be later than until.")
 	}
-	upToDate, err := s.BeginDigested(c, p)
+	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err
 	}
-	result, err := api.Coalesce(s.Server, c, p, func(ctx context.Context) (T, error) { return r.read(ctx, s.Store, q) })
+	result, err := api.Coalesce(s.Server, c, p, func(ctx context.Context) (T, error) { return r.read(ctx, s.Reports, q) })
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	}
 	covered := q.Window
 	if !r.exact {
-		covered = analytics.WholeHours(covered)
+		covered = covered.Widen(time.Hour)
 	}
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		b.Text(`{`)

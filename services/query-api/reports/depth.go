@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 const (
@@ -14,8 +16,6 @@ const (
 	inlineSubagents = 1000
 	// firstDepthWait is how long a request waits for a large tenant's first figure.
 	firstDepthWait = 2 * time.Second
-	// restFactor keeps the walks of a busy tenant to a tenth of one connection's time.
-	restFactor = 9
 )
 
 // depths knows each tenant's max_tree_depth. Trees change only when a session
@@ -32,16 +32,15 @@ type depths struct {
 type depth struct {
 	value int // 0 until it is known
 	of    sessionTotals
-	// walking is set during a walk in the background, and closed after it.
-	walking   chan struct{}
-	restUntil time.Time
+	// walking is closed after a walk in the background, and nil once that has given way.
+	walking chan struct{}
 }
 
 type sessionTotals struct{ all, subagents int64 }
 
 // get reports unknown, with the least that the depth can be, while the first
 // walk of a large tenant is under way.
-func (d *depths) get(ctx context.Context, tenant string, totals store.Totals) (value int, unknown bool, err error) {
+func (d *depths) get(ctx context.Context, tenant string, totals reports.Totals) (value int, unknown bool, err error) {
 	if totals.SubagentSessions == 0 {
 		return int(min(totals.Sessions, 1)), false, nil
 	}
@@ -73,7 +72,7 @@ func (d *depths) lookUp(tenant string, now sessionTotals) depth {
 		entry = &depth{}
 		d.tenants[tenant] = entry
 	}
-	if entry.of != now && now.subagents > inlineSubagents && entry.walking == nil && time.Now().After(entry.restUntil) {
+	if entry.of != now && now.subagents > inlineSubagents && entry.walking == nil {
 		entry.walking = make(chan struct{})
 		go d.walkInBackground(tenant, now, entry)
 	}
@@ -81,18 +80,21 @@ func (d *depths) lookUp(tenant string, now sessionTotals) depth {
 }
 
 func (d *depths) walkInBackground(tenant string, now sessionTotals, entry *depth) {
-	start := time.Now()
-	if _, err := d.walk(context.Background(), tenant, now); err != nil {
-		d.log.Warn("cannot work out max_tree_depth", "tenant", tenant, "error", err)
-	}
+	ctx := context.Background()
+	_, _ = d.store.Step(ctx, func() (more bool, _ error) {
+		defer close(entry.walking)
+		if _, err := d.walk(ctx, tenant, now); err != nil {
+			d.log.Warn("cannot work out max_tree_depth", "tenant", tenant, "error", err)
+		}
+		return true, nil // the next request may ask for another
+	})
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	close(entry.walking)
-	entry.walking, entry.restUntil = nil, time.Now().Add(restFactor*time.Since(start))
+	entry.walking = nil
 }
 
 func (d *depths) walk(ctx context.Context, tenant string, now sessionTotals) (int, error) {
-	value, err := d.store.SubagentDepth(ctx, tenant)
+	value, err := summaries.New(d.store).SubagentDepth(ctx, tenant)
 	if err != nil {
 		return 0, err
 	}

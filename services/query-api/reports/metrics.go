@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -70,12 +71,12 @@ func (s routes) getMetrics(c *gin.Context, p *api.Params) error {
 	}
 	ctx := c.Request.Context()
 	var reply metricsJSON
-	var totals store.Totals
+	var totals reports.Totals
 	var err error
 	if window != store.AllTime {
 		reply.Windowed = windowJSON{api.OrNull(httpapi.Query(c, "since")), api.OrNull(httpapi.Query(c, "until"))}
-		totals, err = s.Store.TotalsWithin(ctx, p.Tenant, window)
-	} else if totals, err = s.Store.Totals(ctx, p.Tenant); err == nil {
+		totals, err = s.Reports.TotalsWithin(ctx, p.Tenant, window)
+	} else if totals, err = s.Reports.Totals(ctx, p.Tenant); err == nil {
 		reply.MaxTreeDepth, reply.Partial, err = s.depths.get(ctx, p.Tenant, totals)
 	}
 	if err != nil {
@@ -102,7 +103,7 @@ func (s routes) listRejections(c *gin.Context, p *api.Params) error {
 }
 
 // storedGauges reads its values when it is scraped, and has none while Postgres is down.
-type storedGauges struct{ store *store.Store }
+type storedGauges struct{ store *reports.Store }
 
 var (
 	sessionsGauge  = prometheus.NewDesc("aep_stored_sessions", "Sessions stored, of all tenants.", nil, nil)

@@ -17,8 +17,8 @@ type routes struct {
 
 // Register adds the routes, and the gauges of what is stored.
 func Register(r *httpapi.Router, server *api.Server, metrics prometheus.Registerer) {
-	metrics.MustRegister(storedGauges{server.Store})
-	s := routes{server, &depths{store: server.Store, log: server.Log, tenants: map[string]*depth{}}}
+	metrics.MustRegister(storedGauges{server.Reports})
+	s := routes{server, &depths{store: server.Reads, log: server.Log, tenants: map[string]*depth{}}}
 	r.HandleVersioned(http.MethodGet, "/activity", s.Read(s.getActivity))
 	r.HandleVersioned(http.MethodGet, "/analytics/anomalies", s.Read(s.getAnomalies))
 	r.HandleVersioned(http.MethodGet, "/analytics/performance", s.Read(s.getPerformance))

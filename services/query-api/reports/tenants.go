@@ -20,7 +20,7 @@ func (s routes) listTenants(c *gin.Context, p *api.Params) error {
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
-	stored, err := s.Store.Tenants(c.Request.Context(), p.Tenant)
+	stored, err := s.Reports.Tenants(c.Request.Context(), p.Tenant)
 	if err != nil {
 		return api.StoreFailure(err)
 	}

@@ -12,9 +12,10 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -88,10 +89,10 @@ func (s routes) newDeploymentsJSON(deployments []*deployment) (list []deployment
 }
 
 // deployments returns those that a query's window and labels choose, the last to run first.
-func (s routes) deployments(ctx context.Context, q store.RollupQuery) ([]*deployment, error) {
+func (s routes) deployments(ctx context.Context, q reports.Query) ([]*deployment, error) {
 	found := map[deploymentKey]*deployment{}
 	q.Series = digest.WorkloadRuns
-	if err := s.Store.EachCell(ctx, q, func(tenant string, cell rollup.Cell) rollup.Counts {
+	if err := s.Reports.EachCell(ctx, q, func(tenant string, cell rollup.Cell) rollup.Counts {
 		l := cell.Labels
 		key := deploymentKey{tenant, l[0], l[1]}
 		if found[key] == nil {
@@ -104,7 +105,7 @@ func (s routes) deployments(ctx context.Context, q store.RollupQuery) ([]*deploy
 		return nil, err
 	}
 	q.Series = digest.WorkloadUsage
-	sums, err := s.Store.Sums(ctx, q)
+	sums, err := s.Reports.Sums(ctx, q)
 	for group, counts := range sums {
 		l := group.Labels
 		if d := found[deploymentKey{group.Tenant, l[0], l[1]}]; d != nil {
@@ -120,9 +121,9 @@ func (s routes) deployments(ctx context.Context, q store.RollupQuery) ([]*deploy
 }
 
 func (s routes) listWorkloads(c *gin.Context, p *api.Params) error {
-	q := store.RollupQuery{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{"", p.ID("deployment_id")}}
+	q := reports.Query{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{"", p.ID("deployment_id")}}
 	name, limit := p.ID("name"), p.Limit(api.MaxPageSize, api.MaxLimit)
-	upToDate, err := s.BeginDigested(c, p)
+	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err
 	}
@@ -139,8 +140,8 @@ func (s routes) listWorkloads(c *gin.Context, p *api.Params) error {
 }
 
 func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
-	q := store.RollupQuery{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{p.PathID("logicId"), p.ID("deployment_id")}}
-	upToDate, err := s.BeginDigested(c, p)
+	q := reports.Query{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{p.PathID("logicId"), p.ID("deployment_id")}}
+	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err
 	}
@@ -159,7 +160,7 @@ func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
 		total.Add(d.total()...)
 	}
 	if len(tenants) > 1 {
-		return api.StoreFailure(&store.AmbiguousError{Tenants: slices.Sorted(maps.Keys(tenants))})
+		return api.StoreFailure(&summaries.AmbiguousError{Tenants: slices.Sorted(maps.Keys(tenants))})
 	}
 	q.Tenant = deployments[0].tenant
 	nodes, err := s.workloadNodes(c.Request.Context(), q, deployments)
@@ -181,14 +182,14 @@ func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
 }
 
 // workloadNodes are in order of name, which is what two versions have in common.
-func (s routes) workloadNodes(ctx context.Context, q store.RollupQuery, deployments []*deployment) (list []workloadNodeJSON, err error) {
+func (s routes) workloadNodes(ctx context.Context, q reports.Query, deployments []*deployment) (list []workloadNodeJSON, err error) {
 	type node struct {
 		role, id string
 		counts   rollup.Counts
 	}
 	nodes := map[string]node{}
 	q.Series = digest.WorkloadNodes
-	err = s.Store.EachCell(ctx, q, func(_ string, cell rollup.Cell) rollup.Counts {
+	err = s.Reports.EachCell(ctx, q, func(_ string, cell rollup.Cell) rollup.Counts {
 		l := cell.Labels
 		n := nodes[l[2]]
 		if n.counts == nil {
@@ -208,10 +209,10 @@ func (s routes) workloadNodes(ctx context.Context, q store.RollupQuery, deployme
 	return list, err
 }
 
-func (s routes) workloadEdges(ctx context.Context, q store.RollupQuery) ([]workloadEdgeJSON, error) {
+func (s routes) workloadEdges(ctx context.Context, q reports.Query) ([]workloadEdgeJSON, error) {
 	edges := map[workloadEdgeJSON]bool{}
 	q.Series = digest.WorkloadEdges
-	err := s.Store.EachCell(ctx, q, func(_ string, cell rollup.Cell) rollup.Counts {
+	err := s.Reports.EachCell(ctx, q, func(_ string, cell rollup.Cell) rollup.Counts {
 		edges[workloadEdgeJSON{cell.Labels[2], cell.Labels[3]}] = true
 		return nil
 	})

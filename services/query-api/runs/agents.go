@@ -2,16 +2,18 @@ package runs
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/steps"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -21,62 +23,85 @@ type agentJSON struct {
 	SessionID string `json:"session_id"`
 }
 
-// digestedTree gives a page of a workflow's sessions their usage, and hangs their agents below them.
-func (s routes) digestedTree(w store.Workflow, page store.MemberPage, d *digest.Digest) []treeNode {
-	members := page.Sessions
-	nodes := sessionNodes(members, true)
-	sessions, agents := make(map[string]int, len(members)), make(map[string]int, len(d.Agents))
-	for i, member := range members {
-		sessions[member.ID] = i
+// maxTreeAgents bounds a reply. What later agents use is put down to their session.
+const maxTreeAgents = 10_000
+
+// readAgents returns the agents, sessions included, of the page of a workflow that comes after a session.
+func (s routes) readAgents(ctx context.Context, workflow *summaries.Summary, after string, page summaries.MemberPage) (agents []steps.Agent, err error) {
+	// So long a run is not read only to count its orphan spans.
+	if workflow.EventCount > events.MaxRead && workflow.Reading.Agents == 0 && len(workflow.Reading.Usage) == 0 {
+		return nil, nil
+	}
+	defer memory.MeterOf(ctx).Mark()()
+	onPage := func(e *block.Event) bool { return e.Session > after && (page.Next == "" || e.Session <= page.Next) }
+	for read, err := range s.Events.Readings(ctx, workflow, onPage) {
+		if err != nil {
+			return nil, err
+		}
+		agents = append(agents, steps.Agents(read, s.Prices, silence(workflow, read))...)
+	}
+	return agents, nil
+}
+
+// agentTree gives a page of a workflow's sessions their usage, and hangs their agents below them.
+func (s routes) agentTree(workflow *summaries.Summary, page summaries.MemberPage, agents []steps.Agent) []treeNode {
+	nodes := sessionNodes(page.Sessions, true)
+	sessions, spans := make(map[string]int, len(nodes)), map[string]int{}
+	for i, member := range page.Sessions {
+		sessions[member.SessionID] = i
 		nodes[i].Orphan = nodes[i].Orphan && !page.Elsewhere[member.ParentID]
-		if session := d.Sessions[member.ID]; session != nil {
-			nodes[i].Usage, nodes[i].OrphanSpans = s.Prices.Report(session.Usage), session.Orphans
+	}
+	tallies := make([]usage.Tally, len(nodes))
+	for _, agent := range agents {
+		session, listed := sessions[agent.SessionID]
+		switch {
+		case !listed: // it joined between the two reads
+		case agent.ID == agent.SessionID || len(spans) == maxTreeAgents:
+			tallies[session].Add(agent.Tally...)
+			nodes[session].OrphanSpans += agent.OrphanSpans
+		default:
+			node := s.agentNode(workflow, agent)
+			node.parent = session
+			if above, ok := spans[agent.Parent]; ok {
+				node.parent, node.Session.ParentID, node.Session.Role = above, &agent.Parent, new(aep.Subagent)
+			}
+			spans[agent.ID] = len(nodes)
+			nodes = append(nodes, node)
 		}
 	}
-	onPage := slices.DeleteFunc(slices.Clone(d.Agents), func(a digest.Agent) bool { return page.Next != "" && a.Session > page.Next })
-	for i, agent := range onPage {
-		agents[agent.ID] = len(members) + i
-	}
-	for _, agent := range onPage {
-		node := s.agentNode(w, agent)
-		if place, ok := agents[agent.Parent]; ok {
-			node.parent, node.Session.ParentID, node.Session.Role = place, &agent.Parent, new(aep.Subagent)
-		} else if place, ok := sessions[agent.Session]; ok {
-			node.parent = place
-		}
-		nodes = append(nodes, node)
+	for i, tally := range tallies {
+		nodes[i].Usage = s.Prices.Report(tally)
 	}
 	return nodes
 }
 
 // agentNode shows an agent as a session, so that clients which know only those can draw it.
-func (s routes) agentNode(w store.Workflow, a digest.Agent) treeNode {
-	status := store.Completed
-	if a.Failed {
-		status = store.Failed
-	}
+func (s routes) agentNode(workflow *summaries.Summary, a steps.Agent) treeNode {
 	timeText := func(us int64) string { return time.UnixMicro(us).UTC().Format(time.RFC3339Nano) }
 	return treeNode{
-		parent: tree.None, Agent: &agentJSON{a.Name, a.Session}, Orphan: a.Orphan, Cycle: a.Cycle, Usage: s.Prices.Report(a.Usage),
+		Agent: &agentJSON{a.Name, a.SessionID}, Orphan: a.Orphan, Cycle: a.Cycle, Usage: s.Prices.Report(a.Tally),
 		Session: sessionJSON{
-			SessionID: a.ID, TraceID: w.ID, Source: "agent://" + a.Name, ParentID: &a.Session, TenantID: w.Tenant,
-			EventCount: a.Events, ErrorCount: a.Errors, Status: status, StartedAt: timeText(a.Start), UpdatedAt: timeText(a.End),
+			SessionID: a.ID, TraceID: workflow.TraceID, Source: "agent://" + a.Name, ParentID: &a.SessionID, TenantID: workflow.Tenant,
+			EventCount: int64(a.EventCount), ErrorCount: int64(a.FailureCount), Status: a.Status, StartedAt: timeText(a.From), UpdatedAt: timeText(a.To),
 		},
 	}
 }
 
 // getLanes says which events are each agent's. Any other event is its session's.
 func (s routes) getLanes(c *gin.Context, p *api.Params) error {
-	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow store.Workflow, b *api.Body) error {
+	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow *summaries.Summary, b *api.Body) error {
 		b.Text(`{"trace_id":`)
-		b.Value(workflow.ID)
+		b.Value(workflow.TraceID)
 		b.Text(`,"lanes":[`)
 		n := 0
-		err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(t *run.Run) {
-			events := map[int][]string{}
+		for t, err := range s.Events.Readings(ctx, workflow, nil) {
+			if err != nil {
+				return err
+			}
+			eventIDs := map[int][]string{}
 			for i := range t.Entries {
 				if agent := t.Entries[i].Agent; agent != run.None {
-					events[agent] = append(events[agent], t.Entries[i].Event.ID)
+					eventIDs[agent] = append(eventIDs[agent], t.Entries[i].Event.ID)
 				}
 			}
 			for i := range t.Entries {
@@ -88,11 +113,11 @@ func (s routes) getLanes(c *gin.Context, p *api.Params) error {
 					AgentID  string   `json:"agent_id"`
 					Name     string   `json:"name"`
 					EventIDs []string `json:"event_ids"`
-				}{t.Entries[i].Event.ID, t.AgentName(i), events[i]})
+				}{t.Entries[i].Event.ID, t.AgentName(i), eventIDs[i]})
 				n++
 			}
-		})
+		}
 		b.Text(`]}`)
-		return err
+		return nil
 	})
 }

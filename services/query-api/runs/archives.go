@@ -15,6 +15,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/export/audit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -45,7 +46,7 @@ func (s routes) exportTenant(c *gin.Context, p *api.Params) error {
 	c.Header("Content-Disposition", api.Attachment(export.Stem(p.Tenant, time.Now()), encoding.Extension()))
 	return s.Send(c, archiveContentTypes[encoding.Format], func(b *api.Body) error {
 		_, err := encoding.Write(b, func(visit func([]byte) error) error {
-			return s.Store.EachTenantEvent(c.Request.Context(), p.Tenant, window, visit)
+			return s.Events.OfTenant(c.Request.Context(), p.Tenant, window, visit)
 		})
 		return err
 	})
@@ -57,38 +58,22 @@ func (s routes) getSessionBundle(c *gin.Context, p *api.Params) error {
 	}
 	session, err := s.findSession(c, p)
 	if errors.Is(err, store.ErrNotFound) {
-		return sessionNotFound().With("session_id", session.ID)
+		return sessionNotFound().With("session_id", session.SessionID)
 	} else if err != nil {
 		return err
 	}
-	return s.sendBundle(c, session.Summary, audit.Scope{SessionID: session.ID, TraceID: session.TraceID}, func(visit func([]byte) error) error {
-		for event, err := range s.Store.Events(c.Request.Context(), store.Timeline{Tenant: session.Tenant, SessionID: session.ID}) {
-			if err == nil {
-				err = visit(event.JSON)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return s.sendBundle(c, session, audit.Scope{SessionID: session.SessionID, TraceID: session.TraceID})
 }
 
 func (s routes) getWorkflowBundle(c *gin.Context, p *api.Params) error {
 	if err := s.canSign(c, p); err != nil {
 		return err
 	}
-	workflow, err := s.findWorkflowSummary(c, p)
+	workflow, err := s.findWorkflow(c, p)
 	if err != nil {
 		return err
 	}
-	outline, err := s.Store.WholeOutline(c.Request.Context(), workflow)
-	if err != nil {
-		return api.StoreFailure(err)
-	}
-	return s.sendBundle(c, workflow.Summary, audit.Scope{TraceID: workflow.ID}, func(visit func([]byte) error) error {
-		return s.Store.EachEvent(c.Request.Context(), outline, func(_ int, event []byte) error { return visit(event) })
-	})
+	return s.sendBundle(c, workflow, audit.Scope{TraceID: workflow.TraceID})
 }
 
 func (s routes) canSign(c *gin.Context, p *api.Params) error {
@@ -102,9 +87,20 @@ func (s routes) canSign(c *gin.Context, p *api.Params) error {
 	return nil
 }
 
-func (s routes) sendBundle(c *gin.Context, of store.Summary, scope audit.Scope, events export.Events) error {
-	c.Header("Content-Disposition", api.Attachment(of.ID, "-audit-bundle.json"))
+func (s routes) sendBundle(c *gin.Context, of *summaries.Summary, scope audit.Scope) error {
+	each := func(visit func([]byte) error) error {
+		for event, err := range s.Events.Timeline(c.Request.Context(), of, nil) {
+			if err == nil {
+				err = visit(event.JSON)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	c.Header("Content-Disposition", api.Attachment(cmp.Or(scope.SessionID, scope.TraceID), "-audit-bundle.json"))
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
-		return audit.Bundle{Tenant: of.Tenant, Scope: scope, At: time.Now(), Events: events}.Write(b, s.Config.AuditSecret)
+		return audit.Bundle{Tenant: of.Tenant, Scope: scope, At: time.Now(), Events: each}.Write(b, s.Config.AuditSecret)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/export"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -21,15 +22,15 @@ func (s routes) exportEvents(c *gin.Context, p *api.Params) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	events := s.events(c.Request.Context(), session, filter)
+	events := s.filtered(c.Request.Context(), session, filter)
 	if strings.EqualFold(httpapi.Query(c, "format"), "csv") {
-		c.Header("Content-Disposition", api.Attachment(session.ID, "-events.csv"))
+		c.Header("Content-Disposition", api.Attachment(session.SessionID, "-events.csv"))
 		return s.Send(c, "text/csv; charset=utf-8", func(b *api.Body) error { return writeCSV(b, events) })
 	}
-	c.Header("Content-Disposition", api.Attachment(session.ID, "-events.json"))
+	c.Header("Content-Disposition", api.Attachment(session.SessionID, "-events.json"))
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		b.Text(`{"session_id":`)
-		b.Value(session.ID)
+		b.Value(session.SessionID)
 		b.Text(`,"events":[`)
 		n := 0
 		for event, err := range events {
@@ -45,7 +46,7 @@ func (s routes) exportEvents(c *gin.Context, p *api.Params) error {
 	})
 }
 
-func writeCSV(b *api.Body, events iter.Seq2[store.Event, error]) error {
+func writeCSV(b *api.Body, events iter.Seq2[*block.Event, error]) error {
 	b.Text("session_id,trace_id,time,type,id,causation_id,source,payload\r\n")
 	var f eventjson.Fields
 	for event, err := range events {

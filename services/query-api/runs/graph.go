@@ -1,13 +1,14 @@
 package runs
 
 import (
+	"math"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -22,42 +23,46 @@ const graphNodeBytes = 200
 
 // getGraph sends the nodes first, since all the rest follows from them.
 func (s routes) getGraph(c *gin.Context, p *api.Params) error {
-	workflow, err := s.findWorkflowSummary(c, p)
+	workflow, err := s.findWorkflow(c, p)
 	if err != nil {
 		return err
 	}
 	if err := p.Meter.Charge(int(workflow.EventCount) * graphNodeBytes); err != nil {
 		return err
 	}
-	members, err := s.Store.Members(c.Request.Context(), workflow)
+	members, err := s.Summaries.Members(c.Request.Context(), workflow, "", math.MaxInt32)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	outline, err := s.Store.Outline(c.Request.Context(), workflow, members)
-	if err != nil {
-		return api.StoreFailure(err)
+	places := make(map[string]int32, len(members.Sessions))
+	for i, member := range members.Sessions {
+		places[member.SessionID] = int32(i)
 	}
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		b.Text(`{"trace_id":`)
-		b.Value(workflow.ID)
+		b.Value(workflow.TraceID)
 		b.Text(`,"tenant_id":`)
 		b.Value(workflow.Tenant)
 		b.Text(`,"nodes":[`)
-		nodes := make([]graphNode, 0, len(outline))
+		nodes := make([]graphNode, 0, workflow.EventCount)
 		var fields eventjson.Fields
-		if err := s.Store.EachEvent(c.Request.Context(), outline, func(place int, event []byte) error {
-			b.Err = fields.Read(event)
+		for event, err := range s.Events.Timeline(c.Request.Context(), workflow, nil) {
+			if err != nil || b.Err != nil {
+				return err
+			}
+			session, listed := places[event.Session]
+			if !listed { // it joined between the two reads
+				continue
+			}
+			b.Err = fields.Read(event.JSON)
 			b.Comma(len(nodes))
-			b.Bytes(event)
-			nodes = append(nodes, graphNode{eventjson.Text(fields.ID), eventjson.Text(fields.CausationID), outline[place].Session})
-			return b.Err
-		}); err != nil {
-			return err
+			b.Bytes(event.JSON)
+			nodes = append(nodes, graphNode{eventjson.Text(fields.ID), eventjson.Text(fields.CausationID), session})
 		}
 		b.Text(`],"event_count":`)
 		b.Value(len(nodes))
 		writeGraphEdges(b, nodes)
-		writeGraphSessions(b, nodes, members)
+		writeGraphSessions(b, nodes, members.Sessions)
 		b.Text(`,"generated_at":`)
 		b.Value(eventjson.Timestamp(time.Now()))
 		b.Text(`}`)
@@ -84,7 +89,8 @@ func writeGraphEdges(b *api.Body, nodes []graphNode) {
 			CrossSession bool   `json:"cross_session"`
 			Cycle        bool   `json:"cycle,omitzero"`
 		}{nodes[cause].id, nodes[i].id, crosses, forest.OnCycle(i)})
-		if edges++; crosses {
+		edges++
+		if crosses {
 			crossings++
 		}
 	}
@@ -106,11 +112,12 @@ func writeGraphEdges(b *api.Body, nodes []graphNode) {
 
 // writeGraphSessions lists sessions as they first appear, each with the number
 // of its events that are in this graph.
-func writeGraphSessions(b *api.Body, nodes []graphNode, members []store.Session) {
+func writeGraphSessions(b *api.Body, nodes []graphNode, members []summaries.Brief) {
 	var order []int32
 	counts := make([]int64, len(members))
 	for _, node := range nodes {
-		if counts[node.session]++; counts[node.session] == 1 {
+		counts[node.session]++
+		if counts[node.session] == 1 {
 			order = append(order, node.session)
 		}
 	}

@@ -1,7 +1,9 @@
 package runs
 
 import (
+	"context"
 	"errors"
+	"iter"
 	"math"
 	"net/http"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -17,44 +20,39 @@ import (
 const outlineContentType = "application/x-ndjson"
 
 func (s routes) getSessionOutline(c *gin.Context, p *api.Params) error {
-	filter, left := readEventFilter(p), p.AnyLimit(math.MaxInt)
+	filter, limit := readEventFilter(p), p.AnyLimit(math.MaxInt)
 	session, err := s.findSession(c, p)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
+	return s.sendOutline(c, s.filtered(c.Request.Context(), session, filter), limit)
+}
+
+func (s routes) getWorkflowOutline(c *gin.Context, p *api.Params) error {
+	limit := p.AnyLimit(math.MaxInt)
+	workflow, err := s.findWorkflow(c, p)
+	if err != nil {
+		return err
+	}
+	return s.sendOutline(c, s.Events.Timeline(c.Request.Context(), workflow, nil), limit)
+}
+
+func (s routes) sendOutline(c *gin.Context, timeline iter.Seq2[*block.Event, error], limit int) error {
 	return s.Send(c, outlineContentType, func(b *api.Body) error {
 		var previews api.Previewer
-		for event, err := range s.events(c.Request.Context(), session, filter) {
+		n := 0
+		for event, err := range timeline {
 			if err != nil || b.Err != nil {
 				return err
 			}
 			b.Bytes(previews.Of(event.JSON))
 			b.Text("\n")
-			if left--; left == 0 {
+			n++
+			if n == limit {
 				break
 			}
 		}
 		return nil
-	})
-}
-
-func (s routes) getWorkflowOutline(c *gin.Context, p *api.Params) error {
-	limit := p.AnyLimit(math.MaxInt)
-	workflow, err := s.findWorkflowSummary(c, p)
-	if err != nil {
-		return err
-	}
-	refs, err := s.Store.WholeOutline(c.Request.Context(), workflow)
-	if err != nil {
-		return api.StoreFailure(err)
-	}
-	return s.Send(c, outlineContentType, func(b *api.Body) error {
-		var previews api.Previewer
-		return s.Store.EachEvent(c.Request.Context(), refs[:min(limit, len(refs))], func(_ int, event []byte) error {
-			b.Bytes(previews.Of(event))
-			b.Text("\n")
-			return b.Err
-		})
 	})
 }
 
@@ -75,4 +73,16 @@ func (s routes) getEvent(c *gin.Context, p *api.Params) error {
 	}
 	httpapi.RawJSON(c, http.StatusOK, event)
 	return nil
+}
+
+// eventJSON returns an event as it was sent, or store.ErrNotFound. session is "" if it is not known.
+func (s routes) eventJSON(ctx context.Context, tenant, session, id string) ([]byte, error) {
+	if session == "" {
+		return s.Events.WithID(ctx, tenant, id)
+	}
+	found, err := s.Events.WithIDs(ctx, sessionRef(tenant, session), id)
+	if err == nil && found[id] == nil {
+		err = store.ErrNotFound
+	}
+	return found[id], err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/search"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -19,15 +19,15 @@ const (
 	defaultSearchSize, maxSearchSize = 50, 500
 )
 
-func readSearch(p *api.Params) store.Search {
+func readSearch(p *api.Params) events.Search {
 	labels := p.Context.QueryArray("label")
 	for _, label := range labels {
 		if !strings.Contains(label, "=") {
 			p.Refuse("label must be written name=value.")
 		}
 	}
-	return store.Search{
-		Tenant: p.Tenant, Window: p.Window(), After: p.Cursor(api.SearchList), Limit: p.Limit(defaultSearchSize, maxSearchSize), Budget: searchBudget,
+	return events.Search{
+		Tenant: p.Tenant, Window: p.Window(), Before: p.SeqCursor(api.SearchList), Limit: p.Limit(defaultSearchSize, maxSearchSize), Budget: searchBudget,
 		Pattern: facts.Pattern(api.OneOf(p, "type", aep.Types), p.Text("source", aep.MaxIDBytes), p.Text("tool", aep.MaxIDBytes), labels),
 		Match:   search.New(p.Text("q", maxSearchCharacters)).Match,
 	}
@@ -38,39 +38,41 @@ func (s routes) search(c *gin.Context, p *api.Params) error {
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
-	found, err := s.Store.Search(c.Request.Context(), query)
+	found, err := s.Events.Search(c.Request.Context(), query)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	refs := make([]store.EventRef, len(found.Hits))
-	for i, hit := range found.Hits {
-		refs[i] = hit.Ref
-	}
 	var nextCursor *string
-	if found.Next != nil {
-		nextCursor = new(api.SearchList.Cursor(*found.Next))
+	if found.Next != 0 {
+		nextCursor = new(api.SearchList.SeqCursor(found.Next))
 	}
 
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		var previews api.Previewer
 		n := 0
 		b.Text(`{"results":[`)
-		err := s.Store.EachEvent(c.Request.Context(), refs, func(place int, event []byte) error {
+		for _, hit := range found.Hits {
+			event, err := s.Events.JSON(c.Request.Context(), hit)
+			if err != nil || b.Err != nil {
+				return err
+			}
+			if event == nil { // it has been removed since
+				continue
+			}
 			if preview {
 				event = previews.Of(event)
 			}
 			b.Comma(n)
 			b.Text(`{`)
-			b.Members(gin.H{"tenant_id": found.Hits[place].Tenant, "received_at": eventjson.Timestamp(found.Hits[place].Time)})
+			b.Members(gin.H{"tenant_id": hit.Tenant, "received_at": eventjson.Timestamp(hit.Received)})
 			b.Text(`,"event":`)
 			b.Bytes(event)
 			b.Text(`}`)
 			n++
-			return b.Err
-		})
+		}
 		b.Text(`],`)
 		b.Members(gin.H{"next_cursor": nextCursor, "partial": found.OutOfTime, "scanned": found.Scanned})
 		b.Text(`}`)
-		return err
+		return nil
 	})
 }

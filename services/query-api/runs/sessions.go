@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
@@ -10,55 +9,60 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
 const defaultPageSize = 50
 
 type sessionJSON struct {
-	SessionID  string       `json:"session_id"`
-	TraceID    string       `json:"trace_id"`
-	Source     string       `json:"source"`
-	ParentID   *string      `json:"parent_session_id"`
-	Role       *aep.Role    `json:"agent_role"`
-	EventCount int64        `json:"event_count"`
-	StartedAt  string       `json:"started_at"`
-	UpdatedAt  string       `json:"updated_at"`
-	TenantID   string       `json:"tenant_id"`
-	Status     store.Status `json:"status"`
-	ErrorCount int64        `json:"error_count"`
+	SessionID  string     `json:"session_id"`
+	TraceID    string     `json:"trace_id"`
+	Source     string     `json:"source"`
+	ParentID   *string    `json:"parent_session_id"`
+	Role       *aep.Role  `json:"agent_role"`
+	EventCount int64      `json:"event_count"`
+	StartedAt  string     `json:"started_at"`
+	UpdatedAt  string     `json:"updated_at"`
+	TenantID   string     `json:"tenant_id"`
+	Status     run.Status `json:"status"`
+	ErrorCount int64      `json:"error_count"`
 }
 
-func newSessionJSON(s store.Session) sessionJSON {
+func newSessionJSON(s summaries.Brief) sessionJSON {
 	return sessionJSON{
-		SessionID: s.ID, TraceID: s.TraceID, Source: s.Source, ParentID: api.OrNull(s.ParentID), Role: api.OrNull(s.Role),
+		SessionID: s.SessionID, TraceID: s.TraceID, Source: s.Source, ParentID: api.OrNull(s.ParentID), Role: api.OrNull(s.Role),
 		EventCount: s.EventCount, StartedAt: s.StartedText, UpdatedAt: s.UpdatedText,
 		TenantID: s.Tenant, Status: s.Status, ErrorCount: s.ErrorCount,
 	}
 }
 
 // readListing asks for one item more than the page holds, to learn whether it is the last.
-func readListing(p *api.Params, l api.List) (listing store.Listing, pageSize int) {
+func readListing(p *api.Params, kind summaries.Kind, l api.List) (listing summaries.Listing, pageSize int) {
 	pageSize = p.Limit(defaultPageSize, api.MaxPageSize)
-	return store.Listing{
-		Tenant:  p.Tenant,
-		Source:  p.CheckID("source", httpapi.Query(p.Context, "source")),
-		Status:  api.OneOf(p, "status", store.Statuses),
-		Started: p.Window(),
-		After:   p.Cursor(l),
-		Limit:   pageSize + 1,
-	}, pageSize
+	listing = summaries.Listing{
+		Kind: kind, Tenant: p.Tenant, Status: api.OneOf(p, "status", run.Statuses),
+		Started: p.Window(), ActiveSince: store.AllTime.Since, After: p.Cursor(l), Limit: pageSize + 1,
+	}
+	if source := p.ID("source"); source != "" {
+		listing.Tags = []digest.Tag{{Name: summaries.TagSource, Value: source}}
+	}
+	return listing, pageSize
 }
 
 func (s routes) listSessions(c *gin.Context, p *api.Params) error {
-	listing, pageSize := readListing(p, api.SessionList)
-	role := api.OneOf(p, "role", aep.Roles)
+	listing, pageSize := readListing(p, summaries.Session, api.SessionList)
+	if role := api.OneOf(p, "role", aep.Roles); role != "" {
+		listing.Tags = append(listing.Tags, digest.Tag{Name: summaries.TagRole, Value: string(role)})
+	}
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
-	sessions, err := s.Store.Sessions(c.Request.Context(), listing, role)
+	sessions, err := s.Summaries.List(c.Request.Context(), listing)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
@@ -70,38 +74,39 @@ func (s routes) listSessions(c *gin.Context, p *api.Params) error {
 		sessions = sessions[:pageSize]
 		reply.NextCursor = new(api.SessionList.Cursor(sessions[pageSize-1].Active))
 	}
-	for _, session := range sessions {
-		reply.Sessions = append(reply.Sessions, newSessionJSON(session))
+	for i := range sessions {
+		reply.Sessions = append(reply.Sessions, newSessionJSON(sessions[i].Brief()))
 	}
 	return httpapi.JSON(c, http.StatusOK, reply)
 }
 
 func (s routes) getSession(c *gin.Context, p *api.Params) error {
-	tenant, id := p.Tenant, p.PathID("sessionId")
-	if err := s.Begin(c, p); err != nil {
+	session, err := s.findSession(c, p)
+	if errors.Is(err, store.ErrNotFound) {
+		return sessionNotFound()
+	} else if err != nil {
 		return err
 	}
-	return s.SendCoalesced(c, p, func(ctx context.Context, b *api.Body) error {
-		session, err := s.Store.Session(ctx, tenant, id)
-		if errors.Is(err, store.ErrNotFound) {
-			return sessionNotFound()
-		} else if err != nil {
-			return err
-		}
-		return s.writeSession(ctx, session, b)
-	})
+	return httpapi.JSON(c, http.StatusOK, struct {
+		sessionJSON
+		Usage *usage.Report `json:"usage,omitzero"`
+	}{newSessionJSON(session.Brief()), s.Prices.Report(session.Reading.Usage)})
+}
+
+func sessionRef(tenant, id string) summaries.Ref {
+	return summaries.Ref{Kind: summaries.Session, Tenant: tenant, ID: id}
 }
 
 // findSession begins a read of the session in the path. With store.ErrNotFound
 // it returns a session that has the id, no events, and a tenant only if one is in view.
-func (s routes) findSession(c *gin.Context, p *api.Params) (store.Session, error) {
+func (s routes) findSession(c *gin.Context, p *api.Params) (*summaries.Summary, error) {
 	id := p.PathID("sessionId")
 	if err := s.Begin(c, p); err != nil {
-		return store.Session{}, err
+		return nil, err
 	}
-	session, err := s.Store.Session(c.Request.Context(), p.Tenant, id)
+	session, err := s.Summaries.Get(c.Request.Context(), sessionRef(p.Tenant, id))
 	if errors.Is(err, store.ErrNotFound) {
-		absent := store.Session{Summary: store.Summary{ID: id}}
+		absent := &summaries.Summary{Extent: summaries.Extent{SessionID: id}}
 		if p.Tenant != record.AllTenants {
 			absent.Tenant = p.Tenant
 		}
@@ -112,16 +117,4 @@ func (s routes) findSession(c *gin.Context, p *api.Params) (store.Session, error
 
 func sessionNotFound() *httpapi.Error {
 	return httpapi.NewError(http.StatusNotFound, "Session not found")
-}
-
-func (s routes) writeSession(ctx context.Context, session store.Session, b *api.Body) error {
-	tally, err := s.Store.SessionUsage(ctx, session.Tenant, session.ID)
-	if err != nil {
-		return err
-	}
-	b.Value(struct {
-		sessionJSON
-		Usage *usage.Report `json:"usage,omitzero"`
-	}{newSessionJSON(session), s.Prices.Report(tally)})
-	return nil
 }

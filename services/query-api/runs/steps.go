@@ -4,21 +4,21 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/steps"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
-// listedEventBytes is about what an event takes while its run's steps are listed: its
-// facts and its entry, and for the earlier version a second entry and a second step.
-const listedEventBytes = 1400
+// listedEventBytes is about what an event takes besides its reading while its run's steps
+// are listed: its step, and for the earlier version a second entry and a second step.
+const listedEventBytes = 700
 
 func (s routes) registerSteps(r *httpapi.Router) {
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId/steps", s.Read(s.getSessionSteps))
@@ -27,15 +27,12 @@ func (s routes) registerSteps(r *httpapi.Router) {
 
 func (s routes) getWorkflowSteps(c *gin.Context, p *api.Params) error {
 	after := readVersion(p)
-	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow store.Workflow, b *api.Body) error {
-		read, err := s.readWorkflow(ctx, workflow, func(*run.Run) bool { return true })
-		if err != nil {
-			return err
+	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow *summaries.Summary, b *api.Body) error {
+		err := s.writeSteps(ctx, b, workflow, after)
+		if errors.Is(err, store.ErrNotFound) {
+			return workflowNotFound(workflow.TraceID)
 		}
-		if read == nil {
-			return workflowNotFound(workflow.ID)
-		}
-		return s.writeSteps(ctx, b, workflow.Summary, read, after)
+		return err
 	})
 }
 
@@ -45,20 +42,14 @@ func (s routes) getSessionSteps(c *gin.Context, p *api.Params) error {
 		return err
 	}
 	return s.SendCoalesced(c, p, func(ctx context.Context, b *api.Body) error {
-		session, err := s.Store.Session(ctx, tenant, id)
+		session, err := s.Summaries.Get(ctx, sessionRef(tenant, id))
+		if err == nil {
+			err = s.writeSteps(ctx, b, session, after)
+		}
 		if errors.Is(err, store.ErrNotFound) {
 			return sessionNotFound()
-		} else if err != nil {
-			return err
 		}
-		read, err := s.readSession(ctx, session)
-		if err != nil {
-			return err
-		}
-		if read == nil {
-			return sessionNotFound()
-		}
-		return s.writeSteps(ctx, b, session.Summary, read, after)
+		return err
 	})
 }
 
@@ -71,14 +62,13 @@ func readVersion(p *api.Params) steps.Version {
 	return version
 }
 
-func (s routes) writeSteps(ctx context.Context, b *api.Body, of store.Summary, read *run.Run, after steps.Version) error {
-	if err := memory.MeterOf(ctx).Charge(len(read.Entries) * listedEventBytes); err != nil {
+func (s routes) writeSteps(ctx context.Context, b *api.Body, of *summaries.Summary, after steps.Version) error {
+	read, err := s.Events.Reading(ctx, of, nil)
+	if err != nil {
 		return err
 	}
-	// A summary's time is the sender's, and only its status says whether events still arrive.
-	var silence time.Duration
-	if run.Status(of.Status) != run.Running {
-		silence = time.Since(of.Active.Time)
+	if err := memory.MeterOf(ctx).Charge(len(read.Entries) * listedEventBytes); err != nil {
+		return err
 	}
 	changes := steps.Since(after, read, s.Prices)
 	b.Text(`{`)
@@ -89,8 +79,8 @@ func (s routes) writeSteps(ctx context.Context, b *api.Body, of store.Summary, r
 		Truncated  bool     `json:"truncated"`
 		Whole      bool     `json:"whole"`
 		Removed    []string `json:"removed"`
-	}{of.Tenant, steps.VersionOf(read).String(), len(read.Entries), of.EventCount > maxReadEvents, changes.Whole, changes.Removed})
-	writeList(b, "agents", steps.Agents(read, s.Prices, silence))
+	}{of.Tenant, steps.VersionOf(read).String(), len(read.Entries), of.EventCount > events.MaxRead, changes.Whole, changes.Removed})
+	writeList(b, "agents", steps.Agents(read, s.Prices, silence(of, read)))
 	writeList(b, "steps", changes.Steps)
 	b.Text(`}`)
 	return nil

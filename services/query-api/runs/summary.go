@@ -1,8 +1,11 @@
 package runs
 
 import (
+	"time"
+
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -29,4 +32,12 @@ func (s routes) newReadingJSON(r *run.Summary) readingJSON {
 		ConversationID: api.OrNull(r.Conversation), UserID: api.OrNull(r.User),
 		Environment: api.OrNull(r.Environment), Release: api.OrNull(r.Release), Tags: r.Tags,
 	}
+}
+
+// silence is how long nothing has arrived. It goes by the stored status, so that a reading agrees with that whatever the clocks say.
+func silence(of *summaries.Summary, read *run.Run) time.Duration {
+	if of.Reading.Status == run.Running {
+		return 0
+	}
+	return max(time.Since(of.Heard), read.Silence)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/search"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -20,35 +22,32 @@ const (
 	maxSearchCharacters = 200
 )
 
-// eventFilter chooses among the events of a session. The store applies the
-// timeline; role and text need the event itself.
+// eventFilter chooses among the events of a session.
 type eventFilter struct {
-	timeline store.Timeline
-	role     aep.Role
-	text     *search.Matcher
+	after *store.Place
+	kind  aep.Type
+	role  aep.Role
+	text  *search.Matcher
 }
 
 func readEventFilter(p *api.Params) eventFilter {
 	return eventFilter{
-		timeline: store.Timeline{Type: aep.Type(p.Text("type", maxTypeCharacters))},
-		role:     api.OneOf(p, "role", aep.Roles),
-		text:     search.New(p.Text("q", maxSearchCharacters)).WithEnvelope(p.Flag("envelope")),
+		kind: aep.Type(p.Text("type", maxTypeCharacters)),
+		role: api.OneOf(p, "role", aep.Roles),
+		text: search.New(p.Text("q", maxSearchCharacters)).WithEnvelope(p.Flag("envelope")),
 	}
 }
 
-// events yields the events of a session that pass a filter.
-func (s routes) events(ctx context.Context, session store.Session, f eventFilter) iter.Seq2[store.Event, error] {
-	f.timeline.Tenant, f.timeline.SessionID = session.Tenant, session.ID
-	return func(yield func(store.Event, error) bool) {
-		if session.EventCount == 0 {
-			return
-		}
+// filtered yields the events of a session that pass a filter.
+func (s routes) filtered(ctx context.Context, session *summaries.Summary, f eventFilter) iter.Seq2[*block.Event, error] {
+	return func(yield func(*block.Event, error) bool) {
 		var fields eventjson.Fields
-		hasRole := func(event []byte) bool {
-			return f.role == "" || fields.Read(event) == nil && eventjson.Text(fields.Role) == string(f.role)
+		passes := func(e *block.Event) bool {
+			return (f.kind == "" || e.Type == f.kind) && f.text.Match(e.JSON) &&
+				(f.role == "" || fields.Read(e.JSON) == nil && eventjson.Text(fields.Role) == string(f.role))
 		}
-		for event, err := range s.Store.Events(ctx, f.timeline) {
-			if (err != nil || f.text.Match(event.JSON) && hasRole(event.JSON)) && !yield(event, err) {
+		for event, err := range s.Events.Timeline(ctx, session, f.after) {
+			if (err != nil || passes(event)) && !yield(event, err) {
 				return
 			}
 		}
@@ -57,19 +56,19 @@ func (s routes) events(ctx context.Context, session store.Session, f eventFilter
 
 func (s routes) listEvents(c *gin.Context, p *api.Params) error {
 	filter, pageSize := readEventFilter(p), p.Limit(defaultTimelineSize, api.MaxLimit)
-	filter.timeline.After, filter.timeline.Expect = p.Cursor(api.EventList), pageSize+1
+	filter.after = p.Cursor(api.EventList)
 	session, err := s.findSession(c, p)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		b.Text(`{"session_id":`)
-		b.Value(session.ID)
+		b.Value(session.SessionID)
 		b.Text(`,"events":[`)
 		var nextCursor *string
 		var last store.Place
 		n := 0
-		for event, err := range s.events(c.Request.Context(), session, filter) {
+		for event, err := range s.filtered(c.Request.Context(), session, filter) {
 			if err != nil || b.Err != nil {
 				return err
 			}

@@ -9,21 +9,22 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/tree"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
 func (s routes) getTree(c *gin.Context, p *api.Params) error {
 	root, err := s.findSession(c, p)
 	if errors.Is(err, store.ErrNotFound) {
-		return sessionNotFound().With("session_id", root.ID)
+		return sessionNotFound().With("session_id", root.SessionID)
 	}
 	if err != nil {
 		return err
 	}
 	ctx := c.Request.Context()
-	below, err := s.Store.Descendants(ctx, root)
+	below, err := s.Summaries.Descendants(ctx, root)
 	if err == nil && root.ParentID != "" {
-		_, err = s.Store.Session(ctx, root.Tenant, root.ParentID)
+		_, err = s.Summaries.Get(ctx, sessionRef(root.Tenant, root.ParentID))
 	}
 	parentMissing := errors.Is(err, store.ErrNotFound)
 	if err != nil && !parentMissing {
@@ -34,7 +35,7 @@ func (s routes) getTree(c *gin.Context, p *api.Params) error {
 	}
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		// Coming first makes it the root even if it is on a cycle.
-		writeTrees(b, sessionNodes(slices.Insert(below, 0, root), parentMissing))
+		writeTrees(b, sessionNodes(slices.Insert(below, 0, root.Brief()), parentMissing))
 		return nil
 	})
 }
@@ -45,7 +46,7 @@ type treeNode struct {
 	Agent       *agentJSON    `json:"agent,omitzero"`
 	Cycle       bool          `json:"cycle,omitzero"`
 	Orphan      bool          `json:"orphan,omitzero"`
-	OrphanSpans int64         `json:"orphan_spans,omitzero"`
+	OrphanSpans int           `json:"orphan_spans,omitzero"`
 	Usage       *usage.Report `json:"usage,omitzero"`
 	// parent is a place among the nodes, or tree.None.
 	parent int
@@ -55,9 +56,9 @@ type treeNode struct {
 const treeNodeBytes = 320
 
 // sessionNodes with markOrphans marks the sessions that name a parent which is not among them.
-func sessionNodes(sessions []store.Session, markOrphans bool) []treeNode {
+func sessionNodes(sessions []summaries.Brief, markOrphans bool) []treeNode {
 	nodes := make([]treeNode, len(sessions))
-	for i, parent := range tree.Parents(sessions, func(s *store.Session) (own, parent string) { return s.ID, s.ParentID }) {
+	for i, parent := range tree.Parents(sessions, func(s *summaries.Brief) (own, parent string) { return s.SessionID, s.ParentID }) {
 		nodes[i] = treeNode{Session: newSessionJSON(sessions[i]), parent: parent, Orphan: markOrphans && parent == tree.None && sessions[i].ParentID != ""}
 	}
 	return nodes

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -13,53 +12,88 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
 type workflowJSON struct {
-	TraceID      string       `json:"trace_id"`
-	TenantID     string       `json:"tenant_id"`
-	Source       string       `json:"source"`
-	Status       store.Status `json:"status"`
-	SessionCount int64        `json:"session_count"`
-	EventCount   int64        `json:"event_count"`
-	ErrorCount   int64        `json:"error_count"`
-	StartedAt    string       `json:"started_at"`
-	UpdatedAt    string       `json:"updated_at"`
+	TraceID      string     `json:"trace_id"`
+	TenantID     string     `json:"tenant_id"`
+	Source       string     `json:"source"`
+	Status       run.Status `json:"status"`
+	SessionCount int64      `json:"session_count"`
+	EventCount   int64      `json:"event_count"`
+	ErrorCount   int64      `json:"error_count"`
+	StartedAt    string     `json:"started_at"`
+	UpdatedAt    string     `json:"updated_at"`
 }
 
-func newWorkflowJSON(w store.Workflow) workflowJSON {
+func newWorkflowJSON(w *summaries.Summary, sessions int64) workflowJSON {
 	return workflowJSON{
-		TraceID: w.ID, TenantID: w.Tenant, Source: w.Source, Status: w.Status,
-		SessionCount: w.SessionCount, EventCount: w.EventCount, ErrorCount: w.ErrorCount,
+		TraceID: w.TraceID, TenantID: w.Tenant, Source: w.Source, Status: w.Reading.Status,
+		SessionCount: sessions, EventCount: w.EventCount, ErrorCount: w.Reading.Failures,
 		StartedAt: w.StartedText, UpdatedAt: w.UpdatedText,
 	}
 }
 
+type workflowRowJSON struct {
+	workflowJSON
+	readingJSON
+}
+
 func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
-	listing, pageSize := readListing(p, api.WorkflowList)
-	activeSince := p.Instant("active_since", store.AllTime.Since)
-	workflows, upToDate, err := s.findWorkflows(c, p, listing)
+	listing, pageSize := readListing(p, summaries.Run, api.WorkflowList)
+	listing.ActiveSince, listing.Tags = p.Instant("active_since", store.AllTime.Since), append(listing.Tags, readWorkflowTags(p)...)
+	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err
 	}
-	// The list is in order of activity, so this ends it and leaves no holes.
-	workflows = slices.DeleteFunc(workflows, func(w store.Workflow) bool { return w.Active.Time.Before(activeSince) })
-	var reply struct {
-		Workflows  []workflowJSON `json:"workflows"`
-		NextCursor *string        `json:"next_cursor"`
-		UpToDate   *bool          `json:"up_to_date,omitzero"`
+	workflows, err := s.Summaries.List(c.Request.Context(), listing)
+	if err != nil {
+		return api.StoreFailure(err)
 	}
-	reply.UpToDate = upToDate
+	reply := struct {
+		Workflows  []workflowRowJSON `json:"workflows"`
+		NextCursor *string           `json:"next_cursor"`
+		UpToDate   bool              `json:"up_to_date"`
+	}{UpToDate: upToDate}
 	if len(workflows) > pageSize {
 		workflows = workflows[:pageSize]
 		reply.NextCursor = new(api.WorkflowList.Cursor(workflows[pageSize-1].Active))
 	}
-	for _, workflow := range workflows {
-		reply.Workflows = append(reply.Workflows, newWorkflowJSON(workflow))
+	sessions, err := s.Summaries.SessionCounts(c.Request.Context(), workflows...)
+	if err != nil {
+		return api.StoreFailure(err)
+	}
+	for i := range workflows {
+		reply.Workflows = append(reply.Workflows, workflowRowJSON{newWorkflowJSON(&workflows[i], sessions[i]), s.newReadingJSON(&workflows[i].Reading)})
 	}
 	return httpapi.JSON(c, http.StatusOK, reply)
+}
+
+// readWorkflowTags returns the filters by which conversations, workloads and the groups of analytics lead to their workflows.
+func readWorkflowTags(p *api.Params) (tags []digest.Tag) {
+	api.OneOf(p, digest.TagBlocked, []string{"true"})
+	for _, name := range digest.ActivityTags {
+		if value := p.ID(name); value != "" {
+			tags = append(tags, digest.Tag{Name: name, Value: value})
+		}
+	}
+	conversation, logic, deployment := p.ID("conversation_id"), p.ID("logic_id"), p.ID("deployment_id")
+	if conversation != "" {
+		tags = append(tags, digest.ConversationTag(conversation))
+	}
+	if logic != "" {
+		tags = append(tags, digest.WorkloadTag(logic, deployment))
+	}
+	switch {
+	case len(tags) > 1:
+		p.Refuse("Give only one of conversation_id, logic_id, %s.", strings.Join(digest.ActivityTags, ", "))
+	case deployment != "" && logic == "":
+		p.Refuse("deployment_id needs logic_id.")
+	}
+	return tags
 }
 
 // workflowPageSize makes a reply of about 3 MB.
@@ -67,22 +101,18 @@ const workflowPageSize = 10_000
 
 func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 	after := p.IDCursor(api.MemberList)
-	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow store.Workflow, b *api.Body) error {
-		page, err := s.Store.MembersAfter(ctx, workflow, after, workflowPageSize)
+	return s.sendOfWorkflow(c, p, func(ctx context.Context, workflow *summaries.Summary, b *api.Body) error {
+		page, err := s.Summaries.Members(ctx, workflow, after, workflowPageSize)
+		sessions := []int64{int64(len(page.Sessions))}
+		if err == nil && (after != "" || page.Next != "") {
+			sessions, err = s.Summaries.SessionCounts(ctx, *workflow)
+		}
 		if err != nil {
 			return err
 		}
-		if after == "" && page.Next == "" {
-			workflow.SessionCount = int64(len(page.Sessions)) // one may have joined between the two reads
-		}
-		var d *digest.Digest
-		if after == "" {
-			d, err = s.Store.Digest(ctx, workflow.Tenant, workflow.ID)
-		} else {
-			d, err = s.Store.DigestOfMembers(ctx, workflow, page.Sessions)
-		}
+		agents, err := s.readAgents(ctx, workflow, after, page)
 		if err == nil {
-			err = memory.MeterOf(ctx).Charge((len(page.Sessions) + len(d.Agents)) * treeNodeBytes)
+			err = memory.MeterOf(ctx).Charge((len(page.Sessions) + len(agents)) * treeNodeBytes)
 		}
 		if err != nil {
 			return err
@@ -92,29 +122,22 @@ func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 			nextCursor = new(api.MemberList.Encode([]byte(page.Next)))
 		}
 		b.Text(`{`)
-		b.Members(newWorkflowJSON(workflow))
+		b.Members(newWorkflowJSON(workflow, sessions[0]))
 		if after == "" {
 			b.Text(`,`)
-			var summary run.Summary
-			if workflow.EventCount <= digest.SliceEvents {
-				if err := s.Store.EachTrace(ctx, workflow.Tenant, workflow.ID, func(r *run.Run) { summary = r.Summary() }); err != nil {
-					return err
-				}
-			}
-			summary.Conversation, summary.Agents, summary.Usage = d.Conversation, int64(len(d.Agents)), d.Usage()
-			b.Members(s.newReadingJSON(&summary))
+			b.Members(s.newReadingJSON(&workflow.Reading))
 		}
 		b.Text(`,"next_cursor":`)
 		b.Value(nextCursor)
 		b.Text(`,"tree":[`)
-		writeTrees(b, s.digestedTree(workflow, page, d))
+		writeTrees(b, s.agentTree(workflow, page, agents))
 		b.Text(`]}`)
 		return nil
 	})
 }
 
 // sendOfWorkflow is sendCoalesced for a read of the workflow in the path.
-func (s routes) sendOfWorkflow(c *gin.Context, p *api.Params, write func(context.Context, store.Workflow, *api.Body) error) error {
+func (s routes) sendOfWorkflow(c *gin.Context, p *api.Params, write func(context.Context, *summaries.Summary, *api.Body) error) error {
 	tenant, id := p.Tenant, p.PathID("traceId")
 	if err := s.Begin(c, p); err != nil {
 		return err
@@ -128,64 +151,23 @@ func (s routes) sendOfWorkflow(c *gin.Context, p *api.Params, write func(context
 	})
 }
 
-// findWorkflowSummary begins a read of the workflow in the path.
-func (s routes) findWorkflowSummary(c *gin.Context, p *api.Params) (workflow store.Workflow, err error) {
+// findWorkflow begins a read of the workflow in the path.
+func (s routes) findWorkflow(c *gin.Context, p *api.Params) (*summaries.Summary, error) {
 	id := p.PathID("traceId")
 	if err := s.Begin(c, p); err != nil {
-		return workflow, err
+		return nil, err
 	}
 	return s.workflowSummary(c.Request.Context(), p.Tenant, id)
 }
 
-func (s routes) workflowSummary(ctx context.Context, tenant, id string) (store.Workflow, error) {
-	workflow, err := s.Store.Workflow(ctx, tenant, id)
+func (s routes) workflowSummary(ctx context.Context, tenant, id string) (*summaries.Summary, error) {
+	workflow, err := s.Summaries.Get(ctx, summaries.Ref{Kind: summaries.Run, Tenant: tenant, ID: id})
 	if errors.Is(err, store.ErrNotFound) {
-		return workflow, workflowNotFound(id)
+		return nil, workflowNotFound(id)
 	}
 	return workflow, api.StoreFailure(err)
 }
 
 func workflowNotFound(id string) error {
 	return httpapi.NewError(http.StatusNotFound, "Workflow not found").With("trace_id", id)
-}
-
-// findWorkflows begins a read of a page of workflows. upToDate is nil unless digests choose them.
-func (s routes) findWorkflows(c *gin.Context, p *api.Params, l store.Listing) (workflows []store.Workflow, upToDate *bool, err error) {
-	conversation, logic, deployment := p.ID("conversation_id"), p.ID("logic_id"), p.ID("deployment_id")
-	tags := readActivityTags(p)
-	if conversation != "" {
-		tags = append(tags, digest.ConversationTag(conversation))
-	}
-	if logic != "" {
-		tags = append(tags, digest.WorkloadTag(logic, deployment))
-	}
-	switch {
-	case len(tags) > 1:
-		p.Refuse("Give only one of conversation_id, logic_id, %s.", strings.Join(digest.ActivityTags, ", "))
-	case deployment != "" && logic == "":
-		p.Refuse("deployment_id needs logic_id.")
-	case len(tags) == 0:
-		if err := s.Begin(c, p); err != nil {
-			return nil, nil, err
-		}
-		workflows, err = s.Store.Workflows(c.Request.Context(), l)
-		return workflows, nil, api.StoreFailure(err)
-	}
-	current, err := s.BeginDigested(c, p)
-	if err != nil {
-		return nil, nil, err
-	}
-	workflows, err = s.Store.TaggedWorkflows(c.Request.Context(), l, tags[0])
-	return workflows, &current, api.StoreFailure(err)
-}
-
-// readActivityTags returns the filters by which the groups of analytics lead to their workflows.
-func readActivityTags(p *api.Params) (tags []digest.Tag) {
-	api.OneOf(p, digest.TagBlocked, []string{"true"})
-	for _, name := range digest.ActivityTags {
-		if value := p.ID(name); value != "" {
-			tags = append(tags, digest.Tag{Name: name, Value: value})
-		}
-	}
-	return tags
 }

@@ -19,6 +19,6 @@ type routes struct {
 
 // Register adds the route. Its streams end when draining is closed.
 func Register(r *httpapi.Router, server *api.Server, hub *live.Hub, draining <-chan struct{}) {
-	s := routes{server, hub, &lagGauge{meter: lag.Meter{EventLog: server.EventLog, Store: server.Store}}, draining}
+	s := routes{server, hub, &lagGauge{meter: lag.Meter{EventLog: server.EventLog, Store: server.Reads}}, draining}
 	r.HandleVersioned(http.MethodGet, "/stream", s.stream)
 }

@@ -48,6 +48,9 @@ func (s routes) stream(c *gin.Context) error {
 	if withLag {
 		lagReadings = s.lag.watch(c.Request.Context())
 	}
+	replica, lastGap := &replicaWatch{primary: s.Store, replica: s.Replica, tenant: reader.Tenant}, live.GapMissedBatch
+	defer replica.stop()
+	replica.await(c.Request.Context())
 	frames.connected()
 	if c.GetHeader("Last-Event-ID") != "" {
 		frames.gap(live.GapReconnect)
@@ -65,6 +68,8 @@ func (s routes) stream(c *gin.Context) error {
 		case <-subscription.Ready():
 			messages, gap := subscription.Take()
 			if gap != "" {
+				lastGap = gap
+				replica.await(c.Request.Context())
 				frames.gap(gap)
 			}
 			for _, message := range messages {
@@ -72,6 +77,9 @@ func (s routes) stream(c *gin.Context) error {
 					frames.message(message)
 				}
 			}
+		case <-replica.caughtUp:
+			replica.stop()
+			frames.gap(lastGap)
 		case reading := <-lagReadings:
 			frames.lag(reading)
 		case <-heartbeat.C:

@@ -14,6 +14,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
@@ -82,26 +85,26 @@ func (s *Server) Begin(c *gin.Context, p *Params) error {
 
 // StoreFailure turns an error from the store into the reply for it.
 func StoreFailure(err error) error {
-	if ambiguous, ok := errors.AsType[*store.AmbiguousError](err); ok {
+	if ambiguous, ok := errors.AsType[*summaries.AmbiguousError](err); ok {
 		return httpapi.Refusal(http.StatusConflict, "Several tenants have this id. Add ?tenant= to choose one.").
 			With("tenants", ambiguous.Tenants)
 	}
-	if _, isReply := errors.AsType[*httpapi.Error](err); err != nil && !isReply && store.IsOutage(err) {
+	switch _, isReply := errors.AsType[*httpapi.Error](err); {
+	case err == nil || isReply || errors.Is(err, block.ErrDamaged):
+		return err
+	case errors.Is(err, events.ErrObjectStore):
+		return httpapi.Unavailable("These events are in the object store (BLOCKS_S3_BUCKET), which could not be read. Try again shortly.", err)
+	case store.IsOutage(err):
 		return httpapi.Unavailable("The database did not answer. Try again shortly.", err)
 	}
 	return err
 }
 
-// BeginDigested is Begin for a read over many digests. It also brings those up
-// to date, unless the read is eventual, and reports whether they are.
-func (s *Server) BeginDigested(c *gin.Context, p *Params) (upToDate bool, err error) {
+// BeginReport is Begin for a read over many runs. upToDate is false while some of them are still to be read again.
+func (s *Server) BeginReport(c *gin.Context, p *Params) (upToDate bool, err error) {
 	if err := s.Begin(c, p); err != nil {
 		return false, err
 	}
-	if p.eventual() {
-		upToDate, err = s.Store.DigestsCurrent(c.Request.Context(), p.Tenant)
-	} else {
-		upToDate, err = s.Store.CatchUp(c.Request.Context(), p.Tenant)
-	}
-	return upToDate, StoreFailure(err)
+	stale, err := s.Summaries.AnyStale(c.Request.Context(), p.Tenant)
+	return !stale, StoreFailure(err)
 }

@@ -19,11 +19,11 @@ const (
 	WorkflowList List = 'w'
 	EventList    List = 'e'
 	MemberList   List = 'm'
-	SearchList   List = 'q'
+	SearchList   List = 'r'
 )
 
-// placeBytes is the time and seq of a place.
-const placeBytes = 8 + 8
+// A place is a time and a seq.
+const seqBytes, placeBytes = 8, 8 + 8
 
 // Encode makes a cursor: the list, a position in it, and a checksum of those.
 func (l List) Encode(position []byte) string {
@@ -64,6 +64,22 @@ func (p *Params) Cursor(l List) *store.Place {
 	}
 	p.refuseCursor()
 	return nil
+}
+
+// SeqCursor returns the cursor of the page that follows an event, in a list that goes by arrival.
+func (l List) SeqCursor(seq int64) string {
+	return l.Encode(binary.BigEndian.AppendUint64(nil, uint64(seq)))
+}
+
+// SeqCursor is Cursor for a list that goes by arrival. It is 0 for the first page.
+func (p *Params) SeqCursor(l List) int64 {
+	if data := p.position(l); len(data) == seqBytes {
+		return int64(binary.BigEndian.Uint64(data))
+	}
+	if p.Given("cursor") {
+		p.refuseCursor()
+	}
+	return 0
 }
 
 // IDCursor is Cursor for a list that goes by id. It is "" for the first page.

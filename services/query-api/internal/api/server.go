@@ -15,6 +15,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 // Parts are what routes work with.
@@ -27,6 +30,8 @@ type Parts struct {
 	EventLog *eventlog.Log
 	Log      *slog.Logger
 	Prices   *usage.Prices
+	// Replica may be nil. Store has the settings, and takes all writes.
+	Replica *store.Store
 	// WriteTimeout is how long a client may leave a reply unread. It is 30 s unless set.
 	WriteTimeout time.Duration
 }
@@ -34,7 +39,13 @@ type Parts struct {
 // Server is what the groups of routes share.
 type Server struct {
 	Parts
+	// Reads is the replica if there is one, and otherwise Store. The four below it ask that.
+	Reads     *store.Store
+	Events    *events.Store
+	Summaries *summaries.Store
+	Reports   *reports.Store
 	Writes    readwait.Waiter
+
 	budget    *readBudget
 	coalescer *coalescer
 }
@@ -42,9 +53,14 @@ type Server struct {
 // New returns a server that has no routes.
 func New(p Parts) *Server {
 	p.WriteTimeout = cmp.Or(p.WriteTimeout, defaultWriteTimeout)
+	reads := cmp.Or(p.Replica, p.Store)
 	return &Server{
 		Parts:     p,
-		Writes:    readwait.Waiter{Redis: p.Redis, Store: p.Store, EventLog: p.EventLog},
+		Reads:     reads,
+		Events:    events.New(reads),
+		Summaries: summaries.New(reads),
+		Reports:   reports.New(reads),
+		Writes:    readwait.Waiter{Redis: p.Redis, Store: reads, EventLog: p.EventLog},
 		budget:    newReadBudget(cmp.Or(p.Config.MaxReadBytes, config.DefaultReadBytes)),
 		coalescer: &coalescer{next: map[workKey]*round{}},
 	}

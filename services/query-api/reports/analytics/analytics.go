@@ -1,6 +1,5 @@
 // Package analytics owns the reports over many workflows: latency, policy blocks,
-// anomalies and usage. Each is put together from what digests have stored, so
-// none reads an event.
+// anomalies and usage. Each is put together from stored sums and rankings.
 package analytics
 
 import (
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -28,12 +28,6 @@ type Query struct {
 	NameTenant bool
 }
 
-// WholeHours widens a window as the rollups do. A bound that is not set stays so.
-func WholeHours(w store.Window) store.Window {
-	first, last := w.Hours()
-	return store.Window{Since: first.Time(), Until: (last + 1).Time()}
-}
-
 // Group is one value of what a report is grouped by.
 type Group struct {
 	Key string `json:"key"`
@@ -47,20 +41,20 @@ type Day struct {
 	Href string `json:"href"`
 }
 
-func (q Query) series(name string) store.RollupQuery {
-	return store.RollupQuery{Tenant: q.Tenant, Series: name, Window: q.Window}
+func (q Query) series(name string) reports.Query {
+	return reports.Query{Tenant: q.Tenant, Series: name, Window: q.Window}
 }
 
-func (q Query) ranking(tenants map[string]bool) store.Ranking {
-	return store.Ranking{Tenants: slices.Sorted(maps.Keys(tenants)), Window: q.Window, Limit: q.Limit}
+func (q Query) ranking(tenants map[string]bool) reports.Ranking {
+	return reports.Ranking{Tenants: slices.Sorted(maps.Keys(tenants)), Window: q.Window, Limit: q.Limit}
 }
 
 func (q Query) group(tag, key string) Group {
-	return Group{key, q.workflows(url.Values{tag: {key}}, WholeHours(q.Window))}
+	return Group{key, q.workflows(url.Values{tag: {key}}, q.Window.Widen(time.Hour))}
 }
 
 func (q Query) day(first rollup.Hour, filter url.Values) Day {
-	from, to := q.Window.Hours()
+	from, to := reports.Hours(q.Window)
 	part := store.Window{Since: max(first, from).Time(), Until: min(first+hoursInDay, to+1).Time()}
 	return Day{first.Time().Format(time.DateOnly), q.workflows(filter, part)}
 }
@@ -97,34 +91,6 @@ func largest[T any](groups map[string]T, size func(T) int64) []string {
 	return slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
 		return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b))
 	})[:min(len(groups), maxGroups)]
-}
-
-// top keeps the first items of a list that is seen in no order.
-type top[T any] struct {
-	limit   int
-	compare func(a, b T) int
-	items   []T
-}
-
-func (t *top[T]) add(item T) {
-	if t.items = append(t.items, item); len(t.items) > 2*t.limit {
-		t.items = t.sorted()
-	}
-}
-
-func (t *top[T]) sorted() []T {
-	slices.SortFunc(t.items, t.compare)
-	return t.items[:min(len(t.items), t.limit)]
-}
-
-// owned is something of a workflow's.
-type owned[T any] struct {
-	workflow store.Ref
-	item     T
-}
-
-func compareRefs(a, b store.Ref) int {
-	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Tenant, b.Tenant))
 }
 
 func countsIn[K comparable](groups map[K]rollup.Counts, key K) rollup.Counts {

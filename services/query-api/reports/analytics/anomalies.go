@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 // DefaultThreshold is the usual bound for a modified z-score.
@@ -24,11 +24,11 @@ const (
 // metrics are what workflows are scored on. A workflow with no operation has no latency.
 var metrics = []struct {
 	name string
-	of   func(*store.Measured) (value float64, has bool)
+	of   func(*summaries.Measured) (value float64, has bool)
 }{
-	{"error_rate", func(m *store.Measured) (float64, bool) { return float64(m.Errors) / float64(m.Events), true }},
-	{"policy_blocked_count", func(m *store.Measured) (float64, bool) { return float64(m.Blocks), true }},
-	{"latency_max_ms", func(m *store.Measured) (float64, bool) { return float64(m.Slowest) / 1e3, m.Slowest >= 0 }},
+	{"error_rate", func(m *summaries.Measured) (float64, bool) { return float64(m.Errors) / float64(m.Events), true }},
+	{"policy_blocked_count", func(m *summaries.Measured) (float64, bool) { return float64(m.Blocks), true }},
+	{"latency_max_ms", func(m *summaries.Measured) (float64, bool) { return float64(m.Slowest) / 1e3, m.Slowest >= 0 }},
 }
 
 // Anomalies says which workflows stand out from the rest.
@@ -74,8 +74,8 @@ type Flag struct {
 }
 
 // ReadAnomalies makes the report, of the workflows that started in the window.
-func ReadAnomalies(ctx context.Context, st *store.Store, q Query, threshold float64) (*Anomalies, error) {
-	workflows, err := st.Measures(ctx, q.Tenant, q.Window, maxCompared+1)
+func ReadAnomalies(ctx context.Context, st *summaries.Store, q Query, threshold float64) (*Anomalies, error) {
+	workflows, err := st.Measured(ctx, q.Tenant, q.Window, maxCompared+1)
 	if err != nil {
 		return nil, err
 	}
@@ -97,16 +97,17 @@ func ReadAnomalies(ctx context.Context, st *store.Store, q Query, threshold floa
 			scores[i] = max(scores[i], baseline.score(metric.of(&workflows[i])))
 		}
 	}
-	worst := top[int]{limit: q.Limit, compare: func(a, b int) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), compareRefs(workflows[a].Ref, workflows[b].Ref))
-	}}
+	var worst []int
 	for i, score := range scores {
 		if score >= threshold {
-			a.Count++
-			worst.add(i)
+			worst = append(worst, i)
 		}
 	}
-	for _, i := range worst.sorted() {
+	slices.SortFunc(worst, func(a, b int) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(workflows[a].ID, workflows[b].ID), cmp.Compare(workflows[a].Tenant, workflows[b].Tenant))
+	})
+	a.Count = len(worst)
+	for _, i := range worst[:min(len(worst), q.Limit)] {
 		a.Anomalies = append(a.Anomalies, a.describe(&workflows[i], scores[i]))
 	}
 	return a, nil
@@ -144,7 +145,7 @@ func (b *Baseline) score(value float64, has bool) float64 {
 	return (value - b.Median) / b.Scale
 }
 
-func (a *Anomalies) describe(w *store.Measured, maxScore float64) Anomaly {
+func (a *Anomalies) describe(w *summaries.Measured, maxScore float64) Anomaly {
 	anomaly := Anomaly{TraceID: w.ID, TenantID: w.Tenant, MaxScore: maxScore, Severity: severity(maxScore), Metrics: map[string]*float64{}}
 	for _, metric := range metrics {
 		value, has := metric.of(w)

@@ -1,13 +1,12 @@
 package analytics
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -48,7 +47,7 @@ type Block struct {
 }
 
 // ReadBlocks makes the report.
-func ReadBlocks(ctx context.Context, st *store.Store, q Query) (*Blocks, error) {
+func ReadBlocks(ctx context.Context, st *reports.Store, q Query) (*Blocks, error) {
 	cells, tenants, err := daily(ctx, st, q.series(digest.Blocks))
 	if err != nil {
 		return nil, err
@@ -67,7 +66,7 @@ func ReadBlocks(ctx context.Context, st *store.Store, q Query) (*Blocks, error) 
 }
 
 // daily sums a series over tenants, into the first hour of each day.
-func daily(ctx context.Context, st *store.Store, q store.RollupQuery) (cells rollup.Rollup, tenants map[string]bool, err error) {
+func daily(ctx context.Context, st *reports.Store, q reports.Query) (cells rollup.Rollup, tenants map[string]bool, err error) {
 	cells, tenants = rollup.Rollup{}, map[string]bool{}
 	return cells, tenants, st.EachCell(ctx, q, func(tenant string, cell rollup.Cell) rollup.Counts {
 		tenants[tenant], cell.Hour = true, dayOf(cell.Hour)
@@ -86,20 +85,13 @@ func (q Query) countBy(cells rollup.Rollup, label int, tag string) (list []Count
 	return list
 }
 
-func recentBlocks(ctx context.Context, st *store.Store, r store.Ranking) (list []Block, err error) {
-	found := top[owned[digest.Block]]{limit: r.Limit, compare: func(a, b owned[digest.Block]) int {
-		return cmp.Or(cmp.Compare(b.item.Time, a.item.Time), cmp.Compare(b.item.Seq, a.item.Seq), compareRefs(a.workflow, b.workflow))
-	}}
-	err = st.EachLastBlocks(ctx, r, func(workflow store.Ref, blocks []digest.Block) {
-		for _, block := range blocks {
-			found.add(owned[digest.Block]{workflow, block})
-		}
-	})
-	for _, o := range found.sorted() {
-		b := o.item
+func recentBlocks(ctx context.Context, st *reports.Store, r reports.Ranking) (list []Block, err error) {
+	found, err := st.LastBlocks(ctx, r)
+	for _, o := range found {
+		b := o.Item
 		list = append(list, Block{
-			ID: b.ID, Time: timestamp(b.Time), Source: b.Source, SessionID: b.Session, TraceID: o.workflow.ID, Role: orNull(b.Role),
-			Policy: orNull(b.Policy), Reason: orNull(b.Reason), Action: orNull(b.Action), TenantID: o.workflow.Tenant,
+			ID: b.ID, Time: timestamp(b.Time), Source: b.Source, SessionID: b.Session, TraceID: o.ID, Role: orNull(b.Role),
+			Policy: orNull(b.Policy), Reason: orNull(b.Reason), Action: orNull(b.Action), TenantID: o.Tenant,
 		})
 	}
 	return list, err

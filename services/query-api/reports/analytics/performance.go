@@ -1,14 +1,13 @@
 package analytics
 
 import (
-	"cmp"
 	"context"
 	"net/url"
-	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -59,7 +58,7 @@ type Operation struct {
 }
 
 // ReadPerformance makes the report.
-func ReadPerformance(ctx context.Context, st *store.Store, q Query) (*Performance, error) {
+func ReadPerformance(ctx context.Context, st *reports.Store, q Query) (*Performance, error) {
 	sums, err := st.Sums(ctx, q.series(digest.Operations))
 	if err != nil {
 		return nil, err
@@ -85,6 +84,7 @@ func ReadPerformance(ctx context.Context, st *store.Store, q Query) (*Performanc
 	return p, err
 }
 
+// newStats is nil if no operation was timed.
 func newStats(counts rollup.Counts) *Stats {
 	l := counts.Latency()
 	if l == nil {
@@ -96,7 +96,7 @@ func newStats(counts rollup.Counts) *Stats {
 	return &Stats{*l, counts[rollup.Failures]}
 }
 
-func (q Query) statsBy(sums map[store.Group]rollup.Counts, label int, tag string) (list []StatsGroup) {
+func (q Query) statsBy(sums map[reports.Group]rollup.Counts, label int, tag string) (list []StatsGroup) {
 	groups := map[string]rollup.Counts{}
 	for group, counts := range sums {
 		if key := group.Labels[label]; key != "" {
@@ -104,64 +104,39 @@ func (q Query) statsBy(sums map[store.Group]rollup.Counts, label int, tag string
 		}
 	}
 	for _, key := range largest(groups, func(c rollup.Counts) int64 { return c[rollup.Count] }) {
-		list = append(list, StatsGroup{Group: q.group(tag, key), Stats: *newStats(groups[key])})
+		if stats := newStats(groups[key]); stats != nil {
+			list = append(list, StatsGroup{Group: q.group(tag, key), Stats: *stats})
+		}
 	}
 	return list
 }
 
-func slowest(ctx context.Context, st *store.Store, r store.Ranking) (list []Operation, err error) {
-	found := top[owned[digest.Operation]]{limit: r.Limit, compare: func(a, b owned[digest.Operation]) int {
-		return cmp.Or(digest.CompareOperations(a.item, b.item), compareRefs(a.workflow, b.workflow))
-	}}
-	err = st.EachSlowest(ctx, r, func(workflow store.Ref, operations []digest.Operation) {
-		for _, op := range operations {
-			found.add(owned[digest.Operation]{workflow, op})
-		}
-	})
-	for _, o := range found.sorted() {
-		op, status := o.item, store.Completed
+func slowest(ctx context.Context, st *reports.Store, r reports.Ranking) (list []Operation, err error) {
+	found, err := st.Slowest(ctx, r)
+	for _, o := range found {
+		op, status := o.Item, run.Completed
 		if op.Failed {
-			status = store.Failed
+			status = run.Failed
 		}
 		list = append(list, Operation{
-			Kind: op.Kind, Type: op.Type, Name: orNull(op.Name), Source: op.Source, SessionID: op.Session, TraceID: o.workflow.ID,
+			Kind: op.Kind, Type: op.Type, Name: orNull(op.Name), Source: op.Source, SessionID: op.Session, TraceID: o.ID,
 			Status: string(status), DurationMS: float64(op.Duration) / 1e3, StartedAt: timestamp(op.End - op.Duration), EndedAt: timestamp(op.End),
-			ID: op.ID, Agent: op.Agent, TenantID: o.workflow.Tenant,
+			ID: op.ID, Agent: op.Agent, TenantID: o.Tenant,
 		})
 	}
 	return list, err
 }
 
-// busiestSessions chooses sessions by their busiest hour in one workflow, which an
-// index can rank, and then describes all that they did in the window.
-func busiestSessions(ctx context.Context, st *store.Store, q Query, r store.Ranking) (list []StatsGroup, err error) {
-	const spare = 4 // one session may hold several of the highest ranks
-	peaks := map[store.Ref]int64{}
-	r.Limit = min(spare*q.Limit, max(q.Limit, maxGroups))
-	if err := st.EachBusiest(ctx, r, func(workflow store.Ref, sessions rollup.Rollup) {
-		for cell, counts := range sessions {
-			session := store.Ref{Tenant: workflow.Tenant, ID: cell.Labels[0]}
-			peaks[session] = max(peaks[session], counts[rollup.Count])
-		}
-	}); err != nil {
-		return nil, err
-	}
-	chosen := top[store.Ref]{limit: q.Limit, compare: func(a, b store.Ref) int { return cmp.Or(cmp.Compare(peaks[b], peaks[a]), compareRefs(a, b)) }}
-	for session := range peaks {
-		chosen.add(session)
-	}
-	sums, err := st.SessionOperations(ctx, chosen.sorted(), q.Window)
-	for session, counts := range sums {
+func busiestSessions(ctx context.Context, st *reports.Store, q Query, r reports.Ranking) (list []StatsGroup, err error) {
+	found, err := st.Busiest(ctx, r)
+	for _, session := range found {
 		query := url.Values{"id": {session.ID}}
 		if q.NameTenant || q.Tenant == record.AllTenants {
 			query.Set("tenant", session.Tenant)
 		}
-		if stats := newStats(counts); stats != nil { // or it was deleted just now
+		if stats := newStats(session.Item); stats != nil {
 			list = append(list, StatsGroup{Group{session.ID, "/sessions/-?" + query.Encode()}, session.Tenant, *stats})
 		}
 	}
-	slices.SortFunc(list, func(a, b StatsGroup) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key), cmp.Compare(a.TenantID, b.TenantID))
-	})
 	return list, err
 }

@@ -6,8 +6,8 @@ import (
 	"net/url"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -35,7 +35,7 @@ type UsageDay struct {
 }
 
 // ReadUsage makes the report.
-func ReadUsage(ctx context.Context, st *store.Store, q Query, prices *usage.Prices) (*Usage, error) {
+func ReadUsage(ctx context.Context, st *reports.Store, q Query, prices *usage.Prices) (*Usage, error) {
 	cells, _, err := daily(ctx, st, q.series(digest.Tokens))
 	if err != nil || len(cells) == 0 {
 		return &Usage{}, err

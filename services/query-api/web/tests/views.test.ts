@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { expect, inspector, region, rowsOf, run, test } from "./fixtures";
-import { call, chain, event } from "./server";
+import { chain, event } from "./server";
 
 test("sessions are filtered, scroll without end, and Back works", async ({ page, tenant }) => {
   const old = Array.from({ length: 230 }, (_, i) =>
@@ -150,10 +150,8 @@ test("the overview counts events and gives the reason for a rejection, live", as
   await expect(region(page, "Rejected events")).toContainText(/schema invalid.*type.*bad/s);
 });
 
-test("the overview counts each failure once, whatever the type of its events", async ({ page, tenant, server }) => {
+test("the overview counts each failure once, whatever the type of its events", async ({ page, tenant }) => {
   await tenant.send([...run, event("r", "tool.result", 0, { trace_id: "other", payload: { error: "No rooms" } })]);
-  const { hours } = await (await call(server, "GET", "activity", tenant.key)).json();
-  test.fixme(hours[0].failures === undefined, "GET /activity does not count failures yet.");
   await page.goto(tenant.link("overview"));
   await expect(region(page, "Failures").locator(".figure")).toHaveText("2");
 });
