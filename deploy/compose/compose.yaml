@@ -7,6 +7,7 @@ x-aep: &aep
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # Yours, for every service: BLOCKS_S3_BUCKET with its AWS_ keys, DATABASE_READ_URL, and any other setting.
   env_file:
     - {path: settings.env, required: false}
 

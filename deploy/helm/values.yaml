@@ -54,7 +54,22 @@ redis:
 
 postgres:
   urlSecret: {name: aep-connections, key: DATABASE_URL}
+  # A replica, for query-api to read from.
+  readUrlSecret: {name: "", key: DATABASE_READ_URL}
   caSecret: {name: "", key: ca.crt}
+
+# With a bucket, older blocks of events move there from Postgres. Once some have, it must stay set.
+blocksS3:
+  bucket: ""
+  region: ""
+  # For a store other than AWS's, such as https://s3.example.com.
+  endpoint: ""
+  prefix: blocks
+  # How long a block stays in Postgres after its last event arrived.
+  afterHours: 24
+  # A Secret, and which of its keys hold the two parts. Without one, pods need a role: see serviceAccountAnnotations.
+  # Pods then use these for all of AWS: for archives and MSK too.
+  credentialsSecret: {name: "", accessKeyId: AWS_ACCESS_KEY_ID, secretAccessKey: AWS_SECRET_ACCESS_KEY}
 
 # A Secret of yours with ADMIN_TOKEN, DASHBOARD_TOKEN, METRICS_TOKEN and SECRETS_KEY. Without one, the first install
 # generates it. Set this if the chart is rendered away from the cluster, as by Argo CD or `helm template`.
@@ -132,6 +147,7 @@ relay:
   apiKeySecret: {name: "", key: AEP_API_KEY}
 
 # A Job that runs `aep migrate` on install and upgrade. If it fails, an upgrade stops before any pod is replaced.
+# It has no deadline, but Helm waits only for its --timeout, and the next upgrade would start it again from nothing.
 migrate:
   enabled: true
   resources:

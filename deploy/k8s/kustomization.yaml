@@ -5,6 +5,9 @@ namespace: aep
 resources:
   - manifests.yaml
 
+# To move older blocks of events to an object store:
+# components: [blocks-s3]
+
 images:
   - name: localhost/aep-pipeline
     newName: registry.example.com/aep-pipeline

@@ -588,6 +588,12 @@ spec:
                 secretKeyRef:
                   key: DASHBOARD_TOKEN
                   name: aep-secrets
+            - name: DATABASE_READ_URL
+              valueFrom:
+                secretKeyRef:
+                  key: DATABASE_READ_URL
+                  name: aep-connections
+                  optional: true
             - name: DATABASE_URL
               valueFrom:
                 secretKeyRef:

@@ -113,6 +113,8 @@ func TestMistakesInValuesAreNamed(t *testing.T) {
 		"kafka.sasl.oauth.tokenUrl=":       "set kafka.sasl.oauth.tokenUrl",
 		"kafka.sasl.oauth.scopes={a b}":    "/kafka/sasl/oauth/scopes/0",
 		"kafka.sasl.mechanism=aws-msk-iam": "set env.AWS_REGION",
+		"blocksS3.bucket=":                 "set blocksS3.bucket",
+		"blocksS3.endpoint=s3.example.com": "/blocksS3/endpoint",
 		"serviceAccountName=mine":          "not both",
 		"relay.trustedProxies={10.0.0.1}":  "/relay/trustedProxies/0",
 	} {
@@ -139,6 +141,53 @@ func TestEachRoleGetsItsOwnSettings(t *testing.T) {
 	assert.NotContains(t, env("Deployment", "aep-ingest-api").Raw, "ADMIN_TOKEN")
 	assert.NotContains(t, env("Deployment", "aep-relay").Raw, "SECRETS_KEY")
 	assert.NotContains(t, env("Job", "aep-migrate").Raw, "SECRETS_KEY")
+}
+
+// usersOfBlocks are the workloads that may need an event that has moved to the bucket.
+var usersOfBlocks = []string{"aep-ingest-api", "aep-consumer", "aep-query-api", "aep-prune"}
+
+// having returns the workloads whose container has a value at a path.
+func (all objects) having(path, value string) (names []string) {
+	for _, workload := range all.of("Deployment", "Job", "CronJob", "Pod") {
+		if podOf(workload).Get("spec.containers.0."+path).Str == value {
+			names = append(names, nameOf(workload))
+		}
+	}
+	return names
+}
+
+func TestBucketAndReplicaGoOnlyToThoseThatUseThem(t *testing.T) {
+	all := render(t, everything)
+	for name, value := range map[string]string{
+		"BLOCKS_S3_BUCKET": "events", "BLOCKS_S3_REGION": "eu-west-1", "BLOCKS_S3_ENDPOINT": "https://blocks.example.com:8333",
+		"BLOCKS_S3_PREFIX": "blocks", "BLOCKS_S3_AFTER": "6h",
+	} {
+		assert.ElementsMatch(t, usersOfBlocks, all.having(`env.#(name="`+name+`").value`, value), name)
+	}
+	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"} {
+		assert.ElementsMatch(t, usersOfBlocks, all.having(`env.#(name="`+name+`").valueFrom.secretKeyRef.name`, "bucket"), name)
+	}
+	assert.Equal(t, []string{"aep-query-api"}, all.having(`env.#(name="DATABASE_READ_URL").valueFrom.secretKeyRef.name`, "replica"))
+	assert.NotRegexp(t, "BLOCKS_S3|DATABASE_READ_URL", template.run(t, trial...))
+}
+
+func TestPlainManifestsTakeABucket(t *testing.T) {
+	dir := t.TempDir()
+	tool("cp", "-R", root+"/deploy/k8s/.", dir).run(t)
+	tool("sed", "-i.old", "s/^# components:/components:/", dir+"/kustomization.yaml").run(t)
+	all := parse(t, tool("kubectl", "kustomize", dir).run(t))
+
+	assert.ElementsMatch(t, usersOfBlocks, all.having("envFrom.0.secretRef.name", "aep-blocks"))
+	const labels = "spec.podSelector.matchLabels"
+	assert.JSONEq(t, all.find(t, "NetworkPolicy", "aep-pods").Get(labels).Raw, all.find(t, "NetworkPolicy", "aep-blocks").Get(labels).Raw)
+	for _, workload := range all.of("Deployment", "CronJob") {
+		assert.True(t, all.allows(workload, destination{address: "10.2.0.1", port: 443}), nameOf(workload))
+	}
+}
+
+func TestMigrationHasNoDeadline(t *testing.T) {
+	job := render(t, everything).find(t, "Job", "aep-migrate")
+	assert.NotRegexp(t, "activeDeadlineSeconds|livenessProbe", job.Raw)
 }
 
 func TestRoutesSplitWritesFromReads(t *testing.T) {

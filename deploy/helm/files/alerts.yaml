@@ -62,12 +62,19 @@ groups:
         annotations:
           summary: No pod reaches both Kafka and Postgres to measure the lag.
 
-      - alert: AEPDigestsLate
-        expr: max by (namespace) (aep_digest_delay_seconds{ {{- $consumer }}}) > 300
+      - alert: AEPUpkeepLate
+        expr: max by (namespace) (aep_upkeep_delay_seconds{ {{- $consumer }}}) > 300
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: What is worked out for each workflow in the background is more than 5 minutes overdue.
+          summary: A consumer's background work, such as compaction, has not caught up for more than 5 minutes.
+
+      - alert: AEPUpkeepFailing
+        expr: sum by (namespace) (rate(aep_upkeep_failures_total{ {{- $consumer }}}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A consumer's background work, such as moving blocks to the object store, keeps failing.
 
       {{- range list
         (list "AEPDataLoss" "aep_consumer_lost_records_total" "critical" "Kafka deleted records before they were stored.")

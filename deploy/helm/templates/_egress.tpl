@@ -62,6 +62,17 @@
 {{- end }}
 {{- end }}
 
+{{/* The bucket of older blocks, and for pods without keys the source of their role. It is empty if there is no bucket. */}}
+{{- define "aep.egress.blocks" -}}
+{{- $s3 := .Values.blocksS3 | default dict }}
+{{- if $s3.bucket }}
+{{- include "aep.egress.url" (list . ($s3.endpoint | default "https://s3.amazonaws.com")) }}
+{{- if not (dig "credentialsSecret" "name" "" $s3) }}
+{{ include "aep.egress.aws" . }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- define "aep.egress.webhooks" -}}
 - ports: [{port: 80}, {port: 443}]
   to:

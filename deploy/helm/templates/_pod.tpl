@@ -95,6 +95,28 @@ KAFKA_OAUTH_EXTENSIONS: {{ join "," . | quote }}
   {{- end }}
 {{- end }}
 
+{{- /* The values of an earlier chart, which --reuse-values keeps, have neither this nor readUrlSecret. */}}
+{{- $s3 := $v.blocksS3 | default dict }}
+{{- if and $s3.endpoint (not $s3.bucket) }}
+  {{- fail "set blocksS3.bucket to use blocksS3.endpoint" }}
+{{- end }}
+{{- if and $s3.bucket (not (has $command (list "migrate" "relay"))) }}
+BLOCKS_S3_BUCKET: {{ quote $s3.bucket }}
+  {{- range $variable, $value := dict "BLOCKS_S3_REGION" $s3.region "BLOCKS_S3_ENDPOINT" $s3.endpoint "BLOCKS_S3_PREFIX" $s3.prefix }}
+    {{- with $value }}
+{{ $variable }}: {{ quote . }}
+    {{- end }}
+  {{- end }}
+  {{- with $s3.afterHours }}
+BLOCKS_S3_AFTER: {{ int . }}h
+  {{- end }}
+  {{- $keys := $s3.credentialsSecret | default dict }}
+  {{- if $keys.name }}
+AWS_ACCESS_KEY_ID: {{ include "aep.fromSecret" (dict "name" $keys.name "key" $keys.accessKeyId) }}
+AWS_SECRET_ACCESS_KEY: {{ include "aep.fromSecret" (dict "name" $keys.name "key" $keys.secretAccessKey) }}
+  {{- end }}
+{{- end }}
+
 {{- with get (include "aep.roles" $ | fromYaml) $command }}
 PORT: {{ .port }}
 METRICS_TOKEN: {{ include "aep.fromSecret" (dict "name" $secret "key" "METRICS_TOKEN") }}
@@ -114,6 +136,9 @@ OTLP_GRPC_PORT: 4317
 {{- else if eq $command "query-api" }}
 ADMIN_TOKEN: {{ include "aep.fromSecret" (dict "name" $secret "key" "ADMIN_TOKEN") }}
 DASHBOARD_TOKEN: {{ include "aep.fromSecret" (dict "name" $secret "key" "DASHBOARD_TOKEN") }}
+  {{- if dig "readUrlSecret" "name" "" $v.postgres }}
+DATABASE_READ_URL: {{ include "aep.fromSecret" $v.postgres.readUrlSecret }}
+  {{- end }}
 {{- else if eq $command "relay" }}
   {{- with $v.relay.trustedProxies }}
 RELAY_TRUSTED_PROXIES: {{ join "," . | quote }}

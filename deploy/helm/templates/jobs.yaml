@@ -6,7 +6,7 @@ metadata:
   {{- include "aep.metadata" (list . "migrate") | nindent 2 }}
   annotations: {{- include "aep.migrationHook" (list . 0) | nindent 4 }}
 spec:
-  {{- /* The command retries whatever may pass. */}}
+  {{- /* The command retries whatever may pass. There is no deadline, since a migration takes as long as the store is large. */}}
   backoffLimit: 0
   template:
     {{- include "aep.pod" (list . "migrate" .Values.migrate) | nindent 4 }}

@@ -57,6 +57,7 @@ spec:
       {{- end }}
 
 {{- include "aep.egressPolicy" (list $ "kafka-token" $kafkaToken "ingest-api" "consumer" "query-api") }}
+{{- include "aep.egressPolicy" (list $ "blocks" (include "aep.egress.blocks" $) "ingest-api" "consumer" "query-api" "prune") }}
 {{- if .webhooks }}
 {{- include "aep.egressPolicy" (list $ "webhooks" (include "aep.egress.webhooks" $) "consumer") }}
 {{- end }}

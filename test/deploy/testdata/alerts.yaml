@@ -11,6 +11,7 @@ tests:
       - {series: 'aep_http_requests_total{namespace="obs", job="aep-ingest-api", route="/events", status="202"}', values: 0+600x30}
       - {series: 'aep_http_requests_total{namespace="obs", job="aep-query-api", route="/health", status="503"}', values: 0+60x30}
       - {series: 'aep_consumer_lost_records_total{namespace="obs", job="aep-consumer"}', values: 0x30}
+      - {series: 'aep_upkeep_failures_total{namespace="obs", job="aep-consumer"}', values: 0x10 3x20}
     promql_expr_test:
       - {eval_time: 30m, expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', exp_samples: []}
 
@@ -64,15 +65,23 @@ tests:
           - {labels: '{alertname="AEPLagHigh"}', value: 1}
           - {labels: '{alertname="AEPLagNearRetention"}', value: 1}
 
-  - name: digests fall behind
+  - name: upkeep falls behind, and keeps failing
     interval: 1m
     input_series:
-      - {series: 'aep_digest_delay_seconds{namespace="obs", job="aep-consumer"}', values: 301x30}
+      - {series: 'aep_upkeep_delay_seconds{namespace="obs", job="aep-consumer"}', values: 301x30}
+      - {series: 'aep_upkeep_failures_total{namespace="obs", job="aep-consumer"}', values: 0+1x30}
     promql_expr_test:
       - eval_time: 11m
         expr: *firing
         exp_samples:
-          - {labels: '{alertname="AEPDigestsLate"}', value: 1}
+          - {labels: '{alertname="AEPUpkeepLate"}', value: 1}
+          - {labels: '{alertname="AEPRoleDown"}', value: 3}
+          - {labels: '{alertname="AEPLagUnknown"}', value: 1}
+      - eval_time: 17m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="AEPUpkeepLate"}', value: 1}
+          - {labels: '{alertname="AEPUpkeepFailing"}', value: 1}
           - {labels: '{alertname="AEPRoleDown"}', value: 3}
           - {labels: '{alertname="AEPLagUnknown"}', value: 1}
 

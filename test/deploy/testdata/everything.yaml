@@ -10,7 +10,13 @@ kafka:
     oauth: {tokenUrl: "https://login.example.com:9443/token", scopes: [kafka, events], extensions: [logicalCluster=lkc-1, identityPoolId=pool-1]}
 serviceAccountAnnotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/aep"}
 redis: {mode: cluster, caSecret: {name: redis-ca}}
-postgres: {caSecret: {name: postgres-ca}}
+postgres: {caSecret: {name: postgres-ca}, readUrlSecret: {name: replica}}
+blocksS3:
+  bucket: events
+  region: eu-west-1
+  endpoint: "https://blocks.example.com:8333"
+  afterHours: 6
+  credentialsSecret: {name: bucket}
 schemasConfigMap: {name: schemas}
 pricesConfigMap: {name: prices}
 env:
