@@ -136,6 +136,64 @@ linters:
           deny:
             - pkg: github.com/jackc/pgx
               desc: SQL lives with the store, and the relay's in its mailstore
+        # The store's layers, from below: formats, what reads the tables, writer, and the work in the background.
+        store-formats:
+          files:
+            - "${config-path}/pkg/store/block/**"
+            - "${config-path}/pkg/store/varint/**"
+            - "!$test"
+          list-mode: lax
+          allow: [github.com/aep-pipeline/aep-pipeline/pkg/store/varint]
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/
+              desc: &formats a format is only bytes, and knows no table
+            - pkg: github.com/jackc/pgx
+              desc: *formats
+        store-readers:
+          files:
+            - "${config-path}/pkg/store/**"
+            - "${config-path}/services/ingest-api/**"
+            - "${config-path}/services/query-api/**"
+            - "!${config-path}/pkg/store/writer/**"
+            - "!${config-path}/pkg/store/upkeep/**"
+            - "!${config-path}/pkg/store/removal/**"
+            - "!${config-path}/pkg/store/storetest/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/writer
+              desc: &readers events, summaries, reports and outbox lie below what changes events, and the APIs change none
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep
+              desc: *readers
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/removal
+              desc: *readers
+        store-writer:
+          files: ["${config-path}/pkg/store/writer/**", "!$test"]
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep
+              desc: &writer work in the background goes through writer, which knows nothing of it
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/removal
+              desc: *writer
+        release1:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${config-path}/pkg/store/events/**"
+            - "!${config-path}/pkg/store/upkeep/**"
+            - "!${config-path}/pkg/retention/**"
+            - "!${config-path}/services/consumer/**"
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/pkg/store/release1
+              desc: the first release's rows are read through events, like any block
+        s3:
+          files: ["$all", "!$test", "!${config-path}/pkg/s3/**"]
+          deny:
+            - pkg: github.com/minio/minio-go
+              desc: calls to an object store live in pkg/s3
+        s3-alone:
+          files: ["${config-path}/pkg/s3/**", "!$test"]
+          deny:
+            - pkg: github.com/aep-pipeline/aep-pipeline/
+              desc: pkg/s3 knows nothing of what its objects hold
         kafka:
           files:
             - "$all"
