@@ -103,7 +103,7 @@ WHERE NOT EXISTS (SELECT FROM pairs p WHERE p.trace_key = q.key);
 
 -- Sessions and workflows are now counted by the hour too, in the partition of the event that each starts with.
 CREATE TEMPORARY VIEW starts AS
-SELECT tenant, started_at, started_seq, name, code FROM summaries, LATERAL (VALUES
+SELECT tenant, started_at, started_seq, c.name, code FROM summaries, LATERAL (VALUES
     ('sessions', 12, kind & 1 > 0), ('subagent_sessions', 13, parent_key IS NOT NULL), ('workflows', 14, kind & 2 > 0)) c (name, code, counts)
 WHERE counts;
 DELETE FROM totals WHERE project = '';
