@@ -162,7 +162,7 @@ func (n *naive) checkPerformance() {
 		return "task.created→task.completed"
 	})
 
-	sessions := groupBy(ops, func(op operation) string { return op.start.Tenant + op.start.Session })
+	sessions := n.sessionOperations()
 	all := ask[analytics.Performance](n, "/analytics/performance?limit=1000&"+n.query)
 	require.Len(n.t, all.BySession, len(sessions))
 	for _, group := range slices.Concat(all.BySession, got.BySession) {
@@ -173,6 +173,17 @@ func (n *naive) checkPerformance() {
 	for i, op := range got.Slowest {
 		require.Equal(n.t, []any{ops[i].end.ID, ops[i].end.Trace, ops[i].ms}, []any{op.ID, op.TraceID, op.DurationMS})
 	}
+}
+
+// sessionOperations reads each session as a run of its own, as its page does.
+func (n *naive) sessionOperations() map[string][]operation {
+	asRuns := slices.Clone(n.events)
+	for i := range asRuns {
+		asRuns[i].Trace = asRuns[i].Session
+	}
+	ops := newNaive(n.reads, n.credential, n.query, n.window, asRuns).operations
+	ops = slices.DeleteFunc(ops, func(op operation) bool { return n.outside(op.end) })
+	return groupBy(ops, func(op operation) string { return op.start.Tenant + op.start.Session })
 }
 
 func dateOf(e event) string { return e.Time.Format(time.DateOnly) }
