@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
@@ -61,4 +63,12 @@ func BenchmarkReport(b *testing.B) {
 	for b.Loop() {
 		usage.BuiltInPrices().Report(tally)
 	}
+}
+
+func TestSubtractTakesBackWhatWasAdded(t *testing.T) {
+	a, b := usage.Line{Model: "a", Calls: 1, Tokens: usage.Tokens{Input: 5, Reasoning: 1}}, usage.Line{Model: "b", Calls: 1, HasCost: true, NanoUSD: 7}
+	var tally usage.Tally
+	tally.Add(a, b, a)
+	tally.Subtract(a, b)
+	require.Equal(t, usage.Tally{a}, tally)
 }

@@ -17,8 +17,7 @@ import (
 
 func TestActivityOfSpansGoesToTheirAgent(t *testing.T) {
 	at, line := time.Unix(7200, 0), &usage.Line{Model: "m", Calls: 1, Tokens: usage.Tokens{Input: 5}}
-	var d digest.Digest
-	d.Add(read([]facts.Event{
+	d := digest.Of(read([]facts.Event{
 		{Span: true, Time: at, ID: "agent", Type: aep.TaskCompleted, Kind: facts.KindAgent, Agent: "planner", Usage: line, HasDuration: true},
 		{Span: true, Time: at, ID: "call", Cause: "agent", Type: aep.ToolResult, Kind: facts.KindModel, Model: "m", Usage: line, HasDuration: true},
 		{Span: true, Time: at, ID: "bad time", Cause: "agent", Type: aep.ToolResult, Kind: facts.KindTool, Tool: "untimed"},
@@ -32,7 +31,7 @@ func TestActivityOfSpansGoesToTheirAgent(t *testing.T) {
 
 func TestHighlightsStayBoundedAcrossSlices(t *testing.T) {
 	const perSlice = digest.KeptBlocks
-	var d digest.Digest
+	var h digest.Highlights
 	for slice := range 2 {
 		var events []facts.Event
 		for i := slice * perSlice; i < (slice+1)*perSlice; i++ {
@@ -41,12 +40,9 @@ func TestHighlightsStayBoundedAcrossSlices(t *testing.T) {
 				ID: fmt.Sprint("call", i), Time: at, Type: aep.ToolResult, Kind: facts.KindTool, Span: true, HasDuration: true, Duration: time.Duration(i%perSlice) * time.Microsecond,
 			})
 		}
-		d.Add(read(events))
+		h = h.Merge(digest.HighlightsOf(read(events))[0])
 	}
-	assert.Equal(t, digest.Measures{Events: 4 * perSlice, Blocks: 2 * perSlice, Slowest: perSlice - 1}, d.Activity.Measures)
-	h := d.Activity.Hours[0]
 	require.Len(t, h.Blocks, digest.KeptBlocks)
 	require.Len(t, h.Slowest, digest.KeptSlowest)
-	assert.Equal(t, []string{"1000", "call1999", "call999", "call990"}, []string{h.Blocks[0].ID, h.Slowest[0].ID, h.Slowest[1].ID, h.Slowest[19].ID})
-	assert.Len(t, d.Tags, len(digest.ActivityTags)-1, "one of each, but for a model")
+	assert.Equal(t, []string{"1999", "call1999", "call999", "call990"}, []string{h.Blocks[0].ID, h.Slowest[0].ID, h.Slowest[1].ID, h.Slowest[19].ID})
 }

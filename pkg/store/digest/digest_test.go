@@ -36,11 +36,7 @@ func read(events []facts.Event) *run.Run {
 	return run.Read(pointers)
 }
 
-func digestOf(events ...facts.Event) *digest.Digest {
-	d := &digest.Digest{}
-	d.Add(read(slices.Clone(events)))
-	return d
-}
+func digestOf(events ...facts.Event) *digest.Digest { return digest.Of(read(slices.Clone(events))) }
 
 func TestTokensCountOnce(t *testing.T) {
 	cause, effect := spanOf("a", "", model, 100), spanOf("b", "a", model, 200)
@@ -54,31 +50,21 @@ func TestTokensCountOnce(t *testing.T) {
 		"its own parent":               {spanOf("m", "m", model, 300)},
 		"native events":                {cause, effect},
 	} {
-		assert.EqualValues(t, 300, digestOf(events...).Usage()[0].Input, name)
+		var tokens int64
+		for cell, counts := range digestOf(events...).Rollup {
+			if cell.Series == digest.Tokens {
+				tokens += counts.Usage("", "").Input
+			}
+		}
+		assert.EqualValues(t, 300, tokens, name)
 	}
 }
 
 func TestTheOutermostSpanNamesTheConversation(t *testing.T) {
 	root, child := spanOf("z", "", agent, 0), spanOf("a", "z", model, 0)
 	root.About, child.About, child.Duration = &facts.About{Conversation: "outer"}, &facts.About{Conversation: "inner"}, time.Hour
-	assert.Equal(t, "inner", digestOf(child).Conversation)
-	assert.Equal(t, "outer", digestOf(child, root).Conversation)
-}
-
-func TestAgentsOnACycleAppearOnce(t *testing.T) {
-	agents := digestOf(spanOf("a", "b", agent, 0), spanOf("b", "a", agent, 0)).Agents
-	require.Len(t, agents, 2)
-	assert.Equal(t, []any{"", true, "a", true}, []any{agents[0].Parent, agents[0].Cycle, agents[1].Parent, agents[1].Cycle})
-}
-
-func TestAgentsPastTheLimitKeepTheirTokens(t *testing.T) {
-	var events []facts.Event
-	for i := range 10_500 {
-		events = append(events, spanOf(fmt.Sprint(i), fmt.Sprint(i-1), agent, 0), spanOf(fmt.Sprint("m", i), fmt.Sprint(i), model, 1))
-	}
-	d := digestOf(events...)
-	assert.Len(t, d.Agents, 10_000)
-	assert.EqualValues(t, 10_500, d.Usage()[0].Input)
+	assert.Equal(t, "inner", read([]facts.Event{child}).Summary().Conversation)
+	assert.Equal(t, "outer", read([]facts.Event{child, root}).Summary().Conversation)
 }
 
 func TestADigestOfSpansIsTheSameInEveryOrder(t *testing.T) {
@@ -101,10 +87,12 @@ func TestADigestOfSpansIsTheSameInEveryOrder(t *testing.T) {
 			for i := range events {
 				events[i].Seq = int64(i)
 			}
-			require.Equal(t, want, digestOf(events...), "seed %d", seed)
+			got := digestOf(events...)
+			require.Equal(t, []any{want.Rollup, want.Measures}, []any{got.Rollup, got.Measures}, "seed %d", seed)
+			require.ElementsMatch(t, want.Tags, got.Tags, "seed %d", seed)
 		}
-		stored, err := rollup.DecodeRollup(want.Rollup.Encode(nil))
-		require.NoError(t, err)
+		stored := rollup.Rollup{}
+		require.NoError(t, stored.AddEncoded(want.Rollup.Encode(nil), 1))
 		stored.Add(want.Rollup, -1)
 		require.Empty(t, stored, "seed %d", seed)
 	}

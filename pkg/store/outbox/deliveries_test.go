@@ -11,7 +11,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 )
@@ -50,27 +52,33 @@ func (h hooked) log() []outbox.Delivery {
 }
 
 func TestSessionFailedIsQueuedOncePerFailure(t *testing.T) {
-	h := newHooked(t, store.SessionFailed)
-	created, failed := storetest.Event{Type: aep.TaskCreated}, func(id string) storetest.Event { return storetest.Event{ID: id, Type: aep.TaskFailed} }
-
-	h.Add(created, created, failed("a"))
-	assert.Empty(t, h.due(), "a task is still open")
-	h.Add(storetest.Event{Type: aep.TaskCompleted, Time: storetest.Noon.Add(-time.Second)})
-	assert.Equal(t, []string{"a"}, h.due(), "a late event ended the other")
-	h.Add(failed("a"), storetest.Event{})
-	assert.Empty(t, h.due(), "a replay")
-	h.Add(created, failed("b"))
-	assert.Equal(t, []string{"b"}, h.due(), "it ran and failed again")
-	h.Add(failed("c"))
-	assert.Empty(t, h.due(), "it had failed already")
+	h := newHooked(t, outbox.SessionFailed)
+	at := storetest.Noon
+	task := func(id string, kind aep.Type) storetest.Event {
+		at = at.Add(time.Second)
+		return storetest.Event{ID: id, Type: kind, Time: at}
+	}
+	due := func() []string {
+		h.SettleBy(time.Now().Add(time.Hour))
+		return h.due()
+	}
+	h.Add(task("", aep.TaskCreated), task("retried", aep.TaskFailed))
+	h.Add(task("", aep.TaskCreated))
+	assert.Empty(t, due(), "only the end of a batch parted it from its retry")
+	h.Add(task("a", aep.TaskFailed))
+	h.Add(storetest.Event{})
+	assert.Equal(t, []string{"a"}, due())
+	h.Add(task("a", aep.TaskFailed), storetest.Event{})
+	assert.Empty(t, due(), "a replay, and a late event")
+	h.Add(task("", aep.TaskCreated), task("b", aep.TaskFailed))
+	assert.Equal(t, []string{"b"}, due(), "it ran and failed again")
 }
 
 func TestSessionStalledIsQueuedOncePerSilence(t *testing.T) {
-	h := newHooked(t, store.SessionStalled)
+	h := newHooked(t, outbox.SessionStalled)
 	ago := func(minutes int) time.Time { return time.Now().Add(-time.Duration(minutes) * time.Minute) }
 	sweep := func() []string {
-		_, err := h.Outbox.SweepStalled(t.Context(), 100)
-		require.NoError(t, err)
+		h.SettleBy(time.Now())
 		return h.due()
 	}
 	h.Add(
@@ -86,7 +94,7 @@ func TestSessionStalledIsQueuedOncePerSilence(t *testing.T) {
 }
 
 func TestAnAbandonedClaimIsTakenOver(t *testing.T) {
-	h := newHooked(t, store.EveryEvent)
+	h := newHooked(t, outbox.EveryEvent)
 	h.Add(storetest.Event{ID: "a"}, storetest.Event{ID: "a"})
 	abandoned := h.claim(0)
 	require.Len(t, abandoned, 1)
@@ -106,23 +114,17 @@ func TestAnAbandonedClaimIsTakenOver(t *testing.T) {
 }
 
 func TestRemovedEventsAreNeitherDeliveredNorRemembered(t *testing.T) {
-	h := newHooked(t, store.EveryEvent, store.SessionStalled)
+	h := newHooked(t, outbox.EveryEvent, outbox.SessionStalled)
 	h.Add(storetest.Event{Session: "erased"}, storetest.Event{ID: "kept"})
 	erasure := record.Erasure{ID: uuid.New(), Scope: record.ScopeSession, Tenant: storetest.Tenant, Subject: "erased", Cutoff: time.Now().Add(time.Second)}
 	require.NoError(t, h.AddErasure(t.Context(), erasure))
 	assert.Equal(t, []string{"kept"}, h.due(), "before the erasure has deleted anything")
 	assert.Len(t, h.log(), 1)
 
-	removal := h.Expired(storetest.Tenant, settings.DefaultProject, time.Now().Add(time.Hour))
-	for done := false; !done; {
-		var err error
-		done, err = removal.Step(t.Context())
-		require.NoError(t, err)
-	}
+	h.Finish(removal.Expired(h.Writer, events.Project{Tenant: storetest.Tenant, ID: settings.DefaultProject}, time.Now().Add(time.Hour)).Step)
+	h.SettleBy(time.Now().Add(time.Hour))
 	assert.Empty(t, h.log())
-	var watched int
-	require.NoError(t, h.Connect().QueryRow(t.Context(), `SELECT count(*) FROM watched_sessions`).Scan(&watched))
-	assert.Zero(t, watched)
+
 }
 
 func (h hooked) exec(sql string) {
@@ -131,7 +133,7 @@ func (h hooked) exec(sql string) {
 }
 
 func TestADeliveryDoesNotAgeWhileItIsRetried(t *testing.T) {
-	h := newHooked(t, store.EveryEvent)
+	h := newHooked(t, outbox.EveryEvent)
 	h.Add(storetest.Event{ID: "retried"}, storetest.Event{ID: "just failed"}, storetest.Event{ID: "long failed"}, storetest.Event{ID: "never tried"})
 	h.exec(`
 		UPDATE webhook_deliveries SET created_at = created_at - interval '3 days', updated_at = now() - interval '2 days';
@@ -149,7 +151,7 @@ func TestADeliveryDoesNotAgeWhileItIsRetried(t *testing.T) {
 }
 
 func TestRedeliveryTakesEveryFailedDeliveryInItsWindow(t *testing.T) {
-	h := newHooked(t, store.EveryEvent)
+	h := newHooked(t, outbox.EveryEvent)
 	h.Add(make([]storetest.Event, 2100)...)
 	// All but two are queued at one instant, so that every step ends among equals.
 	h.exec(`
@@ -166,7 +168,7 @@ func TestRedeliveryTakesEveryFailedDeliveryInItsWindow(t *testing.T) {
 }
 
 func TestARedeliveryOutlastsTheAttemptThatWasUnderWay(t *testing.T) {
-	h := newHooked(t, store.EveryEvent)
+	h := newHooked(t, outbox.EveryEvent)
 	h.Add(storetest.Event{ID: "a"})
 	underWay := h.claim(time.Hour)[0]
 	_, err := h.Outbox.Redeliver(t.Context(), h.hook, underWay.DeliveryID)
@@ -179,7 +181,7 @@ func TestARedeliveryOutlastsTheAttemptThatWasUnderWay(t *testing.T) {
 }
 
 func TestARevokedKeyChangesNoWebhookAndStopsNoneThatHasNoKey(t *testing.T) {
-	h := newHooked(t, store.EveryEvent)
+	h := newHooked(t, outbox.EveryEvent)
 	key, err := h.Settings.CreateKey(t.Context(), settings.APIKey{ID: uuid.New(), Hash: []byte{1}, Tenant: storetest.Tenant, Project: settings.DefaultProject, Scopes: []string{}})
 	require.NoError(t, err)
 	revocation, err := h.Settings.RevokeKey(t.Context(), key.ID, false)

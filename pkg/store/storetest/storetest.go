@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
@@ -24,6 +26,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 )
@@ -37,12 +40,12 @@ var Noon = time.Date(2026, 6, 5, 12, 0, 0, 0, time.UTC)
 // Event describes an event. Add fills in what is required and left out: the
 // session "s", the trace "t", and the ids e1, e2 and so on.
 type Event struct {
-	Tenant, ID, Session, Trace string
-	Parent, Cause, Source      string
-	Type                       aep.Type
-	Role                       aep.Role
-	Time, Received             time.Time
-	Schema                     string
+	Tenant, ID, Session, Trace      string
+	Parent, Cause, Source           string
+	Type                            aep.Type
+	Role                            aep.Role
+	Time, Received                  time.Time
+	Schema, Project, IdempotencyKey string
 	// Payload is JSON, and is stored as it is.
 	Payload string
 }
@@ -88,7 +91,7 @@ func (db *DB) Add(events ...Event) (stored []string) {
 		batch := writer.Batch{Partition: db.Partition, From: db.Stored}
 		for _, event := range chunk {
 			db.Stored++
-			r := db.record(event)
+			r := db.Record(event)
 			batch.Records, stored = append(batch.Records, r), append(stored, string(r.JSON))
 		}
 		batch.To = db.Stored
@@ -96,6 +99,29 @@ func (db *DB) Add(events ...Event) (stored []string) {
 		require.NoError(db.t, err)
 	}
 	return stored
+}
+
+// Batch returns records as the next batch of a partition. Any number of goroutines may call it.
+func (db *DB) Batch(partition int32, records ...*record.Record) writer.Batch {
+	p := record.Partition{Topic: db.Partition.Topic, Number: partition}
+	next, err := db.OpenPosition(db.t.Context(), p)
+	assert.NoError(db.t, err)
+	return writer.Batch{Partition: p, From: next.Offset, To: next.Offset + int64(len(records)), Records: records}
+}
+
+// Count returns the one number that a query gives.
+func (db *DB) Count(query string) (n int) {
+	db.t.Helper()
+	require.NoError(db.t, db.Pool().QueryRow(db.t.Context(), query).Scan(&n))
+	return n
+}
+
+// Summary returns that of a session or a run of Tenant.
+func (db *DB) Summary(kind summaries.Kind, id string) *summaries.Summary {
+	db.t.Helper()
+	s, err := summaries.New(db.Store).Get(db.t.Context(), summaries.Ref{Kind: kind, Tenant: Tenant, ID: id})
+	require.NoError(db.t, err)
+	return s
 }
 
 // Finish takes steps until there is no more to do.
@@ -123,19 +149,21 @@ func (db *DB) SettleBy(t time.Time) {
 	db.Finish(func(ctx context.Context) (bool, error) { return db.Writer.Settle(ctx, t) })
 }
 
-func (db *DB) record(e Event) *record.Record {
+// Record returns an event as the log would hold it.
+func (db *DB) Record(e Event) *record.Record {
 	raw, err := aep.Event{
 		SpecVersion: aep.SpecVersion, ID: cmp.Or(e.ID, fmt.Sprint("e", db.Stored)),
 		Time: cmp.Or(e.Time, Noon).Format(time.RFC3339Nano), Source: cmp.Or(e.Source, "agent://test"),
 		Type: cmp.Or(e.Type, aep.TaskUpdated), SessionID: cmp.Or(e.Session, "s"), TraceID: cmp.Or(e.Trace, "t"),
-		ParentSessionID: e.Parent, Role: e.Role, CausationID: e.Cause, Schema: e.Schema, Payload: jsontext.Value(cmp.Or(e.Payload, "{}")),
+		ParentSessionID: e.Parent, Role: e.Role, CausationID: e.Cause, Schema: e.Schema,
+		IdempotencyKey: e.IdempotencyKey, Payload: jsontext.Value(cmp.Or(e.Payload, "{}")),
 	}.MarshalJSON()
 	require.NoError(db.t, err)
 	parsed, err := aep.Parse(raw)
 	require.NoError(db.t, err)
 	return &record.Record{
 		Header: parsed.Header, JSON: parsed.JSON,
-		Tenant: cmp.Or(e.Tenant, Tenant), Project: settings.DefaultProject, Received: cmp.Or(e.Received, time.Now()),
+		Tenant: cmp.Or(e.Tenant, Tenant), Project: cmp.Or(e.Project, settings.DefaultProject), Received: cmp.Or(e.Received, time.Now()).Truncate(time.Microsecond),
 	}
 }
 
@@ -153,7 +181,7 @@ func (db *DB) Reading(events []Event) *run.Run {
 	var reader facts.Reader
 	read := make([]*facts.Event, len(events))
 	for i, event := range events {
-		r := db.record(event)
+		r := db.Record(event)
 		read[i] = new(reader.Read(r.JSON, r.Time, int64(i)))
 	}
 	return run.Read(read)

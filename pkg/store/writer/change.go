@@ -58,8 +58,8 @@ type row struct {
 	was     run.Outcome
 	// added are the events that it has gained.
 	added []*events.Event
-	// The seqs of the events that gave the parent, the role and the latest time, or 0 if those were stored.
-	parentSeq, roleSeq, updatedSeq int64
+	// The seqs of the events that named the parent and the role, or 0 if those were stored.
+	parentSeq, roleSeq int64
 	// heard says that something has arrived which breaks its silence.
 	heard, changed bool
 }

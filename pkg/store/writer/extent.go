@@ -2,6 +2,7 @@ package writer
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
@@ -56,8 +57,8 @@ func (r *row) noteTimes(e *events.Event, first bool) {
 			r.StartedText = began.Time.UTC().Format(time.RFC3339Nano)
 		}
 	}
-	if first || e.Time.After(r.Updated) || e.Time.Equal(r.Updated) && e.Seq > r.updatedSeq {
-		r.Updated, r.UpdatedText, r.updatedSeq = e.Time, e.TimeText, e.Seq
+	if first || cmp.Or(e.Time.Compare(r.Updated), strings.Compare(e.TimeText, r.UpdatedText)) > 0 {
+		r.Updated, r.UpdatedText = e.Time, e.TimeText
 	}
 	// No event counts as later than its arrival.
 	active := e.Time

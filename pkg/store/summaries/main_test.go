@@ -1,0 +1,9 @@
+package summaries_test
+
+import (
+	"testing"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
+)
+
+func TestMain(m *testing.M) { embeddedtest.Main(m) }
