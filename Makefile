@@ -23,10 +23,12 @@ PACKAGES := ./... ./test/...
 GO_TEST = go test $(if $(filter 1,$(RACE)),-race)
 # Go's test cache cannot see the server that a test builds and runs.
 GO_TEST_SERVER = $(GO_TEST) -count=1
+RELEASE_BINARY = $(abspath $(RELEASES))/aep-$(RELEASE)
+WITH_RELEASE = AEP_TEST_RELEASE="$(RELEASE_BINARY)"
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: recordings prices test-spectral test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-browser node-modules
+.PHONY: recordings prices test-spectral test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-release bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -57,15 +59,15 @@ test: ## Run every test that needs only Go; RACE=1 adds the race detector
 test-integration: ## Run the black-box and AgentPair tests on Kafka, Redis and Postgres (needs Docker)
 	AEP_TEST_TARGET=cluster $(GO_TEST_SERVER) ./test/blackbox/... ./test/agentpair $(ARGS)
 
-test-faults: ## Break a cluster under load, and check that nothing is lost (needs Docker)
-	$(GO_TEST_SERVER) -tags docker -timeout 2h ./test/faults $(ARGS)
+test-faults: release-binary ## Break a cluster under load, and check that nothing is lost (needs Docker, git and rclone)
+	$(WITH_RELEASE) $(GO_TEST_SERVER) -tags docker -timeout 2h ./test/faults $(ARGS)
 
 test-managed: ## Test with TLS, SCRAM, Redis Cluster and Sentinel, and PgBouncer (needs Docker)
 	$(GO_TEST_SERVER) -tags docker -timeout 30m ./test/managed $(ARGS)
 	AEP_TEST_PARTS=kafka-scram,redis-cluster,pgbouncer $(MAKE) test-integration
 
 test-upgrade: release-binary ## Start today's build on what the last release stored (needs Docker and git)
-	AEP_TEST_RELEASE="$(abspath $(RELEASES))/aep-$(RELEASE)" $(GO_TEST_SERVER) -tags upgrade -parallel 4 ./test/upgrade $(ARGS)
+	$(WITH_RELEASE) $(GO_TEST_SERVER) -tags upgrade -parallel 4 ./test/upgrade $(ARGS)
 
 release-binary: $(RELEASES)/aep-$(RELEASE)
 
@@ -96,8 +98,8 @@ fuzz: ## Run every fuzz target for FUZZTIME
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(ARGS) "./$$package"; \
 	done
 
-test-s3: ## Export archives to an S3 server (needs rclone)
-	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/export $(ARGS)
+test-s3: ## Keep archives and blocks on an S3 server (needs rclone)
+	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/s3/... ./pkg/export ./pkg/store/upkeep $(ARGS)
 
 test-spectral: ## Run AgentPair's spectral runner with the real linter (needs Node.js)
 	npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$(SPECTRAL)" @stoplight/spectral-cli@$(SPECTRAL_VERSION)
@@ -137,6 +139,9 @@ lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint a
 
 bench: build $(JAEGER) ## Run the benchmark; ARGS=-h lists its options
 	AEP_BIN="$(CURDIR)/bin/aep" go run ./test/bench -jaeger "$(JAEGER)" $(ARGS)
+
+bench-release: release-binary ## Run the benchmark with the last release beside today's build (needs git)
+	$(MAKE) bench ARGS='-release "$(RELEASE_BINARY)" $(ARGS)'
 
 # Its go.mod has a replace directive, so go install cannot build it.
 .cache/jaeger:

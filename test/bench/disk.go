@@ -25,7 +25,7 @@ func (t *trial) addDisk(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("measure the tables: %w", err)
 	}
-	add("Postgres tables and indexes", tables, under(1.2, true))
+	add("Postgres tables and indexes", tables, under(0.4, true))
 	events := float64(t.client.expectedTotal())
 	t.note("An event is %.0f bytes of JSON on average, and takes %.0f in Postgres.", jsonBytes/events, float64(tables)/events)
 
@@ -42,20 +42,32 @@ func (t *trial) addDisk(ctx context.Context) error {
 	return errors.Join(wholeErr, walErr, logErr)
 }
 
-// tableBytes is the size of all the server's tables, with their indexes and TOAST.
-func (s *server) tableBytes(ctx context.Context) (size int64, err error) {
-	var databaseURL string
+func (s *server) databaseURL() (string, error) {
 	if backends := s.deployment.Backends; backends != nil {
-		databaseURL = backends.Postgres.Address
-	} else if _, databaseURL, err = s.embeddedPostgres(); err != nil {
+		return backends.Postgres.Address, nil
+	}
+	_, url, err := s.embeddedPostgres()
+	return url, err
+}
+
+// tableBytes is the size of all the server's tables, with their indexes and TOAST, after some statements.
+func (s *server) tableBytes(ctx context.Context, first ...string) (size int64, err error) {
+	databaseURL, err := s.databaseURL()
+	if err != nil {
 		return 0, err
 	}
 	conn, err := pgx.Connect(ctx, databaseURL)
 	if err != nil {
 		return 0, err
 	}
+	defer conn.Close(ctx)
+	for _, statement := range first {
+		if _, err := conn.Exec(ctx, statement); err != nil {
+			return 0, fmt.Errorf("%s: %w", statement, err)
+		}
+	}
 	err = conn.QueryRow(ctx, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables").Scan(&size)
-	return size, errors.Join(err, conn.Close(ctx))
+	return size, err
 }
 
 func directoryBytes(dir string) (size int64, err error) {

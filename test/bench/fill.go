@@ -8,14 +8,10 @@ import (
 	"time"
 )
 
-const (
-	// The store is filled a part at a time, which keeps the backlog off the disk.
-	fillPart         = 1_000_000
-	largeStoreEvents = 20_000_000
-)
+const largeStoreEvents = 50_000_000
 
-// fill tops the store up to -stored-events. If that takes several parts, it
-// compares the rate of the last with that of the first. No digest is due as either begins.
+// fill tops the store up to -stored-events, a part at a time, which keeps the backlog off the disk. If
+// that takes several parts, it compares the rate of one more with that of the first.
 func fill(ctx context.Context, t *trial) error {
 	o := t.options
 	missing := o.storedEvents - t.client.expectedTotal()
@@ -33,22 +29,14 @@ func fill(ctx context.Context, t *trial) error {
 		return err
 	}
 
-	start := time.Now()
-	first, err := t.store(ctx, o.batches(min(events, fillPart)))
+	first, err := t.store(ctx, o.batches(min(events, o.fillPart)))
 	if err != nil {
 		return err
 	}
-	t.addRate("Events stored while filling", first, nil)
+	t.addRate("Events stored in an empty store, sustained", first, nil)
 	t.note("CPU and memory are those of the filling.")
-	for left := events - first.events; left > 0; left -= fillPart {
-		sent, err := t.client.store(ctx, o.batches(min(left, fillPart)))
-		if err != nil {
-			return err
-		}
-		log.Printf("%s events are stored, the last at %s a second", count(t.client.expectedTotal()), count(int(sent.rate())))
-	}
-	if events >= 2*fillPart {
-		if err := compareWhenFull(ctx, t, first, start); err != nil {
+	if events > first.events {
+		if err := fillRest(ctx, t, first, events); err != nil {
 			return err
 		}
 	}
@@ -58,20 +46,30 @@ func fill(ctx context.Context, t *trial) error {
 	return t.server.cutProfile(ctx, "reads-fill")
 }
 
-func compareWhenFull(ctx context.Context, t *trial, first outcome, start time.Time) error {
-	if err := awaitDigests(ctx, t); err != nil {
+func fillRest(ctx context.Context, t *trial, first outcome, events int) error {
+	o, start := t.options, time.Now()
+	for left := events - first.events; left > 0; left -= o.fillPart {
+		sent, err := t.client.store(ctx, o.batches(min(left, o.fillPart)))
+		if err != nil {
+			return err
+		}
+		log.Printf("%s events are stored, the last at %s a second", count(t.client.expectedTotal()), count(int(sent.rate())))
+	}
+	ended, err := t.awaitUpkeep(ctx)
+	if err != nil || events < 2*o.fillPart-1 {
 		return err
 	}
+
 	stored := t.client.expectedTotal()
-	t.addRate("Events stored and digested, over the whole filling", outcome{events: stored, stored: time.Since(start)}, nil)
-	last, err := t.store(ctx, t.options.batches(fillPart))
+	t.addRate("Events stored over the whole filling, sustained", outcome{events: events, sustained: first.sustained + ended.Sub(start)}, nil)
+	last, err := t.store(ctx, o.batches(o.fillPart))
 	if err != nil {
 		return err
 	}
-	t.addRate(fmt.Sprintf("Events stored on top of %s", count(stored)), last, nil)
+	t.addRate(fmt.Sprintf("Events stored on top of %s, sustained", count(stored)), last, nil)
 	t.add(figure{
 		Measure: "That rate against the first", Value: 100 * last.rate() / first.rate(), Unit: "%",
-		Target: atLeast(70, stored >= largeStoreEvents),
+		Target: atLeast(85, stored >= largeStoreEvents),
 	})
 	return nil
 }

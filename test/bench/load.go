@@ -35,11 +35,13 @@ func (o *options) batches(events int) load {
 type outcome struct {
 	// events counts duplicates too.
 	events int
-	// acknowledged and stored are times since the first request.
-	acknowledged, stored time.Duration
+	// These are times since the first request: until the last answer, until every event
+	// could be read back, and until the work in the background had ended too.
+	acknowledged, stored, sustained time.Duration
 }
 
-func (o outcome) rate() float64 { return float64(o.events) / o.stored.Seconds() }
+// rate is sustained, unless the work in the background was not waited for.
+func (o outcome) rate() float64 { return float64(o.events) / max(o.stored, o.sustained).Seconds() }
 
 // send returns once every event of the load is acknowledged.
 func (c *client) send(ctx context.Context, l load) (outcome, error) {
@@ -122,20 +124,37 @@ func (c *client) takesBatches(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-// store runs a load to its end, and reports what it cost each process.
-func (t *trial) store(ctx context.Context, l load) (o outcome, err error) {
+// store runs a load to its end.
+func (t *trial) store(ctx context.Context, l load) (outcome, error) {
+	return t.sustain(ctx, func() (outcome, error) { return t.client.store(ctx, l) })
+}
+
+// sustain calls store, waits for the work that the server has put off, and reports what all that cost each process.
+func (t *trial) sustain(ctx context.Context, store func() (outcome, error)) (o outcome, err error) {
 	err = t.watch(ctx, func() (int, error) {
-		o, err = t.client.store(ctx, l)
+		start := time.Now()
+		o, err = store()
+		if err != nil {
+			return 0, err
+		}
+		ended, err := t.awaitUpkeep(ctx)
+		o.sustained = ended.Sub(start)
 		return o.events, err
 	})
 	if err == nil {
-		t.note("Sent %s events: all were acknowledged after %.1f s and stored after %.1f s, checked by count.",
-			count(o.events), o.acknowledged.Seconds(), o.stored.Seconds())
+		t.note("Sent %s events: all were acknowledged after %.1f s and stored after %.1f s, checked by count. Work in the background ended after %.1f s.",
+			count(o.events), o.acknowledged.Seconds(), o.stored.Seconds(), o.sustained.Seconds())
 	}
 	return o, err
 }
 
-// addRate reports a load's end-to-end rate, to be judged against goal as a share of H.
+// addRate reports a load's rate, to be judged against goal as a share of H.
 func (t *trial) addRate(measure string, o outcome, goal *target) {
 	t.add(figure{Measure: measure, Value: o.rate(), Unit: perSecond, OfH: o.rate() / t.yardstick, Target: goal})
+}
+
+// addRates reports a load's rate until it could be read, with a goal as a share of H, and its sustained rate, with one as a multiple of the release's.
+func (t *trial) addRates(measure string, o outcome, ofH, ofRelease *target) {
+	t.addRate(measure+", until readable", outcome{events: o.events, stored: o.stored}, ofH)
+	t.add(figure{Measure: measure + ", sustained", Value: o.rate(), Unit: perSecond, OfH: o.rate() / t.yardstick, ofRelease: ofRelease})
 }

@@ -17,22 +17,39 @@ import (
 )
 
 type scenario struct {
-	name string
-	run  func(context.Context, *trial) error
+	name   string
+	run    func(context.Context, *trial) error
+	repeat repetition
 }
 
+// repetition says what -rounds and -release do to a scenario.
+type repetition int
+
+const (
+	// once is for those that take minutes, or that hardly vary.
+	once repetition = iota
+	inRounds
+	againstRelease
+)
+
 var scenarios = []scenario{
-	{"single", runSingle},
-	{"batch", runBatch},
-	{"shapes", runShapes},
-	{"otlp", runOTLP},
-	{"live", runLive},
-	{"streams", runStreams},
-	{"reads", runReads},
-	{"answers", runAnswers},
-	{"import", runImport},
-	{"prune", runPrune},
-	{"relay", runRelay},
+	{"single", runSingle, againstRelease},
+	{"batch", runBatch, againstRelease},
+	{"shapes", runShapes, inRounds},
+	{"otlp", runOTLP, againstRelease},
+	{"traces", runTraces, againstRelease},
+	{"runs", runRuns, againstRelease},
+	{"disk", runDisk, once},
+	{"live", runLive, againstRelease},
+	{"streams", runStreams, inRounds},
+	{"search", runSearch, againstRelease},
+	{"reads", runReads, once},
+	{"lists", runLists, once},
+	{"long", runLong, once},
+	{"answers", runAnswers, once},
+	{"import", runImport, once},
+	{"prune", runPrune, once},
+	{"relay", runRelay, inRounds},
 }
 
 // trial is one scenario's turn: a server, a client with a workload of its own, and the results so far.
@@ -43,7 +60,11 @@ type trial struct {
 	client  *client
 	// yardstick is H, in requests a second.
 	yardstick float64
+	// seed is that of the client's workload, and reshaped counts the other workloads made from it.
+	seed, reshaped uint64
 }
+
+func (t *trial) isRelease() bool { return t.options.binary != "" }
 
 func main() {
 	log.SetFlags(0)
@@ -87,14 +108,13 @@ func measure(ctx context.Context, o *options) (*report, error) {
 		if !o.runs(s.name) || ctx.Err() != nil {
 			continue
 		}
-		log.Print("running ", s.name)
-		t := &trial{result: &result{Scenario: s.name}, options: o, yardstick: h}
 		// A server that outlives its scenario must not be sent the same ids again.
-		if err := t.play(ctx, s, o.workload.Seed+uint64(i)); err != nil {
-			t.result = &result{Scenario: s.name, Error: err.Error()}
+		found, err := playRounds(ctx, s, o, h, o.workload.Seed+uint64(i))
+		if err != nil {
+			found = &result{Scenario: s.name, Error: err.Error()}
 			failures = append(failures, fmt.Errorf("%s FAILED: %w", s.name, err))
 		}
-		r.Results = append(r.Results, t.result)
+		r.Results = append(r.Results, found)
 	}
 	return r, errors.Join(failures...)
 }
@@ -111,7 +131,7 @@ func (t *trial) play(ctx context.Context, s scenario, seed uint64) (err error) {
 	}()
 
 	config := t.options.workload
-	config.Seed = seed
+	config.Seed, t.seed = seed, seed
 	if t.client, err = newClient(t.server.Target, config, t.options.patience); err != nil {
 		return err
 	}

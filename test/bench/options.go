@@ -30,6 +30,9 @@ type options struct {
 	target, url, queryURL string
 	key, adminToken       string
 	pods                  int
+	// binary is release during that build's turn, and otherwise empty.
+	release, binary string
+	rounds          int
 
 	only       []string
 	json       bool
@@ -37,13 +40,17 @@ type options struct {
 	profileDir string
 	workload   workload.Config
 	otlp       spanOptions
+	agentRuns  runOptions
+	shapes     []string
 
 	yardstickTime, sendTime, liveTime, readTime, patience time.Duration
 
 	connections, singleEvents                int
 	batchConnections, batchSize, batchEvents int
 	streams, streamsRate                     int
-	liveRate, storedEvents                   int
+	liveRate, storedEvents, fillPart         int
+	storedSessions, longEvents, slowEvents   int
+	searchEvents, searchTraces               int
 }
 
 func parseOptions(args []string) (*options, error) {
@@ -58,6 +65,9 @@ func parseOptions(args []string) (*options, error) {
 	f.StringVar(&o.adminToken, "admin-token", "", "admin token for -url, to make keys for new tenants")
 
 	only := f.String("only", "", "scenarios to run, with commas between: "+strings.Join(scenarioNames(), ", ")+" (default all)")
+	f.StringVar(&o.release, "release", "", "`executable` of an earlier aep, to take turns with today's in the scenarios that compare rates")
+	f.IntVar(&o.rounds, "rounds", 1, "times to run each short scenario; figures are then medians")
+	onlyShapes := f.String("shapes", "", "loads that shapes compares with the plain one, with commas between: "+strings.Join(shapeKeys(), ", ")+" (default all)")
 	f.BoolVar(&o.features, "features", false, "give each tenant the credential presets for redaction, and a webhook for session.failed")
 	f.BoolVar(&o.json, "json", false, "print JSON instead of Markdown")
 	f.StringVar(&o.profileDir, "profile", "", "save a CPU profile of aep dev for each scenario in this `directory`")
@@ -73,7 +83,7 @@ func parseOptions(args []string) (*options, error) {
 	f.StringVar(&w.Secret, "secret", "", "sign with this HMAC secret, as -key may require")
 
 	f.DurationVar(&o.yardstickTime, "h-time", 5*time.Second, "how long H is measured")
-	f.DurationVar(&o.sendTime, "send-time", 12*time.Second, "single and batch stop sending after this long, even with events left")
+	f.DurationVar(&o.sendTime, "send-time", 12*time.Second, "single and batch stop sending after this long, even with events left, and reads stops exporting")
 	f.IntVar(&o.connections, "connections", standardConnections, "connections of single")
 	f.IntVar(&o.singleEvents, "single-events", 200_000, "events that single sends")
 	f.IntVar(&o.batchConnections, "batch-connections", 16, "connections that send batches")
@@ -84,9 +94,16 @@ func parseOptions(args []string) (*options, error) {
 	f.IntVar(&o.streams, "streams", standardStreams, "SSE clients of streams, 100 to a tenant, of which a tenth read nothing")
 	f.IntVar(&o.streamsRate, "streams-rate", standardStreamsRate, "events a second that streams sends")
 	f.IntVar(&o.storedEvents, "stored-events", standardStoredEvents, "events stored before reads or answers begins, and events that import sends")
+	f.IntVar(&o.fillPart, "fill-part", 1_000_000, "events that a store is filled with at a time; the first and the last part are compared")
+	f.IntVar(&o.storedSessions, "stored-sessions", 200_000, "one-event sessions stored before lists begins; its targets are for "+count(standardStoredSessions))
+	f.IntVar(&o.longEvents, "long-events", standardLongEvents, "events in the long session of long")
+	f.IntVar(&o.slowEvents, "slow-events", standardSlowEvents, "events in the slow session of long, each sent with -batch-size others")
+	f.IntVar(&o.searchEvents, "search-events", 500_000, "events that search goes through")
+	f.IntVar(&o.searchTraces, "search-traces", 5000, "traces in the session that search goes through first")
 	f.DurationVar(&o.readTime, "read-time", 2*time.Second, "how long each read route is measured")
 	f.DurationVar(&o.patience, "patience", 30*time.Second, "how long to wait for a server that makes no progress")
 	o.otlp.define(f)
+	o.agentRuns.define(f)
 
 	if err := f.Parse(args); err != nil {
 		return nil, err
@@ -99,6 +116,7 @@ func parseOptions(args []string) (*options, error) {
 	}
 
 	o.only = strings.Fields(strings.ReplaceAll(*only, ",", " "))
+	o.shapes = strings.Fields(strings.ReplaceAll(*onlyShapes, ",", " "))
 	o.url = strings.TrimRight(o.url, "/")
 	o.queryURL = cmp.Or(strings.TrimRight(o.queryURL, "/"), o.url)
 	if *sign && w.Secret == "" {
@@ -137,7 +155,14 @@ func (o *options) validate() error {
 			return fmt.Errorf("-only names %q, but the scenarios are %s", name, strings.Join(scenarioNames(), ", "))
 		}
 	}
+	for _, key := range o.shapes {
+		if !slices.Contains(shapeKeys(), key) {
+			return fmt.Errorf("-shapes names %q, but the shapes are %s", key, strings.Join(shapeKeys(), ", "))
+		}
+	}
 	switch {
+	case o.release != "" && o.url != "":
+		return errors.New("give -url or -release, not both")
 	case o.target != "dev" && o.target != "cluster":
 		return fmt.Errorf("-target is %q, want dev or cluster", o.target)
 	case o.url == "" && o.queryURL+o.key+o.adminToken != "":

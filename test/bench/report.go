@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,15 +57,10 @@ func (r *report) writeJSON(w io.Writer) error {
 
 func (r *report) writeMarkdown(w io.Writer) error {
 	var figures, usages, notes strings.Builder
-	row(&figures, "", fmt.Sprintf("H, the HTTP yardstick, %d connections", standardConnections), count(int(r.H))+" "+perSecond, "1.00", "", "")
+	row(&figures, "", fmt.Sprintf("H, the HTTP yardstick, %d connections", standardConnections), count(int(r.H))+" "+perSecond, "1.00", "", "", "", "")
 	for _, result := range r.Results {
 		for _, f := range result.Figures {
-			value, ofH, targetUnit := fmt.Sprintf("%.2f", f.Value), "", f.Unit
-			if f.OfH > 0 {
-				value, ofH, targetUnit = count(int(f.Value)), fmt.Sprintf("%.3f", f.OfH), "H"
-			}
-			goal, verdict := f.Target.cells(targetUnit)
-			row(&figures, result.Scenario, f.Measure, value+" "+f.Unit, ofH, goal, verdict)
+			row(&figures, append([]string{result.Scenario}, f.cells()...)...)
 		}
 		for _, u := range result.Usage {
 			var early, late, peak, goal, verdict string
@@ -75,7 +71,7 @@ func (r *report) writeMarkdown(w io.Writer) error {
 			row(&usages, result.Scenario, u.Process, fmt.Sprintf("%.1f", u.CPUMicros), early, late, peak, goal, verdict)
 		}
 		if result.Error != "" {
-			row(&figures, result.Scenario, "", "", "", "", "**FAILED**")
+			row(&figures, result.Scenario, "", "", "", "", "", "", "**FAILED**")
 		} else {
 			fmt.Fprintf(&notes, "- %s: %s\n", result.Scenario, strings.Join(result.Notes, " "))
 		}
@@ -85,13 +81,38 @@ func (r *report) writeMarkdown(w io.Writer) error {
 	text := fmt.Sprintf("- Server: %s\n- Hardware: %s\n"+
 		"- Workload: seed %d, mean payload text %d bytes, live sessions %d, mean session length %d, tenants %d, duplicates %.0f%%, signed %t\n\n",
 		r.Server, r.Hardware, load.Seed, load.PayloadBytes, load.Sessions, load.SessionLength, load.Tenants, load.Duplicates*100, r.Signed)
-	text += "| Scenario | Measure | Figure | Of H | Target | Result |\n|---|---|--:|--:|---|---|\n" + figures.String() + "\n"
+	text += "| Scenario | Measure | Figure | Of H | The release | Ratio | Target | Result |\n|---|---|--:|--:|--:|--:|---|---|\n" + figures.String() + "\n"
 	if usages.Len() > 0 {
 		text += "| Scenario | Process | CPU µs an event | Early MB | Late MB | Peak MB | Target | Result |\n|---|---|--:|--:|--:|--:|---|---|\n" +
 			usages.String() + "\nMemory is resident size: early and late are its means over the second and the last quarter of the load.\n\n"
 	}
 	_, err := io.WriteString(w, text+notes.String())
 	return err
+}
+
+func (f figure) cells() []string {
+	number := func(value float64) string {
+		if value >= 1000 {
+			return count(int(value))
+		}
+		return fmt.Sprintf("%.2f", value)
+	}
+	value, ofH, targetUnit := number(f.Value)+" "+f.Unit, "", f.Unit
+	if len(f.Rounds) > 0 {
+		value += fmt.Sprintf(" (%s to %s)", number(slices.Min(f.Rounds)), number(slices.Max(f.Rounds)))
+	}
+	if f.OfH > 0 {
+		ofH, targetUnit = fmt.Sprintf("%.3f", f.OfH), "H"
+	}
+	var release, ratio string
+	goal, verdict := f.Target.cells(targetUnit)
+	if r := f.Release; r != nil {
+		release, ratio = number(r.Value), fmt.Sprintf("%.2f", r.Ratio)
+		if r.Target != nil {
+			goal, verdict = r.Target.cells("× the release")
+		}
+	}
+	return []string{f.Measure, value, ofH, release, ratio, goal, verdict}
 }
 
 func (t *target) cells(unit string) (goal, verdict string) {

@@ -30,6 +30,18 @@ type figure struct {
 	// OfH is set for a rate, and is then what Target judges.
 	OfH    float64 `json:"of_h,omitempty"`
 	Target *target `json:"target,omitempty"`
+	// Rounds has the values of which Value is the median, if there were several.
+	Rounds  []float64   `json:"rounds,omitempty"`
+	Release *comparison `json:"release,omitempty"`
+	// ofRelease is the target for Release.Ratio.
+	ofRelease *target
+}
+
+// comparison is the release's figure, and the median of today's over it in each round.
+type comparison struct {
+	Value  float64 `json:"value"`
+	Ratio  float64 `json:"ratio"`
+	Target *target `json:"target,omitempty"`
 }
 
 type usage struct {

@@ -31,7 +31,7 @@ var analyticsRoutes = []struct{ path, proof string }{
 	{"/analytics/usage", `"models"`},
 }
 
-// runAnswers fills the store with a month of events and one long workflow, waits for their digests,
+// runAnswers fills the store with a month of events and one long workflow, waits for upkeep,
 // and then times each analytics route over all time, some searches, and the explanation of that workflow.
 func runAnswers(ctx context.Context, t *trial) error {
 	c, owner := t.client, t.client.tenants[0]
@@ -52,11 +52,9 @@ func runAnswers(ctx context.Context, t *trial) error {
 	if err := c.awaitCounts(ctx); err != nil {
 		return err
 	}
-	filled := time.Now()
-	if err := awaitDigests(ctx, t); err != nil {
+	if _, err := t.awaitUpkeep(ctx); err != nil {
 		return err
 	}
-	t.add(figure{Measure: "Digests finished, after the last event was stored", Value: time.Since(filled).Seconds() * 1000, Unit: milliseconds})
 	t.note("Read among %s events of 30 days, one request at a time. Only the long workflow names tools and models.", count(c.expectedTotal()))
 
 	for _, route := range analyticsRoutes {
@@ -75,14 +73,10 @@ func runAnswers(ctx context.Context, t *trial) error {
 // backdate gives the tenants events whose times run from began until now.
 func backdate(t *trial, began time.Time) error {
 	var made atomic.Int64
-	config, pace := t.options.workload, answerHistory/time.Duration(t.options.storedEvents)
-	config.Seed = ^config.Seed // that of no other scenario
-	config.Now = func() time.Time { return began.Add(time.Duration(made.Add(1)) * pace) }
-	streams, err := workload.New(config)
-	for i, stream := range streams {
-		t.client.tenants[i].events = stream
-	}
-	return err
+	pace := answerHistory / time.Duration(t.options.storedEvents)
+	return t.reshape(func(w *workload.Config) {
+		w.Now = func() time.Time { return began.Add(time.Duration(made.Add(1)) * pace) }
+	})
 }
 
 // sendLongWorkflow sends calls, blocks and errors, each event caused by the one before and of the workload's mean size.
@@ -123,26 +117,6 @@ func signedJSON(e aep.Event, secret string) ([]byte, error) {
 		return line, err
 	}
 	return aep.Sign(line, secret)
-}
-
-// awaitDigests asks for a list that is eventual and empty, so that asking digests nothing.
-func awaitDigests(ctx context.Context, t *trial) error {
-	ctx, cancel := context.WithTimeout(ctx, t.options.patience+time.Duration(t.client.expectedTotal())*time.Millisecond)
-	defer cancel()
-	return t.client.eachTenant(ctx, func(ctx context.Context, owner *tenant) error {
-		for {
-			var reply struct {
-				UpToDate bool `json:"up_to_date"`
-			}
-			err := t.client.call(ctx, http.MethodGet, t.client.Query[0]+"/workflows?tool=none&consistency=eventual", owner.key, nil, &reply)
-			if err != nil || reply.UpToDate {
-				return err
-			}
-			if err := sleep(ctx, 5*countEvery); err != nil {
-				return fmt.Errorf("wait for digests: %w", err)
-			}
-		}
-	})
 }
 
 func timeAnswer(ctx context.Context, t *trial, measure, path, proof string, goal *target) error {

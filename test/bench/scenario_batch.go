@@ -17,7 +17,12 @@ func runBatch(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.addRate(fmt.Sprintf("Events stored in batches of %d, %d connections", o.batchSize, o.batchConnections),
-		sent, atLeast(1.3, o.batchSize == standardBatchSize))
+	standard := o.batchSize == standardBatchSize
+	t.addRates(fmt.Sprintf("Events stored in batches of %d, %d connections", o.batchSize, o.batchConnections), sent, atLeast(1.3, standard), atLeast(2, standard))
+	for _, u := range t.Usage {
+		if u.Process == postgresPart {
+			t.add(figure{Measure: "Postgres CPU for an event, background work included", Value: u.CPUMicros, Unit: "µs", Target: under(3, standard)})
+		}
+	}
 	return t.addDisk(ctx)
 }

@@ -61,7 +61,7 @@ func runImport(ctx context.Context, t *trial) error {
 func (t *trial) batchRate(ctx context.Context, events int) (rate float64, err error) {
 	o := t.options
 	other := &trial{result: &result{}, options: o, yardstick: t.yardstick}
-	err = other.play(ctx, scenario{"import-batches", func(ctx context.Context, other *trial) error {
+	err = other.play(ctx, scenario{name: "import-batches", run: func(ctx context.Context, other *trial) error {
 		sent, err := other.client.store(ctx, o.batches(events))
 		rate = float64(sent.events) / sent.stored.Seconds()
 		return err

@@ -72,6 +72,9 @@ func runLive(ctx context.Context, t *trial) error {
 	standard := o.liveRate == standardLiveRate
 	t.addLatency(fmt.Sprintf("POST to SSE frame at %s events a second", count(o.liveRate)),
 		frames.delays, under(10, standard), under(25, standard))
+	for i := range t.Figures {
+		t.Figures[i].ofRelease = under(1, true)
+	}
 	t.note("Each of %s distinct events was stored and came in one frame.", count(len(frames.delays)))
 	return nil
 }

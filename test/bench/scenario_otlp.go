@@ -22,7 +22,7 @@ type spanOptions struct {
 }
 
 func (o *spanOptions) define(f *flag.FlagSet) {
-	f.IntVar(&o.spans, "spans", 300_000, "spans that otlp sends")
+	f.IntVar(&o.spans, "spans", 300_000, "spans that otlp and traces send")
 	f.IntVar(&o.perRequest, "spans-per-request", standardSpansPerRequest, "spans in an OTLP request")
 	f.IntVar(&o.connections, "span-connections", 8, "connections that send spans")
 	f.BoolVar(&o.grpc, "grpc", false, "send spans by gRPC instead of HTTP")
@@ -31,23 +31,37 @@ func (o *spanOptions) define(f *flag.FlagSet) {
 	f.IntVar(&o.phoenixSpans, "phoenix-spans", 5000, "spans that Phoenix is sent")
 }
 
-// runOTLP measures spans stored a second, and then sends the same requests to each peer.
+// runOTLP measures spans stored a second, in traces as long as the workload's sessions.
 func runOTLP(ctx context.Context, t *trial) error {
+	to, err := t.spanSink(ctx)
+	if to == nil {
+		return err
+	}
+	o := t.options.otlp
+	requests, err := makeSpanRequests(t.client.tenants[0].events, o.spans, o.perRequest)
+	if err != nil {
+		return err
+	}
+	return t.compareSpans(ctx, to, requests, nil, atLeast(2, o.perRequest == standardSpansPerRequest))
+}
+
+// spanSink returns where the first tenant sends spans, or nil if the scenario is to end with the error, or be skipped.
+func (t *trial) spanSink(ctx context.Context) (*spanSink, error) {
 	if t.options.workload.Secret != "" {
 		if t.options.key != "" {
 			t.note("Skipped: a key that requires signatures takes no spans.")
-			return nil
+			return nil, nil
 		}
 		// Spans cannot be signed, so they need keys without the secret.
 		if err := errors.Join(t.client.revokeKeys(ctx), t.client.createKeys(ctx, ""), t.client.readCounts(ctx)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	o, tenant := t.options.otlp, t.client.tenants[0]
-	to := spanSink{url: t.server.Ingest, key: tenant.key, grpc: o.grpc, connections: o.connections, patience: t.options.patience}
+	o := t.options.otlp
+	to := &spanSink{url: t.server.Ingest, key: t.client.tenants[0].key, grpc: o.grpc, connections: o.connections, patience: t.options.patience}
 	if o.grpc {
 		if t.server.GRPC == nil {
-			return errors.New("-grpc needs -target, not -url")
+			return nil, errors.New("-grpc needs -target, not -url")
 		}
 		to.url = nil
 		for _, address := range t.server.GRPC {
@@ -55,14 +69,34 @@ func runOTLP(ctx context.Context, t *trial) error {
 		}
 	}
 	if takes, err := to.takesSpans(ctx); err != nil {
-		return err
+		return nil, err
 	} else if !takes {
-		return t.skip("POST " + tracesPath)
+		return nil, t.skip("POST " + tracesPath)
 	}
-	requests, err := makeSpanRequests(tenant.events, o.spans, o.perRequest)
-	if err != nil {
-		return err
-	}
+	return to, nil
+}
+
+// storeSpans is store for requests that send delivers.
+func (t *trial) storeSpans(ctx context.Context, send func() error, requests []spanRequest) (outcome, error) {
+	t.client.tenants[0].expected.Add(int64(distinctSpans(requests)))
+	return t.sustain(ctx, func() (sent outcome, err error) {
+		for _, r := range requests {
+			sent.events += r.spans
+		}
+		start := time.Now()
+		if err := send(); err != nil {
+			return sent, err
+		}
+		sent.acknowledged = time.Since(start)
+		err = t.client.awaitCounts(ctx)
+		sent.stored = time.Since(start)
+		return sent, err
+	})
+}
+
+// compareSpans measures how fast the requests are stored, and then sends them to each peer.
+func (t *trial) compareSpans(ctx context.Context, to *spanSink, requests []spanRequest, ofRelease, ofJaeger *target) error {
+	o := t.options.otlp
 	parts, err := t.server.parts(ctx)
 	if err != nil {
 		return err
@@ -72,27 +106,18 @@ func runOTLP(ctx context.Context, t *trial) error {
 		pids = append(pids, p.pid)
 	}
 
-	var sent outcome
 	peakMB := watchPeak(pids)
-	err = t.watch(ctx, func() (int, error) {
-		start := time.Now()
-		err := to.send(ctx, requests)
-		sent = outcome{events: o.spans, acknowledged: time.Since(start)}
-		if tenant.expected.Add(int64(distinctSpans(requests))); err == nil {
-			err = t.client.awaitCounts(ctx)
-		}
-		sent.stored = time.Since(start)
-		return sent.events, err
-	})
+	sent, err := t.storeSpans(ctx, func() error { return to.send(ctx, requests) }, requests)
 	ourMB := peakMB()
 	if err != nil {
 		return err
 	}
 	transport := map[bool]string{false: "HTTP", true: "gRPC"}[o.grpc]
-	t.addRate(fmt.Sprintf("Spans stored, %d a request by %s, %d connections", o.perRequest, transport, o.connections), sent, nil)
+	t.addRates(fmt.Sprintf("Spans stored, %d a request by %s, %d connections", o.perRequest, transport, o.connections), sent, nil, ofRelease)
 	t.addMemory("Peak memory of the server with all its parts", ourMB)
-	t.note("Sent %s spans: all were acknowledged after %.1f s and stored after %.1f s, checked by count.",
-		count(sent.events), sent.acknowledged.Seconds(), sent.stored.Seconds())
+	if t.isRelease() {
+		return nil
+	}
 
 	if o.jaeger+o.phoenix != "" && t.server.deployment != nil {
 		// Its background work would otherwise count against the peers.
@@ -111,7 +136,7 @@ func runOTLP(ctx context.Context, t *trial) error {
 			return err
 		}
 		standard := o.perRequest == standardSpansPerRequest
-		t.add(figure{Measure: "Spans stored a second, against Jaeger", Value: theirs.stored.Seconds() / sent.stored.Seconds(), Unit: "× Jaeger", Target: atLeast(2, standard)})
+		t.add(figure{Measure: "Spans stored a second, sustained, against Jaeger", Value: sent.rate() / theirs.rate(), Unit: "× Jaeger", Target: ofJaeger})
 		if ourMB > 0 && theirMB > 0 {
 			t.add(figure{Measure: "Peak memory, against Jaeger", Value: ourMB / theirMB, Unit: "× Jaeger", Target: under(1, standard)})
 		}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -63,15 +64,45 @@ func makeSpanRequests(events *workload.Stream, spans, perRequest int) (requests 
 			}
 			scope.Spans = append(scope.Spans, span)
 		}
-		// TracesData is encoded as a request is.
-		data := &trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{Resource: process, ScopeSpans: []*trace.ScopeSpans{scope}}}}
-		if r.frame, err = (proto.MarshalOptions{}).MarshalAppend(make([]byte, grpcPrefix), data); err != nil {
+		r.frame, err = encodeRequest(process, scope)
+		if err != nil {
 			return nil, err
 		}
-		binary.BigEndian.PutUint32(r.frame[1:], uint32(len(r.frame)-grpcPrefix))
 		requests = append(requests, r)
 	}
 	return requests, nil
+}
+
+// encodeSpans makes requests of spans that are all distinct.
+func encodeSpans(spans iter.Seq[*trace.Span], perRequest int) (requests []spanRequest, err error) {
+	process := &resource.Resource{Attributes: []*common.KeyValue{textPair("service.name", "bench")}}
+	scope := &trace.ScopeSpans{Scope: &common.InstrumentationScope{Name: "bench"}}
+	flush := func() error {
+		frame, err := encodeRequest(process, scope)
+		requests, scope.Spans = append(requests, spanRequest{frame, len(scope.Spans), len(scope.Spans)}), nil
+		return err
+	}
+	for span := range spans {
+		if len(scope.Spans) == perRequest {
+			if err := flush(); err != nil {
+				return nil, err
+			}
+		}
+		scope.Spans = append(scope.Spans, span)
+	}
+	err = flush()
+	return requests, err
+}
+
+func encodeRequest(process *resource.Resource, scope *trace.ScopeSpans) ([]byte, error) {
+	// TracesData is encoded as a request is.
+	data := &trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{Resource: process, ScopeSpans: []*trace.ScopeSpans{scope}}}}
+	frame, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, grpcPrefix), data)
+	if err != nil {
+		return nil, err
+	}
+	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-grpcPrefix))
+	return frame, nil
 }
 
 func spanOf(event []byte) (*trace.Span, error) {
@@ -98,15 +129,14 @@ func spanOf(event []byte) (*trace.Span, error) {
 	if e.Cause != "" {
 		span.ParentSpanId = id(e.Cause, 8)
 	}
-	const operation = "gen_ai.operation.name"
 	switch e.Type {
 	case aep.TaskCreated:
-		span.Attributes = []*common.KeyValue{textPair(operation, "invoke_agent"), textPair("gen_ai.agent.name", span.Name), textPair("gen_ai.agent.description", text)}
+		span.Attributes = []*common.KeyValue{textPair(operationKey, "invoke_agent"), textPair("gen_ai.agent.name", span.Name), textPair("gen_ai.agent.description", text)}
 	case aep.ToolResult:
-		span.Attributes = []*common.KeyValue{textPair(operation, "execute_tool"), textPair("gen_ai.tool.name", span.Name), textPair("gen_ai.tool.call.result", text)}
+		span.Attributes = []*common.KeyValue{textPair(operationKey, "execute_tool"), textPair("gen_ai.tool.name", span.Name), textPair("gen_ai.tool.call.result", text)}
 	default:
 		span.Attributes = []*common.KeyValue{
-			textPair(operation, "chat"), textPair("gen_ai.provider.name", "openai"), textPair("gen_ai.request.model", "gpt-4o"),
+			textPair(operationKey, "chat"), textPair("gen_ai.provider.name", "openai"), textPair("gen_ai.request.model", "gpt-4o"),
 			countPair("gen_ai.usage.input_tokens", 10*len(text)), countPair("gen_ai.usage.output_tokens", len(text)/4), textPair("gen_ai.completion", text),
 		}
 	}
@@ -145,9 +175,7 @@ func (s spanSink) send(ctx context.Context, requests []spanRequest) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for connection := range s.connections {
 		group.Go(func() error {
-			transport := &http.Transport{Protocols: new(http.Protocols), ResponseHeaderTimeout: s.patience}
-			transport.Protocols.SetHTTP1(!s.grpc)
-			transport.Protocols.SetUnencryptedHTTP2(s.grpc)
+			transport := s.newTransport()
 			defer transport.CloseIdleConnections()
 			for next := int(claimed.Add(1)); next <= len(requests); next = int(claimed.Add(1)) {
 				if err := s.deliver(ctx, transport, s.url[connection%len(s.url)], requests[next-1]); err != nil {
@@ -158,6 +186,28 @@ func (s spanSink) send(ctx context.Context, requests []spanRequest) error {
 		})
 	}
 	return group.Wait()
+}
+
+// trickle sends the requests in order on one connection, spread evenly over a time.
+func (s spanSink) trickle(ctx context.Context, requests []spanRequest, over time.Duration) error {
+	transport, start := s.newTransport(), time.Now()
+	defer transport.CloseIdleConnections()
+	for i, r := range requests {
+		if err := sleep(ctx, time.Until(start.Add(over/time.Duration(len(requests))*time.Duration(i)))); err != nil {
+			return err
+		}
+		if err := s.deliver(ctx, transport, s.url[0], r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s spanSink) newTransport() *http.Transport {
+	transport := &http.Transport{Protocols: new(http.Protocols), ResponseHeaderTimeout: s.patience}
+	transport.Protocols.SetHTTP1(!s.grpc)
+	transport.Protocols.SetUnencryptedHTTP2(s.grpc)
+	return transport
 }
 
 // deliver sends a request again while the server says that it is busy.

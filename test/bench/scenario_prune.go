@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
@@ -89,7 +90,7 @@ func prepareExpired(ctx context.Context, t *trial) (env []string, err error) {
 		return nil, err
 	}
 	// What the filling leaves to do would slow the calm run, and so flatter the other.
-	if err := awaitDigests(ctx, t); err != nil {
+	if _, err := t.awaitUpkeep(ctx); err != nil {
 		return nil, err
 	}
 
@@ -98,20 +99,48 @@ func prepareExpired(ctx context.Context, t *trial) (env []string, err error) {
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	// Changing the type rewrites the table, where an UPDATE would leave it half dead rows.
-	for _, sql := range []string{
-		`DROP VIEW readable_events`,
-		`ALTER TABLE events ALTER received_at TYPE timestamptz USING received_at - interval '2 days'`,
-		`ALTER TABLE sessions ALTER heard_at TYPE timestamptz USING heard_at - interval '2 days'`,
-		`ALTER TABLE workflows ALTER heard_at TYPE timestamptz USING heard_at - interval '2 days'`,
-		`VACUUM ANALYZE`,
-	} {
-		if _, err := conn.Exec(ctx, sql); err != nil {
-			return nil, fmt.Errorf("%s: %w", sql, err)
-		}
+	if err := makeOlder(ctx, conn, 48*time.Hour); err != nil {
+		return nil, fmt.Errorf("make the events older: %w", err)
 	}
 	syscall.Sync()
 	return env, nil
+}
+
+// makeOlder makes every event arrive earlier. A block has that time in it, so each is encoded again.
+func makeOlder(ctx context.Context, conn *pgx.Conn, by time.Duration) error {
+	rows, _ := conn.Query(ctx, `SELECT id FROM blocks`)
+	ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err != nil {
+		return err
+	}
+	encoder := block.NewEncoder()
+	defer encoder.Close()
+	for _, id := range ids {
+		var data []byte
+		if err := conn.QueryRow(ctx, `SELECT data FROM blocks WHERE id = $1`, id).Scan(&data); err != nil {
+			return err
+		}
+		if err := block.Decode(data, func(events []block.Event) error {
+			for _, e := range events {
+				e.Received = e.Received.Add(-by)
+				encoder.Add(&e)
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+		if _, err := conn.Exec(ctx, `
+			UPDATE blocks SET data = $2, first_received = first_received - $3::interval, last_received = last_received - $3::interval
+			WHERE id = $1`, id, encoder.Finish(), by); err != nil {
+			return err
+		}
+	}
+	if _, err := conn.Exec(ctx, `UPDATE summaries SET heard_at = heard_at - $1::interval`, by); err != nil {
+		return err
+	}
+	// Otherwise the tables would be half dead rows.
+	_, err = conn.Exec(ctx, `VACUUM FULL ANALYZE`)
+	return err
 }
 
 // moveToProjects gives each tenant a new name, with a project that keeps events for a day.

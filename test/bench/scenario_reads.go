@@ -29,9 +29,9 @@ var readRoutes = []struct {
 	{"Tree", func(s storedSession) string { return "/sessions/" + url.PathEscape(s.ID) + "/tree" }, `"event_count"`},
 	{"Workflow", func(s storedSession) string { return "/workflows/" + url.PathEscape(s.TraceID) }, `"event_count"`},
 	{"/metrics", func(storedSession) string { return "/metrics" }, `"accepted"`},
+	{"Workflow list", func(storedSession) string { return "/workflows" }, `"event_count"`},
 
 	// The rest have no target.
-	{"Workflow list", func(storedSession) string { return "/workflows" }, `"event_count"`},
 	{"Session outline", func(s storedSession) string { return "/sessions/" + url.PathEscape(s.ID) + "/outline" }, `"session_id"`},
 	{"Session export", func(s storedSession) string { return "/sessions/" + url.PathEscape(s.ID) + "/export" }, `"specversion"`},
 	{"Workflow graph", func(s storedSession) string { return "/workflows/" + url.PathEscape(s.TraceID) + "/graph" }, `"edges"`},
@@ -79,7 +79,7 @@ func runReads(ctx context.Context, t *trial) error {
 				return fmt.Errorf("the reply to GET %s has no %s: %.200q", address, route.proof, reply.Bytes())
 			}
 		}
-		t.addLatency(route.name, times, under(3, i < coreRoutes && stored >= standardStoredEvents), nil)
+		t.addLatency(route.name, times, under(3, i <= coreRoutes && stored >= standardStoredEvents), nil)
 	}
 	if err := timeExport(ctx, t); err != nil {
 		return err
@@ -87,26 +87,34 @@ func runReads(ctx context.Context, t *trial) error {
 	return timeStart(ctx, t)
 }
 
-// timeExport reads back every event of every tenant.
-func timeExport(ctx context.Context, t *trial) error {
+// timeExport reads back every event of every tenant, or as many as -send-time allows.
+func timeExport(ctx context.Context, t *trial) (err error) {
+	limited, cancel := context.WithTimeout(ctx, t.options.sendTime)
+	defer cancel()
 	start := time.Now()
-	var lines lineCount
+	var exported exportCount
 	for _, owner := range t.client.tenants {
-		if err := t.client.do(ctx, http.MethodGet, t.client.Query[0]+"/export", owner.key, nil, &lines); err != nil {
-			return err
+		if err == nil {
+			err = t.client.do(limited, http.MethodGet, t.client.Query[0]+"/export", owner.key, nil, &exported)
 		}
 	}
-	if stored := t.client.expectedTotal(); int(lines) < stored {
-		return fmt.Errorf("the export has %d lines for %d events", lines, stored)
+	switch stored := t.client.expectedTotal(); {
+	case errors.Is(err, context.DeadlineExceeded) && exported.lines > 0:
+		t.note("The export was ended after -send-time, at %s events.", count(exported.lines))
+	case err != nil:
+		return err
+	case exported.lines < stored:
+		return fmt.Errorf("the export has %d lines for %d events", exported.lines, stored)
 	}
-	t.add(figure{Measure: "Events exported as JSONL", Value: float64(lines) / time.Since(start).Seconds(), Unit: perSecond})
+	t.add(figure{Measure: "Events exported as JSONL", Value: float64(exported.lines) / time.Since(start).Seconds(), Unit: perSecond})
 	return nil
 }
 
-type lineCount int
+type exportCount struct{ lines, bytes int }
 
-func (n *lineCount) Write(text []byte) (int, error) {
-	*n += lineCount(bytes.Count(text, []byte("\n")))
+func (n *exportCount) Write(text []byte) (int, error) {
+	n.lines += bytes.Count(text, []byte("\n"))
+	n.bytes += len(text)
 	return len(text), nil
 }
 

@@ -12,7 +12,7 @@ func runSingle(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.addRate(fmt.Sprintf("Single events stored, %d connections", o.connections),
-		sent, atLeast(0.40, o.connections == standardConnections))
+	standard := o.connections == standardConnections
+	t.addRates(fmt.Sprintf("Single events stored, %d connections", o.connections), sent, atLeast(0.40, standard), atLeast(1, standard))
 	return nil
 }

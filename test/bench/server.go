@@ -32,10 +32,10 @@ func startServer(ctx context.Context, o *options, scenario string) (*server, err
 	var err error
 	if o.target == "cluster" {
 		s.deployment, err = rig.StartCluster(ctx, rig.ClusterOptions{
-			Env: []string{rateLimit, allowReceiver}, IngestPods: o.pods, ConsumerPods: o.pods, QueryPods: o.pods,
+			Binary: o.binary, Env: []string{rateLimit, allowReceiver}, IngestPods: o.pods, ConsumerPods: o.pods, QueryPods: o.pods,
 		})
 	} else {
-		err = s.startDev(ctx, o.profileDir, scenario)
+		err = s.startDev(ctx, o, scenario)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.stop())
@@ -44,19 +44,19 @@ func startServer(ctx context.Context, o *options, scenario string) (*server, err
 	return s, nil
 }
 
-func (s *server) startDev(ctx context.Context, profileDir, scenario string) (err error) {
+func (s *server) startDev(ctx context.Context, o *options, scenario string) (err error) {
 	env := []string{rateLimit, allowReceiver}
-	if profileDir != "" {
-		if err := os.MkdirAll(profileDir, 0o750); err != nil {
+	if o.profileDir != "" && o.binary == "" {
+		if err := os.MkdirAll(o.profileDir, 0o750); err != nil {
 			return err
 		}
-		s.profile = filepath.Join(profileDir, scenario+".pprof")
+		s.profile = filepath.Join(o.profileDir, scenario+".pprof")
 		env = append(env, "AEP_CPU_PROFILE="+s.profile)
 	}
 	if s.dataDir, err = os.MkdirTemp("", "aep-bench-"); err != nil {
 		return err
 	}
-	s.deployment, err = rig.StartDev(ctx, s.dataDir, env...)
+	s.deployment, err = rig.StartDevOf(ctx, o.binary, s.dataDir, env...)
 	return err
 }
 

@@ -18,6 +18,7 @@ const (
 	// ticksPerSecond is the unit of the times in /proc, USER_HZ.
 	ticksPerSecond = 100
 	serviceLimitMB = 200
+	postgresPart   = "Postgres"
 )
 
 // part is a program whose use of the machine is reported.
@@ -79,7 +80,7 @@ func (s *server) parts(ctx context.Context) ([]part, error) {
 		postgres, _, err := s.embeddedPostgres()
 		return append(parts,
 			part{name: "aep dev, with its embedded Kafka and Redis", pid: s.deployment.Processes[0].PID(), role: rig.RoleDev},
-			part{name: "Postgres", pid: postgres, family: true},
+			part{name: postgresPart, pid: postgres, family: true},
 		), err
 	}
 
@@ -92,7 +93,7 @@ func (s *server) parts(ctx context.Context) ([]part, error) {
 	for _, backend := range []struct {
 		name string
 		rig.Backend
-	}{{"Kafka", b.Kafka}, {"Redis", b.Redis}, {"Postgres", b.Postgres}} {
+	}{{"Kafka", b.Kafka}, {"Redis", b.Redis}, {postgresPart, b.Postgres}} {
 		state, err := backend.Container.State(ctx)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,8 @@ type ClusterOptions struct {
 	Env []string
 	// Parts replace the plain backends.
 	Parts []Part
+	// Binary is run in place of today's build.
+	Binary string
 
 	IngestPods, ConsumerPods, QueryPods int
 }
@@ -36,7 +38,7 @@ func StartCluster(ctx context.Context, opts ClusterOptions) (*Deployment, error)
 	env := slices.Concat(backends.Env(), []string{"SECRETS_KEY=" + newSecret()}, opts.Env)
 
 	d := &Deployment{Backends: backends}
-	if err := d.start(ctx, roles, env); err != nil {
+	if err := d.start(ctx, opts.Binary, roles, env); err != nil {
 		return nil, err
 	}
 	return d, nil

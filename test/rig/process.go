@@ -138,12 +138,18 @@ func (p *Process) spawn() error {
 	}
 	cmd := exec.Command(cmp.Or(p.Binary, path), append([]string{string(p.Role)}, p.Flags...)...)
 	cmd.Env = p.env
-	cmd.Stdout, cmd.Stderr = &p.log, &p.log
+	p.run, err = startChild(cmd, &p.log)
+	return err
+}
+
+// startChild runs a program that does not outlive this one.
+func startChild(cmd *exec.Cmd, log *logBuffer) (*run, error) {
+	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = diesWithParent()
 	// A child of the server may keep the log's pipe open.
 	cmd.WaitDelay = time.Second
 
-	r := &run{cmd: cmd, logOffset: len(p.Log()), exited: make(chan struct{})}
+	r := &run{cmd: cmd, logOffset: len(log.String()), exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// The kernel ties a child to the thread that started it, so that thread must outlive it.
@@ -157,10 +163,9 @@ func (p *Process) spawn() error {
 		}
 	}()
 	if err := <-started; err != nil {
-		return err
+		return nil, err
 	}
-	p.run = r
-	return nil
+	return r, nil
 }
 
 func (p *Process) awaitReady(ctx context.Context) error {

@@ -62,6 +62,11 @@ func Start(ctx context.Context, env ...string) (*Deployment, error) {
 // An empty dataDir stands for a temporary one, which Stop and Kill remove.
 // Each env entry is a KEY=value setting, and overrides the rig's own.
 func StartDev(ctx context.Context, dataDir string, env ...string) (*Deployment, error) {
+	return StartDevOf(ctx, "", dataDir, env...)
+}
+
+// StartDevOf is StartDev for another build. An empty binary stands for today's.
+func StartDevOf(ctx context.Context, binary, dataDir string, env ...string) (*Deployment, error) {
 	d := &Deployment{}
 	if dataDir == "" {
 		var err error
@@ -72,7 +77,7 @@ func StartDev(ctx context.Context, dataDir string, env ...string) (*Deployment, 
 		d.tempDir = dataDir
 	}
 	env = append([]string{"AEP_DATA_DIR=" + dataDir}, env...)
-	if err := d.start(ctx, []Role{RoleDev}, env); err != nil {
+	if err := d.start(ctx, binary, []Role{RoleDev}, env); err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -80,7 +85,7 @@ func StartDev(ctx context.Context, dataDir string, env ...string) (*Deployment, 
 
 // start runs one process for each entry of roles, all at once as an orchestrator would.
 // If any fails, the whole deployment is torn down.
-func (d *Deployment) start(ctx context.Context, roles []Role, env []string) (err error) {
+func (d *Deployment) start(ctx context.Context, binary string, roles []Role, env []string) (err error) {
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, d.Kill())
@@ -102,6 +107,7 @@ func (d *Deployment) start(ctx context.Context, roles []Role, env []string) (err
 		if err != nil {
 			return err
 		}
+		p.Binary = binary
 		if role == RoleDev || role == RoleIngest {
 			d.Ingest, d.GRPC = append(d.Ingest, p.URL), append(d.GRPC, p.GRPC)
 		}

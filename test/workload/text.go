@@ -45,6 +45,26 @@ func (c *textCursor) take(size int) []byte {
 	return text
 }
 
+// Prose is an endless run of texts like those of the payloads, for loads of other shapes.
+type Prose struct {
+	random *rand.Rand
+	cursor textCursor
+}
+
+// NewProse returns the same texts for the same seed.
+func NewProse(seed uint64) *Prose {
+	random := rand.New(rand.NewPCG(seed, 0))
+	return &Prose{random, newTextCursor(random)}
+}
+
+var unescaper = strings.NewReplacer(`\n`, "\n", `\"`, `"`)
+
+// Exactly returns a text of a size, give or take a word.
+func (p *Prose) Exactly(size int) string { return unescaper.Replace(string(p.cursor.take(size))) }
+
+// About returns a text whose size is log-normal around a mean.
+func (p *Prose) About(mean int) string { return p.Exactly(textSize(p.random, mean)) }
+
 // corpus is prose, escaped for JSON and ending in a space. Its words follow Zipf's law, as a
 // language's do, so it compresses about as well as real text.
 var corpus = sync.OnceValue(func() []byte {
