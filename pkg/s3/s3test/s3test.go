@@ -15,7 +15,10 @@ import (
 )
 
 // The server's one bucket.
-const Bucket, Region = "events", "us-east-1"
+const (
+	Bucket = "events"
+	Region = "us-east-1"
+)
 
 // Serve runs rclone's S3 server until the test ends, and sets the credentials in the environment.
 // It returns the endpoint, and the directory that holds the bucket's objects.

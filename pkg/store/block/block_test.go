@@ -52,7 +52,7 @@ func TestEventsComeBackAsTheyWent(t *testing.T) {
 
 func TestDamageAndLaterVersionsAreNamed(t *testing.T) {
 	data, ignore := encode(randomEvents(1)), func([]block.Event) error { return nil }
-	for cut := range len(data) {
+	for cut := range data {
 		require.ErrorIs(t, block.Decode(data[:cut], ignore), block.ErrDamaged)
 	}
 	data[0] = 2

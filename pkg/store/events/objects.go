@@ -18,7 +18,7 @@ const (
 	objectCalls = 8
 	// objectTimeout stays well under the time after which a writer that holds locks is taken to be stuck.
 	objectTimeout = 5 * time.Second
-	// An object outlives its block by ObjectGrace, for the reads that began before, also on a replica.
+	// ObjectGrace is how long an object outlives its block, for the reads that began before, also on a replica.
 	ObjectGrace = 10 * time.Second
 )
 
