@@ -133,14 +133,14 @@ func (r *rig) stored() int { return r.count(`SELECT coalesce(sum(event_count), 0
 // backUp copies what storing events changes, and returns the SQL that puts it back.
 func (r *rig) backUp() (restore string) {
 	const tables = "positions, blocks, summaries, older_pointers, long_hours, members, rollup_changes, rollups, hourly_counts, totals, batch_numbers, erasures"
-	backUp := "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
+	save, load := []string{"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}, []string{}
 	for table := range strings.SplitSeq(tables, ", ") {
-		backUp += fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE %[1]s;", table)
-		restore += fmt.Sprintf("DELETE FROM %[1]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE old_%[1]s;", table)
+		save = append(save, fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE %[1]s", table))
+		load = append(load, fmt.Sprintf("DELETE FROM %[1]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE old_%[1]s", table))
 	}
-	r.exec(backUp)
+	r.exec(strings.Join(save, ";"))
 	// Work in the background takes these in other orders, so the locks are tried for until all are free.
-	return `DO $$ BEGIN LOOP BEGIN LOCK ` + tables + ` NOWAIT; EXIT; EXCEPTION WHEN lock_not_available THEN PERFORM pg_sleep(0.01); END; END LOOP; END $$;` + restore
+	return `DO $$ BEGIN LOOP BEGIN LOCK ` + tables + ` NOWAIT; EXIT; EXCEPTION WHEN lock_not_available THEN PERFORM pg_sleep(0.01); END; END LOOP; END $$;` + strings.Join(load, ";")
 }
 
 // awaitStored also checks that the summaries agree with the events.

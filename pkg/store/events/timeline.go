@@ -29,6 +29,9 @@ const (
 func (s *Store) Timeline(ctx context.Context, of *summaries.Summary, after *store.Place) iter.Seq2[*block.Event, error] {
 	return func(yield func(*block.Event, error) bool) {
 		m := &merge{store: s, meter: memory.MeterOf(ctx), after: *cmp.Or(after, new(store.Before(store.AllTime.Since)))}
+		if of.Is() == summaries.Session|summaries.Run {
+			m.trace = of.TraceID
+		}
 		located, err := summaries.Located{Ref: of.Own(), Pointers: of.Pointers}, error(nil)
 		if of.Spilled {
 			located, err = s.locate(ctx, of.Own())
@@ -59,6 +62,8 @@ func (s *Store) locate(ctx context.Context, ref summaries.Ref) (summaries.Locate
 type merge struct {
 	store *Store
 	meter *memory.Meter
+	// trace is set for a row that was both a session and a run. It is read as the session, which may gain another run meanwhile.
+	trace string
 	// after is the place of the last event that was yielded.
 	after store.Place
 	// held are read and not yet yielded. If they have outgrown their room, those from ceiling on are left for another pass.
@@ -108,7 +113,7 @@ func (m *merge) pass(ctx context.Context, located summaries.Located, yield func(
 // read adds to the held events, and leaves them in order.
 func (m *merge) read(ctx context.Context, step summaries.Located) error {
 	err := m.store.Gather(ctx, []summaries.Located{step}, func(_ int, _ Block, e *block.Event) {
-		if e.Compare(m.after) > 0 && (m.ceiling == nil || e.Compare(*m.ceiling) < 0) {
+		if (m.trace == "" || e.Trace == m.trace) && e.Compare(m.after) > 0 && (m.ceiling == nil || e.Compare(*m.ceiling) < 0) {
 			m.held, m.bytes = append(m.held, keep(e)), m.bytes+heldEventBytes+len(e.JSON)
 		}
 	})

@@ -44,7 +44,7 @@ func (s routes) getCall(c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return err
 	}
-	in := workflow.Own()
+	in := workflow.Ref(summaries.Run)
 	if session != "" {
 		in = sessionRef(workflow.Tenant, session)
 	}
