@@ -19,7 +19,9 @@ func TestTenantExport(t *testing.T) {
 	c := server.NewTenant(t)
 	late := event("late").At(minute(5)).WithRaw("payload", `{"n":9007199254740993,"s":"\u0000\ud83d"}`)
 	tieZ, tieA, other := event("z"), event("a"), event("=1+1").In("other")
-	c.Send(late, tieZ, other, tieA)
+	// Sessions come in the order in which they first arrived.
+	c.Send(other)
+	c.Send(late, tieZ, tieA)
 	server.NewTenant(t).Send(event("stranger"))
 
 	all := strings.Join([]string{other.JSON(), tieZ.JSON(), tieA.JSON(), late.JSON(), ""}, "\n")

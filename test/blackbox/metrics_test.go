@@ -38,12 +38,13 @@ func TestMetricsWindow(t *testing.T) {
 	})
 	awaitCount(t, key.Client, "/metrics", "received", 5)
 
+	// A workflow counts where it started, and not with each later session.
 	const counts = "[received,accepted,session_count,workflow_count,subagent_session_count,max_tree_depth]"
 	for query, want := range map[string]string{
-		"since=" + minute(30) + "&until=" + minute(150): "[5,3,2,2,1,0]",
+		"since=" + minute(30) + "&until=" + minute(150): "[5,3,2,1,1,0]",
 		"since=" + minute(10) + "&until=" + minute(11):  "[5,1,1,1,0,0]",
 		"since=" + minute(60) + "&until=" + minute(120): "[5,1,1,1,0,0]",
-		"since=" + minute(31):                           "[5,3,2,2,0,0]",
+		"since=" + minute(31):                           "[5,3,2,1,0,0]",
 		"until=2026-06-06":                              "[5,5,4,2,1,0]",
 		"since=2026-06-06":                              "[5,0,0,0,0,0]",
 	} {

@@ -133,7 +133,7 @@ func TestUnknownSessionAndWorkflow(t *testing.T) {
 	assert.Equal(t, "x", key.Get("/workflows/x/graph").Expect(http.StatusNotFound).Text("trace_id"))
 
 	assert.JSONEq(t, `{"sessions":[],"next_cursor":null}`, string(key.Read("/sessions").Body))
-	assert.JSONEq(t, `{"workflows":[],"next_cursor":null}`, string(key.Read("/workflows").Body))
+	assert.JSONEq(t, `{"workflows":[],"next_cursor":null,"up_to_date":true}`, string(key.Read("/workflows").Body))
 	assert.JSONEq(t, `{"session_id":"x","events":[]}`, string(key.Read("/sessions/x/export").Body))
 	assert.Equal(t, `["x",[],null,0]`, key.Read("/sessions/x/events").Raw("[session_id,events,next_cursor,total]"))
 }

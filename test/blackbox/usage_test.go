@@ -156,7 +156,7 @@ func TestTreeAndTotalsAreTheSameInEveryOrderOfArrival(t *testing.T) {
 			for _, i := range sends {
 				exportSpans(key.Client, spans[i])
 				if random.IntN(4) == 0 {
-					key.Read("/workloads") // which stores a digest of what has arrived
+					key.Read("/workloads") // which waits, so that the rest are stored in a later batch
 				}
 			}
 			got := key.Read("/workflows/" + agentTrace).Raw("[event_count,agent_count,conversation_id,usage,tree.0.usage,tree.0.orphan_spans,tree.0.children]")
@@ -205,7 +205,7 @@ func TestNativeUsageAndConversations(t *testing.T) {
 	key.Get("/workflows?deployment_id=x").Expect(http.StatusBadRequest)
 }
 
-func TestDigestsAreMadeUnasked(t *testing.T) {
+func TestRunsAreReadUnasked(t *testing.T) {
 	t.Parallel()
 	key := server.NewTenant(t)
 	key.Send(event("a").With("payload", object{"conversation_id": "c"}))

@@ -20,13 +20,13 @@ func testFrozenWriter(t *testing.T, cluster *rig.Deployment, key apitest.Key) {
 	conn, err := pgx.Connect(t.Context(), cluster.Backends.Postgres.Address)
 	require.NoError(t, err)
 	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `BEGIN; LOCK TABLE sessions`)
+	_, err = conn.Exec(t.Context(), `BEGIN; LOCK TABLE blocks`)
 	require.NoError(t, err)
 
 	key.SendBatch(batch(100))
 	await(t, "the consumer to wait for the lock", func() (waiting bool) {
 		require.NoError(t, conn.QueryRow(t.Context(),
-			`SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'sessions'::regclass AND mode = 'RowExclusiveLock'`).Scan(&waiting))
+			`SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'blocks'::regclass AND mode = 'RowExclusiveLock'`).Scan(&waiting))
 		return waiting
 	})
 	require.NoError(t, frozen.Freeze())
