@@ -37,6 +37,7 @@ func BenchmarkReads(b *testing.B) {
 		}
 		r.Add(events...)
 	}
+	r.Tidy()
 	r.acknowledge(r.Stored)
 
 	for _, route := range []string{
