@@ -40,6 +40,10 @@ type cluster struct {
 	random *rand.Rand
 	api    *apitest.Server
 	kafka  *kadm.Client
+	began  time.Time
+	// objects is nil while all blocks stay in Postgres. objectDir has a file for each block that has moved.
+	objects   *rig.ObjectStore
+	objectDir string
 
 	tenants    []*tenant
 	ledger     *ledger
@@ -59,12 +63,10 @@ type tenant struct {
 	events    *workload.Stream
 }
 
-func startCluster(t *testing.T, parts ...rig.Part) *cluster {
+func startCluster(t *testing.T, options rig.ClusterOptions) *cluster {
 	t.Helper()
-	deployment, err := rig.StartCluster(t.Context(), rig.ClusterOptions{
-		Parts: parts,
-		Env:   []string{fmt.Sprint("KAFKA_PARTITIONS=", firstPartitions), "KAFKA_SESSION_TIMEOUT=" + sessionTimeout.String(), "RATE_LIMIT_RPM=100000000"},
-	})
+	options.Env = append(options.Env, fmt.Sprint("KAFKA_PARTITIONS=", firstPartitions), "KAFKA_SESSION_TIMEOUT="+sessionTimeout.String(), "RATE_LIMIT_RPM=100000000")
+	deployment, err := rig.StartCluster(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -74,7 +76,7 @@ func startCluster(t *testing.T, parts ...rig.Part) *cluster {
 	})
 	c := &cluster{
 		Deployment: deployment, t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(*seed, 0)),
-		ledger: newLedger(), partitions: firstPartitions, slowest: map[string]time.Duration{},
+		began: time.Now(), ledger: newLedger(), partitions: firstPartitions, slowest: map[string]time.Duration{},
 	}
 	c.api, err = apitest.Connect(c.Target)
 	require.NoError(t, err)
@@ -94,9 +96,13 @@ func startCluster(t *testing.T, parts ...rig.Part) *cluster {
 	}
 	c.traffic = newTraffic(c)
 	t.Cleanup(c.traffic.senders.Wait)
+	return c
+}
 
+// watch opens the streams. They expect the events that are sent from here on.
+func (c *cluster) watch() {
 	var watching sync.WaitGroup
-	t.Cleanup(watching.Wait)
+	c.t.Cleanup(watching.Wait)
 	for i, tenant := range append([]*tenant{nil}, c.tenants...) {
 		w := newWatcher(c, c.Query[i%len(c.Query)], tenant)
 		c.watchers, c.ledger.watchers = append(c.watchers, w), append(c.ledger.watchers, w)
@@ -104,7 +110,6 @@ func startCluster(t *testing.T, parts ...rig.Part) *cluster {
 		watching.Go(func() { w.refetchOnGaps(c.ctx) })
 		c.await("a stream to connect", w.connected.Load)
 	}
-	return c
 }
 
 func (c *cluster) must(err error) {
@@ -216,6 +221,13 @@ func (c *cluster) execute(database string, statements ...string) {
 		_, err := conn.Exec(c.ctx, statement)
 		c.must(err)
 	}
+}
+
+// exists reports whether a query has any rows.
+func (c *cluster) exists(sql string) (found bool) {
+	c.t.Helper()
+	c.must(query(c.ctx, c.Backends.Postgres.Address, `SELECT EXISTS (`+sql+`)`, nil, []any{&found}, func() {}))
+	return found
 }
 
 // query scans each row into the targets and calls row. It takes a new connection, as faults break old ones.

@@ -22,7 +22,8 @@ import (
 const cutBytes = 8 << 10
 
 func TestCrashOfTheOnlyBrokersHost(t *testing.T) {
-	c := startCluster(t)
+	c := startCluster(t, rig.ClusterOptions{})
+	c.watch()
 	settings, err := c.kafka.DescribeTopicConfigs(c.ctx, topic, topic+".dead")
 	require.NoError(t, err)
 	for _, described := range settings {
@@ -43,7 +44,7 @@ func TestCrashOfTheOnlyBrokersHost(t *testing.T) {
 	}
 	c.traffic.burst(500)
 	c.settle()
-	c.assertWhole(c.audit())
+	c.check()
 }
 
 // crashKafkaHosts takes from every broker the end of its log, as the loss of a page cache does. Those
@@ -64,9 +65,7 @@ func (c *cluster) crashKafkaHosts() {
 		c.logEnds().Each(func(end kadm.ListedOffset) { outgrown = outgrown && end.Offset > before[topic][end.Partition].Offset })
 		return outgrown
 	})
-	for _, pod := range c.Pods(rig.RoleConsumer) {
-		c.must(pod.Start(c.ctx))
-	}
+	c.startPods(rig.RoleConsumer)
 	c.awaitRewinds()
 }
 

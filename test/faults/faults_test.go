@@ -25,37 +25,44 @@ var (
 )
 
 func TestFaults(t *testing.T) {
-	c := startCluster(t, rig.KafkaReplicated)
-	plan := drawPlan(c.random)
-	require.NotEmpty(t, plan, "no fault is named %q", *only)
-
-	for i, f := range plan {
-		start := time.Now()
-		c.play(f, (*eventCount+len(plan)-1)/len(plan))
-		require.Zero(t, c.awaitStreams(patience), "events that a stream missed without a gap, after %q", f.name)
-		t.Logf("%2d/%d %-24s %5.1f s, %d events so far", i+1, len(plan), f.name, time.Since(start).Seconds(), c.ledger.size())
-	}
-
-	found := c.audit()
-	t.Logf("seed %d, %d faults\n%s\n%s\n%s\n%s", *seed, len(plan), c.ledger, found, c.streamReport(), c.outageReport())
-	c.assertWhole(found)
+	c := startCluster(t, rig.ClusterOptions{Parts: []rig.Part{rig.KafkaReplicated}})
+	c.watch()
+	c.playAll(faults)
+	c.check()
 	if !t.Failed() {
 		c.sabotage()
 	}
 }
 
-func (c *cluster) assertWhole(found findings) {
+func (c *cluster) playAll(kinds []fault) {
+	plan := drawPlan(c.random, kinds)
+	require.NotEmpty(c.t, plan, "this test has no fault named %q; choose the test with -run", *only)
+	for i, f := range plan {
+		start := time.Now()
+		c.play(f, (*eventCount+len(plan)-1)/len(plan))
+		require.Zero(c.t, c.awaitStreams(patience), "events that a stream missed without a gap, after %q", f.name)
+		c.t.Logf("%2d/%d %-28s %5.1f s, %d events so far", i+1, len(plan), f.name, time.Since(start).Seconds(), c.ledger.size())
+	}
+}
+
+// check holds the store and the API to the ledger.
+func (c *cluster) check() findings {
+	found := c.audit()
+	c.t.Logf("seed %d\n%s\n%s\n%s\n%s", *seed, c.ledger, found, c.streamReport(), c.outageReport())
 	assert.Empty(c.t, found.lost, "acknowledged events that are not stored")
 	assert.Empty(c.t, found.twice, "events that are stored twice")
 	assert.Empty(c.t, found.foreign, "stored events that no client sent in that form")
 	assert.Empty(c.t, found.miscounted, "summaries and totals that differ from the recount")
+	assert.Empty(c.t, found.orphans, "objects that nothing will delete")
+	c.assertReadable()
 	c.assertNoNewLoss()
 	assert.NotContains(c.t, c.logs(), "dead letter", "a passing fault was taken for a bad record")
+	return found
 }
 
 // drawPlan goes through all kinds in a new order each time round.
-func drawPlan(random *rand.Rand) (plan []fault) {
-	kinds := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return *only != "" && f.name != *only })
+func drawPlan(random *rand.Rand, kinds []fault) (plan []fault) {
+	kinds = slices.DeleteFunc(slices.Clone(kinds), func(f fault) bool { return *only != "" && f.name != *only })
 	for len(kinds) > 0 && len(plan) < max(*faultCount, 1) {
 		random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		plan = append(plan, kinds...)

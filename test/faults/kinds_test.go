@@ -21,6 +21,9 @@ var faults = []fault{
 	{"kill-ingest", func(c *cluster) { c.killPod(rig.RoleIngest) }},
 	{"kill-consumer", func(c *cluster) { c.killPod(rig.RoleConsumer) }},
 	{"kill-query", func(c *cluster) { c.killPod(rig.RoleQuery) }},
+	{"kill-consumer-in-compaction", killConsumersAt(replacingBlocks)},
+	{"kill-consumer-in-commit", killConsumersAt(committingReplacement)},
+	{"kill-postgres-in-compaction", killPostgresAt(replacingBlocks)},
 	{"freeze-consumer", (*cluster).freezeConsumer},
 	{"kill-leader", (*cluster).killLeader},
 	{"freeze-kafka", func(c *cluster) { c.freeze(c.seeKafkaOutage, c.Backends.Brokers...) }},
@@ -110,7 +113,7 @@ func (c *cluster) rewindPostgres() {
 }
 
 func (c *cluster) lockTable() {
-	table := []string{"events", "sessions", "totals"}[c.random.IntN(3)]
+	table := []string{"blocks", "summaries", "totals"}[c.random.IntN(3)]
 	conn := c.connect("aep")
 	defer conn.Close(c.ctx)
 	_, err := conn.Exec(c.ctx, `BEGIN; LOCK TABLE `+table)

@@ -3,12 +3,10 @@
 package faults
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
@@ -29,13 +27,6 @@ func (c *cluster) sabotage() {
 		return missed > 0
 	})
 
-	// With its key changed and its mark gone, nothing knows an event when it comes again.
-	resent := c.traffic.newSingle()
-	c.send(resent)
-	c.execute("aep", fmt.Sprintf(`UPDATE events SET key = gen_random_uuid() WHERE key = '%x'`, record.EventKey(resent.tenant.name, resent.ids[0])))
-	c.tellRedis("FLUSHALL")
-	c.send(resent)
-
 	// Records that Kafka drops before they are stored are lost.
 	for _, pod := range c.Pods(rig.RoleConsumer) {
 		c.must(pod.Stop())
@@ -49,16 +40,32 @@ func (c *cluster) sabotage() {
 	c.awaitStored()
 	c.await("the consumer to report the loss", func() bool { return c.reportedLosses() > c.expectedLosses })
 
-	c.execute("aep",
-		`UPDATE sessions SET error_count = error_count + 1 WHERE ctid = (SELECT min(ctid) FROM sessions)`,
+	// Upkeep would mend some of the rest.
+	c.awaitRereads()
+	c.must(c.Pods(rig.RoleConsumer)[0].Stop())
+	damage := []string{
+		`UPDATE summaries SET error_count = error_count + 1 WHERE ctid = (SELECT min(ctid) FROM summaries WHERE kind = 1)`,
+		`UPDATE summaries SET pointers = substr(pointers, 53) WHERE ctid = (SELECT min(ctid) FROM summaries WHERE kind = 2 AND length(pointers) > 0)`,
 		`UPDATE totals SET n = n + 1 WHERE ctid = (SELECT min(ctid) FROM totals)`,
-		`DELETE FROM workflows WHERE ctid = (SELECT min(ctid) FROM workflows)`)
-
+		`UPDATE hourly_counts SET n = n + 1 WHERE ctid = (SELECT min(ctid) FROM hourly_counts)`,
+		`DELETE FROM members WHERE ctid = (SELECT min(ctid) FROM members)`,
+	}
+	c.execute("aep", damage...)
 	found := c.audit()
-	c.t.Logf("after sabotage, %s; %d events missed in silence", found, missed)
 	assert.Equal(c.t, dropped.ids, found.lost)
-	assert.Equal(c.t, resent.ids, found.twice)
-	assert.Len(c.t, found.miscounted, 3)
+	assert.Len(c.t, found.miscounted, len(damage))
+	assert.Empty(c.t, found.twice)
+
+	// A compaction that kept what it had merged would leave a copy of a block.
+	c.execute("aep", `
+		CREATE TEMPORARY TABLE copy AS SELECT * FROM blocks ORDER BY event_count LIMIT 1;
+		UPDATE copy SET id = 1;
+		INSERT INTO blocks SELECT * FROM copy`)
+	var copied int
+	c.must(query(c.ctx, c.Backends.Postgres.Address, `SELECT event_count FROM blocks WHERE id = 1`, nil, []any{&copied}, func() {}))
+	found = c.audit()
+	assert.Len(c.t, found.twice, copied)
+	c.t.Logf("after sabotage, %s; %d events missed in silence", found, missed)
 }
 
 func (c *cluster) send(r request) {

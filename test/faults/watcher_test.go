@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,7 +96,7 @@ func (w *watcher) markStale() {
 }
 
 // refetchOnGaps stands for reading everything again, which would show just the events that are
-// stored by then. It asks Postgres only about those that it has not seen.
+// stored by then.
 func (w *watcher) refetchOnGaps(ctx context.Context) {
 	for {
 		select {
@@ -115,21 +116,26 @@ func (w *watcher) refetchOnGaps(ctx context.Context) {
 	}
 }
 
+// storedButUnseen goes by the hashes that each block lists of its events.
 func (w *watcher) storedButUnseen(ctx context.Context) (stored []eventID, err error) {
-	var ids []eventID
-	var keys []record.Key
+	const hashBytes = 6
+	unseen := map[string]eventID{}
 	w.mu.Lock()
 	for id, key := range w.unseen {
-		ids, keys = append(ids, id), append(keys, key)
+		unseen[string(key[:hashBytes])] = id
 	}
 	w.mu.Unlock()
-	if len(ids) == 0 {
+	if len(unseen) == 0 {
 		return nil, nil
 	}
-	var place int
-	err = query(ctx, w.cluster.Backends.Postgres.Address,
-		`SELECT place FROM unnest($1::uuid[]) WITH ORDINALITY u (k, place), LATERAL (SELECT FROM events WHERE key = k LIMIT 1) e`,
-		[]any{keys}, []any{&place}, func() { stored = append(stored, ids[place-1]) })
+	var hashes []byte
+	err = query(ctx, w.cluster.Backends.Postgres.Address, `SELECT hashes FROM blocks`, nil, []any{&hashes}, func() {
+		for hash := range slices.Chunk(hashes, hashBytes) {
+			if id, found := unseen[string(hash)]; found {
+				stored = append(stored, id)
+			}
+		}
+	})
 	return stored, err
 }
 

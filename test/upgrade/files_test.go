@@ -88,7 +88,9 @@ func readParquet(t *testing.T, path string) rows {
 
 func testAuditBundles(t *testing.T, u *upgrade) {
 	key := u.release.NewTenant(t)
-	send(t, key, slices.Concat(oddEvents("odd"), nativeRun())...)
+	events := slices.Concat(oddEvents("odd"), nativeRun())
+	send(t, key, events...)
+	awaitCount(t, key, len(events))
 	routes := []string{"/sessions/odd/audit-bundle", "/workflows/trip/audit-bundle"}
 	bundles := []string{u.release.read(t, key, "audit", "export", "odd")}
 	digests := map[string]string{}

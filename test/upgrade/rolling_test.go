@@ -4,7 +4,6 @@ package upgrade
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,12 +14,10 @@ import (
 )
 
 // testRollingUpgrade goes as the chart does: the migration runs beside the release's pods, new pods
-// join those, and only then do the old ones stop. Events arrive at every step.
+// join those, and only then do the old ones stop. Events arrive at every step. The release's
+// consumer can store none after the migration, so those of its partitions wait in the log until it stops.
 func testRollingUpgrade(t *testing.T, backends *rig.Backends) {
-	_, err := connect(t, backends.Postgres.Address).Exec(t.Context(), `CREATE DATABASE rolling`)
-	require.NoError(t, err)
-	env := append(backends.Env(), "KAFKA_TOPIC=rolling", "KAFKA_GROUP=rolling", "REDIS_URL="+backends.Redis.Address+"/1",
-		"DATABASE_URL="+strings.Replace(backends.Postgres.Address, "/aep?", "/rolling?", 1))
+	env, _ := separate(t, backends, "rolling", 1)
 	release := startCluster(t, releaseBinary(t), env)
 	key := release.NewTenant(t)
 
@@ -34,18 +31,30 @@ func testRollingUpgrade(t *testing.T, backends *rig.Backends) {
 			events = append(events, numbered(fmt.Sprint("ses", i), 0, rounds)...)
 		}
 		send(t, key, events...)
-		awaitCount(t, key, sessions*rounds)
+	}
+	// What the release stored can be read at every step, from the pods of either build.
+	assertFirstRound := func(key apitest.Key) {
+		t.Helper()
+		for i := range sessions {
+			session := fmt.Sprint("ses", i)
+			assert.Equal(t, numbered(session, 0, 1)[0], key.Read("/sessions/"+session+"/events?consistency=eventual").Raw("events.0"))
+		}
 	}
 
 	sendRound(key)
+	awaitCount(t, key, sessions)
 	run(t, todaysBinary(t), release.env, "migrate")
 	sendRound(key)
+	assertFirstRound(key)
 	today := startCluster(t, todaysBinary(t), env)
 	sendRound(today.with(t, key))
 	sendRound(key)
+	assertFirstRound(key)
+	assertFirstRound(today.with(t, key))
 	require.NoError(t, release.Stop())
 	key = today.with(t, key)
 	sendRound(key)
+	awaitCount(t, key, sessions*rounds)
 
 	for i := range sessions {
 		session := fmt.Sprint("ses", i)

@@ -74,9 +74,14 @@ func startDev(t *testing.T, binary, dir string) *server {
 }
 
 func startCluster(t *testing.T, binary string, backends []string) *server {
-	s := newServer(t, binary, append(backends, "SECRETS_KEY="+strings.Repeat("k", 32))...)
+	s := startAPIs(t, binary, backends)
 	s.startPod(t, rig.RoleConsumer)
 	s.relayURL = s.startPod(t, rig.RoleRelay).URL
+	return s
+}
+
+func startAPIs(t *testing.T, binary string, backends []string) *server {
+	s := newServer(t, binary, append(backends, "SECRETS_KEY="+strings.Repeat("k", 32))...)
 	s.connect(t, s.startPod(t, rig.RoleIngest), s.startPod(t, rig.RoleQuery))
 	return s
 }

@@ -4,9 +4,11 @@
 //
 // The release's schema is fixed, so a test may use its tables to bring about a state. Today's build is
 // judged only through the API and the commands, so that these tests hold however it stores things.
+// The one exception is testMigration, which has to see how far the work in the background has come.
 package upgrade
 
 import (
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -77,6 +79,19 @@ func TestCluster(t *testing.T) {
 		t.Parallel()
 		testRollingUpgrade(t, backends)
 	})
+	t.Run("migration", func(t *testing.T) {
+		t.Parallel()
+		testMigration(t, backends)
+	})
+}
+
+// separate returns the settings of an installation that shares the backends with others, and its database's URL.
+func separate(t *testing.T, backends *rig.Backends, name string, redisDatabase int) (env []string, database string) {
+	_, err := connect(t, backends.Postgres.Address).Exec(t.Context(), `CREATE DATABASE `+name)
+	require.NoError(t, err)
+	database = strings.Replace(backends.Postgres.Address, "/aep?", "/"+name+"?", 1)
+	return append(backends.Env(), "KAFKA_TOPIC="+name, "KAFKA_GROUP="+name,
+		fmt.Sprint("REDIS_URL=", backends.Redis.Address, "/", redisDatabase), "DATABASE_URL="+database), database
 }
 
 // embeddedDatabase is the URL of the Postgres that the release runs in a data directory.
