@@ -6,6 +6,7 @@
 package facts
 
 import (
+	"bytes"
 	"strings"
 	"time"
 
@@ -103,9 +104,10 @@ type Event struct {
 	About    *About
 	Workload *Workload
 
-	// body is the event's JSON until Detach.
+	// body is the event's JSON, or nil once asked and answer have been read from it.
 	body          []byte
 	asked, answer string
+	ownsBody      bool
 }
 
 // About is what an event says of the run that it is part of.
@@ -140,16 +142,31 @@ func (e *Event) facesUser() bool {
 func gist(text string) string {
 	const maxGistBytes = 200
 	// Twice as much is enough to fill it once runs of spaces are gone.
-	return own(strings.Join(strings.Fields(eventjson.Clip(text, 2*maxGistBytes)), " "), maxGistBytes)
+	text = eventjson.Clip(text, 2*maxGistBytes)
+	line := make([]byte, 0, 2*maxGistBytes+1)
+	for word := range strings.FieldsSeq(text) {
+		line = append(append(line, word...), ' ')
+		if len(line) > maxGistBytes+1 {
+			break
+		}
+	}
+	return own(string(line[:max(len(line)-1, 0)]), maxGistBytes)
 }
 
 func (e *Event) succeeded() bool { return !e.Failed && !e.Blocked && !e.Interrupted }
 
-// Detach makes the event independent of the JSON that it was read from.
+// Detach makes the event independent of the JSON that it was read from. It changes none that is so already.
 func (e *Event) Detach() {
-	if e.body != nil { // or others may be reading it
-		e.asked, e.answer, e.body = e.Asked(), e.Answered(), nil
+	// To copy this much is quicker than to read texts that will seldom be asked for.
+	const maxCopiedBytes = 1500
+	if e.body == nil || e.ownsBody {
+		return
 	}
+	if len(e.body) <= maxCopiedBytes && (e.Asks || e.Answer) && e.facesUser() {
+		e.body, e.ownsBody = bytes.Clone(e.body), true
+		return
+	}
+	e.asked, e.answer, e.body = e.Asked(), e.Answered(), nil
 }
 
 // Start is Time less Duration.

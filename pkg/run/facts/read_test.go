@@ -32,6 +32,16 @@ func TestFactsOutliveTheEvent(t *testing.T) {
 	}, e)
 }
 
+func TestTextsOutliveAnEventOfAnySize(t *testing.T) {
+	for _, padding := range []int{0, 9000} {
+		body := fmt.Appendf(nil, `{"type":"task.completed","payload":{"task":" plan\n a  trip","result":"done","notes":"%s"}}`, strings.Repeat("x", padding))
+		e := new(facts.Reader).Read(body, time.Time{}, 0)
+		e.Detach()
+		clear(body)
+		assert.Equal(t, []string{"plan a trip", "done"}, []string{e.Asked(), e.Answered()})
+	}
+}
+
 func TestMembersOfTheWrongKindAreAbsent(t *testing.T) {
 	for _, v := range []string{`null`, `false`, `-1`, `1e999`, `[{"input_tokens":1}]`, `{}`, `""`} {
 		e := read(fmt.Sprintf(`{"tool":%[1]s,"duration_ms":%[1]s,"usage":%[1]s,"cost_usd":%[1]s,"workload":%[1]s}`, v))

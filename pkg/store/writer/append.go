@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -106,7 +107,11 @@ func (c *change) append(ctx context.Context, batches []Batch) ([]store.Appended,
 	if err := c.add(ctx, fresh); err != nil {
 		return nil, err
 	}
-	c.queueBlocks(last, c.pack(fresh))
+	blocks, err := c.packAndRead(fresh)
+	if err != nil {
+		return nil, err
+	}
+	c.queueBlocks(last, blocks)
 	if err := c.queueSave(ctx, last); err != nil {
 		return nil, err
 	}
@@ -152,7 +157,7 @@ func records(of []*events.Event) []*record.Record {
 	return store.Column(of, func(e *events.Event) *record.Record { return e.Record })
 }
 
-// add sums up the sessions and runs with their new events.
+// add gives the sessions and runs their new events.
 func (c *change) add(ctx context.Context, fresh []*events.Event) error {
 	for _, e := range fresh {
 		c.pairOf(e).events++
@@ -174,22 +179,34 @@ func (c *change) add(ctx context.Context, fresh []*events.Event) error {
 			r.window = append(r.window, e.Facts)
 		}
 	}
+	return nil
+}
+
+// packAndRead makes the blocks and sums up the rows. The two take about as long, and so run side by side.
+func (c *change) packAndRead(fresh []*events.Event) (blocks []*events.Packed, err error) {
+	var packing sync.WaitGroup
+	groups := c.group(fresh)
+	packing.Go(func() { blocks = pack(groups) })
 	for _, r := range c.rows {
-		if len(r.added) == 0 && r.Reading.Status != "" { // it has none after noteAnew
-			continue
-		}
-		if err := c.readAndSettle(r); err != nil {
-			return err
+		if err == nil && (len(r.added) > 0 || r.Reading.Status == "") { // it has none after noteAnew
+			err = c.readAndSettle(r)
 		}
 	}
-	return nil
+	packing.Wait()
+	return blocks, err
 }
 
 // A session or a run straggles once it is spread over strayPointers blocks, and still comes in pieces of less than strayBytes.
 const strayPointers, strayBytes = 8, 128 << 10
 
-// pack keeps the events of stragglers apart in loose blocks, so that compaction brings them together.
-func (c *change) pack(fresh []*events.Event) (blocks []*events.Packed) {
+// group is events that may share a block.
+type group struct {
+	events.Project
+	stray bool
+}
+
+// group keeps the events of stragglers apart. They go in loose blocks, so that compaction brings them together.
+func (c *change) group(fresh []*events.Event) map[group][]*events.Event {
 	straggles := map[*row]bool{}
 	for _, r := range c.rows {
 		if r.Spilled || r.Pointers.Len() >= strayPointers {
@@ -200,15 +217,15 @@ func (c *change) pack(fresh []*events.Event) (blocks []*events.Packed) {
 			straggles[r] = bytes < strayBytes
 		}
 	}
-	type group struct {
-		events.Project
-		stray bool
-	}
 	groups := map[group][]*events.Event{}
 	for _, e := range fresh {
 		g := group{events.Project{Tenant: e.Tenant, ID: e.Project}, len(straggles) > 0 && straggles[c.pairOf(e).rows[0]]}
 		groups[g] = append(groups[g], e)
 	}
+	return groups
+}
+
+func pack(groups map[group][]*events.Event) (blocks []*events.Packed) {
 	for g, some := range groups {
 		for _, b := range events.Pack(some) {
 			b.Loose = b.Loose || g.stray
