@@ -22,7 +22,7 @@ const LagHeader = "X-AEP-Lag-Events"
 const anyPod = -1
 
 var (
-	ingestPath = regexp.MustCompile(`^(/v1)?/(events|traces)([/?]|$)`)
+	ingestPath = regexp.MustCompile(`^(/v1)?/(events|traces|logs)([/?]|$)`)
 	transport  = &http.Transport{MaxIdleConnsPerHost: 64}
 )
 

@@ -247,8 +247,8 @@ func (p *Process) end(signal syscall.Signal) *run {
 
 func (p *Process) failure(r *run, what string) error {
 	log := p.Log()[r.logOffset:]
-	// A race's report may be anywhere; every other cause is near the end.
-	if at := strings.Index(log, raceMarker); at >= 0 {
+	// A race's report may be anywhere, and a crash is followed by every goroutine's stack. Every other cause is near the end.
+	if at := max(strings.Index(log, raceMarker), strings.Index(log, "fatal error: ")); at >= 0 {
 		log = log[at:min(len(log), at+maxLogShown)]
 	}
 	return fmt.Errorf("%s %s (%s):\n%s", p, what, r.cmd.ProcessState, lastLines(log))
