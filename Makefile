@@ -25,10 +25,12 @@ GO_TEST = go test $(if $(filter 1,$(RACE)),-race)
 GO_TEST_SERVER = $(GO_TEST) -count=1
 RELEASE_BINARY = $(abspath $(RELEASES))/aep-$(RELEASE)
 WITH_RELEASE = AEP_TEST_RELEASE="$(RELEASE_BINARY)"
+# These take too long for CI, and have a command of their own.
+MOVE_FAULTS := TestMigration|TestMoveToS3
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: recordings prices test-spectral test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-release bench-browser node-modules
+.PHONY: test-faults-moves recordings prices test-spectral test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-release bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -59,8 +61,11 @@ test: ## Run every test that needs only Go; RACE=1 adds the race detector
 test-integration: ## Run the black-box and AgentPair tests on Kafka, Redis and Postgres (needs Docker)
 	AEP_TEST_TARGET=cluster $(GO_TEST_SERVER) ./test/blackbox/... ./test/agentpair $(ARGS)
 
-test-faults: release-binary ## Break a cluster under load, and check that nothing is lost (needs Docker, git and rclone)
-	$(WITH_RELEASE) $(GO_TEST_SERVER) -tags docker -timeout 2h ./test/faults $(ARGS)
+test-faults: ## Break a cluster under load, and check that nothing is lost (needs Docker)
+	$(GO_TEST_SERVER) -tags docker -timeout 2h ./test/faults -skip '$(MOVE_FAULTS)' $(ARGS)
+
+test-faults-moves: release-binary ## Do the same in the migration and the move to S3 (needs Docker, git and rclone)
+	$(WITH_RELEASE) $(GO_TEST_SERVER) -tags docker -timeout 2h ./test/faults -run '$(MOVE_FAULTS)' $(ARGS)
 
 test-managed: ## Test with TLS, SCRAM, Redis Cluster and Sentinel, and PgBouncer (needs Docker)
 	$(GO_TEST_SERVER) -tags docker -timeout 30m ./test/managed $(ARGS)
@@ -99,7 +104,7 @@ fuzz: ## Run every fuzz target for FUZZTIME
 	done
 
 test-s3: ## Keep archives and blocks on an S3 server (needs rclone)
-	$(GO_TEST_SERVER) -tags s3 -run S3 ./pkg/s3/... ./pkg/export ./pkg/store/upkeep $(ARGS)
+	$(GO_TEST_SERVER) -tags s3 ./pkg/s3/... ./pkg/export ./pkg/store/upkeep $(ARGS)
 
 test-spectral: ## Run AgentPair's spectral runner with the real linter (needs Node.js)
 	npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$(SPECTRAL)" @stoplight/spectral-cli@$(SPECTRAL_VERSION)
@@ -121,7 +126,7 @@ prices: ## Bring the built-in prices up to the pinned list, keeping earlier ones
 test-browser: build node-modules ## Run the dashboard's tests (needs Node.js and Chromium)
 	cd $(WEB) && npm test -- $(ARGS)
 
-test-full: test test-browser test-clients test-api test-overload test-s3 test-spectral test-integration test-install test-upgrade test-faults test-managed test-deploy ## Run every suite
+test-full: test test-browser test-clients test-api test-overload test-s3 test-spectral test-integration test-install test-upgrade test-faults test-faults-moves test-managed test-deploy ## Run every suite
 
 dashboard: node-modules ## Rebuild the dashboard after changing its source (needs Node.js)
 	cd $(WEB) && npm run build

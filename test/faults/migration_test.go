@@ -16,7 +16,7 @@ const standIns = `SELECT FROM blocks WHERE id < 0`
 // The release stores half of the events, and leaves sessions open that today's build goes on with.
 func TestMigration(t *testing.T) {
 	release := os.Getenv("AEP_TEST_RELEASE")
-	require.FileExists(t, release, "AEP_TEST_RELEASE must name the release's binary, which `make test-faults` builds")
+	require.FileExists(t, release, "AEP_TEST_RELEASE must name the release's binary, which `make test-faults-moves` builds")
 	c := startCluster(t, rig.ClusterOptions{Binary: release})
 	c.traffic.burst(*eventCount / 2)
 	c.settle()
