@@ -106,6 +106,9 @@ func (db *DB) requireReading(s *summaries.Summary, own []*events.Event) rollup.R
 		want.Status = want.Final()
 	}
 	want.Silence = 0
+	if s.Is() == summaries.Session {
+		want, got = run.Summary{Outcome: want.Outcome, Totals: want.Totals}, run.Summary{Outcome: got.Outcome, Totals: got.Totals}
+	}
 	require.Equal(db.t, want, got, s.Own())
 	require.Equal(db.t, []any{d.Operations, d.Slowest, d.LastBlock.UnixMicro(), false}, []any{s.Operations, s.Slowest, s.LastBlock.UnixMicro(), s.Stale}, s.Own())
 	return d.Rollup

@@ -76,7 +76,7 @@ type Brief struct {
 // Summary is a whole row.
 type Summary struct {
 	Extent
-	// Reading is what package run makes of the events. Its Silence is not kept.
+	// Reading is what package run makes of the events. Its Silence is not kept, nor are its texts for a row that is only a session's.
 	Reading run.Summary
 	digest.Measures
 	// Updated is the time of the latest event, and Heard the last arrival.

@@ -65,9 +65,7 @@ func (c *cache) take(s *summaries.Summary) memo {
 
 // keep takes the rows of a transaction that has committed.
 func (c *cache) keep(rows []*row) {
-	rows = slices.DeleteFunc(rows, func(r *row) bool {
-		return r.Reading.Status != run.Running && r.EventCount <= fewEvents && r.Is() == summaries.Session|summaries.Run
-	})
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.Reading.Status != run.Running && r.EventCount <= fewEvents })
 	// A session and its run share their facts, so all are made final before any is offered.
 	entries := store.Column(rows, (*row).detach)
 	c.mu.Lock()

@@ -31,7 +31,7 @@ func (c *change) readAndSettle(r *row) error {
 // read sums up a row's window, which must not be empty.
 func (c *change) read(r *row) (*run.Run, error) {
 	read := run.Read(r.window)
-	summary := read.Summary()
+	summary := r.summarize(read)
 	now := &reading{digest.Of(read), summary.Totals}
 	if r.Lists == 0 { // log records wait for nothing
 		summary.Outcome = run.Outcome{Status: run.Completed}
@@ -54,6 +54,14 @@ func (c *change) read(r *row) (*run.Run, error) {
 	c.hoursOf(r).Add(now.Rollup, digest.HighlightsOf(read))
 	r.keepExcerpt(read, now)
 	return read, nil
+}
+
+// summarize leaves out the texts of a row that is only a session's, since nothing shows them.
+func (r *row) summarize(read *run.Run) run.Summary {
+	if r.Is() == summaries.Session {
+		return run.Summary{Outcome: read.Outcome, Totals: read.Totals()}
+	}
+	return read.Summary()
 }
 
 // readOn moves the sums of a long row by as much as the new events have moved those of its excerpt.
