@@ -122,6 +122,24 @@ paths:
         "503": *unavailable
 
   /v1/metrics:
+    get:
+      operationId: getMetricsV1
+      tags: [Activity]
+      summary: Count events, sessions and workflows, as /metrics does
+      description: It has nothing to do with OTLP, whose POST only shares its path.
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+      responses:
+        "200":
+          description: The counts of the tenants in view.
+          headers:
+            X-AEP-Lag-Events: { $ref: "#/components/headers/LagEvents" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Metrics" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "503": { $ref: "#/components/responses/Unavailable" }
     post:
       operationId: discardMetrics
       tags: [OpenTelemetry]
