@@ -8,6 +8,8 @@ package search
 
 import (
 	"bytes"
+	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,6 +20,8 @@ import (
 // Matcher looks for one text. It reuses its buffers, so it serves one goroutine.
 type Matcher struct {
 	needle []byte
+	// rarest is the place of the byte in it that is likely to be met least.
+	rarest int
 	// envelope says to look in the subject, the source and the labels too.
 	envelope bool
 
@@ -28,7 +32,25 @@ type Matcher struct {
 
 // New returns a matcher for a text. The empty text is in every event.
 func New(text string) *Matcher {
-	return &Matcher{needle: appendFolded(nil, []byte(text))}
+	// The bytes that events have most, in rising order.
+	const common = `zqjxkwvyg_pmhul-.:,b9876543210fdcrsnioate" `
+	m := &Matcher{needle: appendFolded(nil, []byte(text))}
+	for i, b := range m.needle {
+		if strings.IndexByte(common, b) < strings.IndexByte(common, m.needle[m.rarest]) {
+			m.rarest = i
+		}
+	}
+	return m
+}
+
+// Shared returns a Match for a text that any number of goroutines may call.
+func Shared(text string) func(event []byte) bool {
+	matchers := sync.Pool{New: func() any { return New(text) }}
+	return func(event []byte) bool {
+		m := matchers.Get().(*Matcher)
+		defer matchers.Put(m)
+		return m.Match(event)
+	}
 }
 
 // WithEnvelope sets whether the matcher also looks in an event's subject, source and
@@ -115,5 +137,6 @@ func (m *Matcher) inEscaped(text []byte) bool {
 
 func (m *Matcher) inPlain(text []byte) bool {
 	m.folded = appendFolded(m.folded[:0], text)
-	return bytes.Contains(m.folded, m.needle)
+	// A search stops at each place that has its first byte.
+	return bytes.Contains(m.folded, m.needle[m.rarest:]) && bytes.Contains(m.folded, m.needle)
 }

@@ -23,6 +23,10 @@ func appendFolded(dst, text []byte) []byte {
 				continue
 			}
 		}
+		if b := text[0]; b < utf8.RuneSelf {
+			dst, text = append(dst, byte(unicode.ToLower(rune(b)))), text[1:]
+			continue
+		}
 		r, size := utf8.DecodeRune(text)
 		text = text[size:]
 		// By way of upper case, so that σ and ς, or i and ı, meet.

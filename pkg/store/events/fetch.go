@@ -5,13 +5,17 @@ package events
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
@@ -50,6 +54,28 @@ const maxFetched = 256
 
 // Fetch visits some blocks in any order, and then returns ErrMoved if any was not there. A connection may be held during a visit.
 func (s *Store) Fetch(ctx context.Context, ids []int64, visit func(Block) error) error {
+	return s.fetchAll(ctx, ids, visitor{visit, func(b Block, data []byte) error { return decode(b, data, visit) }})
+}
+
+// fetchAtOnce is Fetch with a visit that can run on every core at the same time.
+func (s *Store) fetchAtOnce(ctx context.Context, ids []int64, visit func(Block) error) error {
+	var visits errgroup.Group
+	visits.SetLimit(runtime.GOMAXPROCS(0))
+	err := s.fetchAll(ctx, ids, visitor{visit, func(b Block, data []byte) error {
+		data = bytes.Clone(data)
+		visits.Go(func() error { return decode(b, data, visit) })
+		return nil
+	}})
+	return cmp.Or(visits.Wait(), err)
+}
+
+// visitor takes a block either with its events, or with its data, which is valid during the call.
+type visitor struct {
+	decoded func(Block) error
+	encoded func(Block, []byte) error
+}
+
+func (s *Store) fetchAll(ctx context.Context, ids []int64, visit visitor) error {
 	for some := range slices.Chunk(ids, maxFetched) {
 		if err := s.fetch(ctx, some, visit); err != nil {
 			return err
@@ -58,7 +84,7 @@ func (s *Store) Fetch(ctx context.Context, ids []int64, visit func(Block) error)
 	return nil
 }
 
-func (s *Store) fetch(ctx context.Context, ids []int64, visit func(Block) error) error {
+func (s *Store) fetch(ctx context.Context, ids []int64, visit visitor) error {
 	var b Block
 	var data pgtype.DriverBytes
 	var remote []Block
@@ -72,7 +98,7 @@ func (s *Store) fetch(ctx context.Context, ids []int64, visit func(Block) error)
 			case release1.IsStandIn(data):
 				standIns[b.ID] = b
 			default:
-				return decode(b, data, visit)
+				return visit.encoded(b, data)
 			}
 			return nil
 		})
@@ -84,13 +110,13 @@ func (s *Store) fetch(ctx context.Context, ids []int64, visit func(Block) error)
 	}
 	if len(standIns) > 0 {
 		err = release1.Read(ctx, s.reader, slices.Collect(maps.Keys(standIns)), func(id int64, events []block.Event) error {
-			return visit(Block{id, standIns[id].Tenant, standIns[id].Project, events})
+			return visit.decoded(Block{id, standIns[id].Tenant, standIns[id].Project, events})
 		})
 	}
 	if err != nil {
 		return err
 	}
-	return s.download(ctx, remote, visit)
+	return s.download(ctx, remote, visit.encoded)
 }
 
 func decode(b Block, data []byte, visit func(Block) error) error {

@@ -35,7 +35,7 @@ func eachObject(ctx context.Context, n int, call func(ctx context.Context, i int
 
 var errNoBucket = errors.New("BLOCKS_S3_BUCKET is not set, but blocks have been moved there")
 
-func (s *Store) download(ctx context.Context, blocks []Block, visit func(Block) error) error {
+func (s *Store) download(ctx context.Context, blocks []Block, visit func(Block, []byte) error) error {
 	objects := s.db.Objects()
 	if objects == nil && len(blocks) > 0 {
 		return fmt.Errorf("%w: %w", ErrObjectStore, errNoBucket)
@@ -53,7 +53,7 @@ func (s *Store) download(ctx context.Context, blocks []Block, visit func(Block) 
 			return err
 		}
 		for i, b := range some {
-			if err := decode(b, data[i], visit); err != nil {
+			if err := visit(b, data[i]); err != nil {
 				return err
 			}
 		}

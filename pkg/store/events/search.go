@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -24,7 +25,7 @@ type Search struct {
 	Window store.Window
 	// Pattern is from facts.Pattern.
 	Pattern facts.Event
-	// Match decides by each event's JSON, which is valid during the call.
+	// Match decides by each event's JSON, which is valid during the call. Several goroutines call it.
 	Match func(event []byte) bool
 	// Before is the Next of the page before, or 0.
 	Before int64
@@ -71,8 +72,9 @@ type scan struct {
 	events  *Store
 	tenants []string
 	terms   terms
-	reader  facts.Reader
-	found   Found
+	// mu guards found while blocks are being read.
+	mu    sync.Mutex
+	found Found
 
 	// ahead are listed and unread, newest first. last is the oldest that has been listed, and size how many to list next.
 	ahead     []listed
@@ -155,34 +157,43 @@ func (s *scan) read(ctx context.Context, bytes int) error {
 			ids, bytes = append(ids, b.id), bytes-b.bytes
 		}
 	}
-	f := &s.found
-	return s.events.Fetch(ctx, ids, func(b Block) error {
-		oldest := int64(math.MinInt64)
-		if len(f.Hits) > s.Limit {
-			oldest = f.Hits[s.Limit].Seq
-		}
-		before := len(f.Hits)
-		for i := range b.Events {
-			if e := &b.Events[i]; e.Seq < s.Before && e.Seq > oldest && s.matches(e) {
-				f.Hits = append(f.Hits, newHit(b.Tenant, e))
-			}
-		}
-		if len(f.Hits) > before {
-			slices.SortFunc(f.Hits, func(a, b Hit) int { return cmp.Compare(b.Seq, a.Seq) })
-			f.Hits = slices.Delete(f.Hits, min(len(f.Hits), s.Limit+1), len(f.Hits))
-		}
+	oldest := int64(math.MinInt64)
+	if len(s.found.Hits) > s.Limit {
+		oldest = s.found.Hits[s.Limit].Seq
+	}
+	return s.events.fetchAtOnce(ctx, ids, func(b Block) error {
+		s.keepNewest(s.lookThrough(b, oldest))
 		return nil
 	})
 }
 
-// matches asks the cheapest questions first, so that a filter never adds to the work for an event that the text rules out.
-func (s *scan) matches(e *block.Event) bool {
-	s.found.Scanned++
+// lookThrough asks the cheapest questions first, so that a filter never adds to the work for an event that the text rules out.
+func (s *scan) lookThrough(b Block, oldest int64) (hits []Hit, scanned int) {
+	var reader facts.Reader
 	p := &s.Pattern
-	if !s.Window.Has(e.Time) || p.Type != "" && p.Type != e.Type || !s.Match(e.JSON) {
-		return false
+	for i := range b.Events {
+		e := &b.Events[i]
+		if e.Seq >= s.Before || e.Seq <= oldest {
+			continue
+		}
+		scanned++
+		if !s.Window.Has(e.Time) || p.Type != "" && p.Type != e.Type || !s.Match(e.JSON) {
+			continue
+		}
+		if p.Source == "" && p.Tool == "" && len(p.Labels) == 0 || new(reader.Read(e.JSON, e.Time, e.Seq)).Fits(p) {
+			hits = append(hits, newHit(b.Tenant, e))
+		}
 	}
-	return p.Source == "" && p.Tool == "" && len(p.Labels) == 0 || new(s.reader.Read(e.JSON, e.Time, e.Seq)).Fits(p)
+	return hits, scanned
+}
+
+func (s *scan) keepNewest(hits []Hit, scanned int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := &s.found
+	f.Hits, f.Scanned = append(f.Hits, hits...), f.Scanned+scanned
+	slices.SortFunc(f.Hits, func(a, b Hit) int { return cmp.Compare(b.Seq, a.Seq) })
+	f.Hits = slices.Delete(f.Hits, min(len(f.Hits), s.Limit+1), len(f.Hits))
 }
 
 func newHit(tenant string, e *block.Event) Hit {

@@ -29,7 +29,7 @@ func readSearch(p *api.Params) events.Search {
 	return events.Search{
 		Tenant: p.Tenant, Window: p.Window(), Before: p.SeqCursor(api.SearchList), Limit: p.Limit(defaultSearchSize, maxSearchSize), Budget: searchBudget,
 		Pattern: facts.Pattern(api.OneOf(p, "type", aep.Types), p.Text("source", aep.MaxIDBytes), p.Text("tool", aep.MaxIDBytes), labels),
-		Match:   search.New(p.Text("q", maxSearchCharacters)).Match,
+		Match:   search.Shared(p.Text("q", maxSearchCharacters)),
 	}
 }
 
