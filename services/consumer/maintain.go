@@ -53,8 +53,8 @@ func (c *Consumer) jobs() []*job {
 // Maintain does the upkeep of the store until ctx ends, for the tenants that fall to this consumer.
 func (c *Consumer) Maintain(ctx context.Context) error {
 	jobs, factory := c.jobs(), promauto.With(c.Metrics)
-	steps := factory.NewCounterVec(prometheus.CounterOpts{Name: "aep_upkeep_steps_total", Help: "Steps of background work, with those that found nothing to do."}, []string{"job"})
-	failures := factory.NewCounterVec(prometheus.CounterOpts{Name: "aep_upkeep_failures_total", Help: "Steps of background work that failed."}, []string{"job"})
+	steps := factory.NewCounterVec(prometheus.CounterOpts{Name: "aep_upkeep_steps_total", Help: "Steps of background work, with those that found nothing to do."}, []string{"work"})
+	failures := factory.NewCounterVec(prometheus.CounterOpts{Name: "aep_upkeep_failures_total", Help: "Steps of background work that failed."}, []string{"work"})
 	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "aep_upkeep_delay_seconds", Help: "How long background work has gone on without catching up."},
 		func() float64 { return slices.Max(store.Column(jobs, (*job).busyFor)).Seconds() })
 	var running sync.WaitGroup

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
@@ -152,6 +153,20 @@ func (s *Store) Reading(ctx context.Context, of *summaries.Summary, wanted func(
 		return reading, err
 	}
 	return nil, store.ErrNotFound
+}
+
+// Freshen gives a summary that is stale the reading of its events as they are now, unless those are more than MaxRead.
+func (s *Store) Freshen(ctx context.Context, of *summaries.Summary) error {
+	if !of.Stale || of.EventCount > MaxRead {
+		return nil
+	}
+	defer memory.MeterOf(ctx).Mark()()
+	read, err := s.Reading(ctx, of, nil)
+	if err == nil {
+		of.Reading = read.Summary()
+		of.Reading.Status = read.After(time.Since(of.Heard))
+	}
+	return err
 }
 
 // Within visits the events of some tenants whose time is in a window, in any order. It reads every block that overlaps the window.

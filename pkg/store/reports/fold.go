@@ -11,36 +11,67 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
-// foldedChanges is how many one step takes.
-const foldedChanges = 200
+const (
+	// A step takes up to foldedChanges, and no more once it has foldedBytes.
+	foldedChanges, foldedBytes = 200, 1 << 20
+	// decodedPerByte is about how much larger a change is in memory.
+	decodedPerByte = 10
+)
+
+type waitingChange struct {
+	id    int64
+	bytes int
+}
+
+func (s *Store) waiting(ctx context.Context, choice string, arg any) ([]waitingChange, error) {
+	return store.ReadAll(ctx, s.db, store.Lookup, `SELECT id, octet_length(change) FROM rollup_changes `+choice, []any{arg},
+		func(w *waitingChange) []any { return []any{&w.id, &w.bytes} })
+}
+
+// firstStep returns the ids of as many changes as a step takes.
+func firstStep(waiting []waitingChange) (ids []int64) {
+	for bytes := 0; len(ids) < min(len(waiting), foldedChanges) && bytes < foldedBytes; {
+		next := waiting[len(ids)]
+		ids, bytes = append(ids, next.id), bytes+next.bytes
+	}
+	return ids
+}
 
 // Fold adds some waiting changes to the rollups, and reports whether more are waiting. If another process is at it, it does nothing.
 func (s *Store) Fold(ctx context.Context) (more bool, err error) {
-	waiting, err := store.ReadAll(ctx, s.db, store.Lookup, `SELECT id FROM rollup_changes ORDER BY id LIMIT $1`, []any{foldedChanges}, store.Only[int64])
+	waiting, err := s.waiting(ctx, `ORDER BY id LIMIT $1`, foldedChanges+1)
 	if err != nil || len(waiting) == 0 {
 		return false, err
 	}
+	ids := firstStep(waiting)
 	err = s.db.Write(ctx, func(tx store.Tx) error {
 		var locked bool
 		if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, store.FoldLock).Scan(&locked); err != nil || !locked {
 			return err
 		}
-		more = len(waiting) == foldedChanges
-		return fold(ctx, tx, `DELETE FROM rollup_changes WHERE id = ANY ($1) RETURNING tenant, change, sign`, waiting)
+		more = len(ids) < len(waiting)
+		return fold(ctx, tx, ids)
 	})
 	return more, err
 }
 
 // FoldTenant folds all of a tenant's changes, after which no label remains that only removed events had.
 func (s *Store) FoldTenant(ctx context.Context, tenant string) error {
-	return s.db.Write(ctx, func(tx store.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, store.FoldLock); err != nil {
-			return err
-		}
-		return fold(ctx, tx, `DELETE FROM rollup_changes WHERE tenant = $1 RETURNING tenant, change, sign`, tenant)
-	})
+	waiting, err := s.waiting(ctx, `WHERE tenant = $1`, tenant)
+	for err == nil && len(waiting) > 0 {
+		ids := firstStep(waiting)
+		waiting = waiting[len(ids):]
+		err = s.db.Write(ctx, func(tx store.Tx) error {
+			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, store.FoldLock); err != nil {
+				return err
+			}
+			return fold(ctx, tx, ids)
+		})
+	}
+	return err
 }
 
 // readChanges sums up, by tenant, the rows of a statement on rollup_changes.
@@ -50,14 +81,17 @@ func readChanges(ctx context.Context, tx store.Tx, sql string, arg any) (map[str
 	var change pgtype.DriverBytes
 	var sign int64
 	err := store.ReadEach(ctx, tx, store.Survey, sql, []any{arg}, []any{&tenant, &change, &sign}, func() error {
+		if err := memory.MeterOf(ctx).Charge(decodedPerByte * len(change)); err != nil {
+			return err
+		}
 		return sums.Rollup(tenant).AddEncoded(change, sign)
 	})
 	return sums.rollups, err
 }
 
 // fold adds in Go, which the lock makes safe. A row that comes to nothing is deleted, and with it the last trace of its labels.
-func fold(ctx context.Context, tx store.Tx, take string, arg any) error {
-	changes, err := readChanges(ctx, tx, take, arg)
+func fold(ctx context.Context, tx store.Tx, ids []int64) error {
+	changes, err := readChanges(ctx, tx, `DELETE FROM rollup_changes WHERE id = ANY ($1) RETURNING tenant, change, sign`, ids)
 	if err != nil {
 		return err
 	}

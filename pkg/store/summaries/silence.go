@@ -17,12 +17,13 @@ type Settled struct {
 
 // Settle gives up to limit summaries that were due by a time the status that their silence means. It
 // returns how many it took, and those with an alert, which the caller must queue in the same transaction.
+// One that is stale waits until it has been read again.
 func Settle(ctx context.Context, tx store.Tx, by time.Time, limit int) (taken int, alerts []Settled, err error) {
 	var s Settled
 	fields := []any{&s.Tenant, &s.SessionID, (*statusCode)(&s.Status), (*someKey)(&s.Alert.Key), (*someNumber)(&s.Alert.Seq)}
 	err = store.ReadEach(ctx, tx, store.Survey, `
 		WITH due AS MATERIALIZED (
-			SELECT ctid AS place, alert_key, alert_seq FROM summaries WHERE due_at <= $1 ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
+			SELECT ctid AS place, alert_key, alert_seq FROM summaries WHERE due_at <= $1 AND NOT stale ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
 		)
 		UPDATE summaries s SET status = CASE status WHEN $3 THEN if_silent ELSE status END, due_at = NULL, alert_key = NULL, alert_seq = NULL
 		FROM due WHERE s.ctid = due.place RETURNING tenant, session_id, status, due.alert_key, due.alert_seq`,
@@ -38,6 +39,6 @@ func Settle(ctx context.Context, tx store.Tx, by time.Time, limit int) (taken in
 
 // AnyDue reports whether Settle would find anything to do by a time.
 func (s *Store) AnyDue(ctx context.Context, by time.Time) (bool, error) {
-	found, err := store.ReadAll(ctx, s.db, store.Lookup, `SELECT true FROM summaries WHERE due_at <= $1 ORDER BY due_at LIMIT 1`, []any{by}, store.Only[bool])
+	found, err := store.ReadAll(ctx, s.db, store.Lookup, `SELECT true FROM summaries WHERE due_at <= $1 AND NOT stale ORDER BY due_at LIMIT 1`, []any{by}, store.Only[bool])
 	return len(found) > 0, err
 }

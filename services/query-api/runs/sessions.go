@@ -82,10 +82,13 @@ func (s routes) listSessions(c *gin.Context, p *api.Params) error {
 
 func (s routes) getSession(c *gin.Context, p *api.Params) error {
 	session, err := s.findSession(c, p)
+	if err == nil {
+		err = s.Events.Freshen(c.Request.Context(), session)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return sessionNotFound()
 	} else if err != nil {
-		return err
+		return api.StoreFailure(err)
 	}
 	return httpapi.JSON(c, http.StatusOK, struct {
 		sessionJSON

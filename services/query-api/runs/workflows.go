@@ -144,7 +144,12 @@ func (s routes) sendOfWorkflow(c *gin.Context, p *api.Params, write func(context
 	}
 	return s.SendCoalesced(c, p, func(ctx context.Context, b *api.Body) error {
 		workflow, err := s.workflowSummary(ctx, tenant, id)
-		if err != nil {
+		if err == nil {
+			err = s.Events.Freshen(ctx, workflow)
+		}
+		if errors.Is(err, store.ErrNotFound) {
+			return workflowNotFound(id)
+		} else if err != nil {
 			return err
 		}
 		return write(ctx, workflow, b)

@@ -89,7 +89,8 @@ FROM (
 ) s
 CROSS JOIN LATERAL (SELECT CASE
     WHEN tasks_ended > 0 AND tasks_ended >= tasks_created THEN CASE WHEN ended_failed THEN 4 ELSE 3 END
-    WHEN heard_at <= now() - interval '15 minutes' THEN 1
+    -- One that is still watched has yet to raise its alert.
+    WHEN heard_at <= now() - interval '15 minutes' AND NOT EXISTS (SELECT FROM watched_sessions WHERE key = s.session_key) THEN 1
     ELSE 0 END) o (status)
 JOIN pointers p ON p.key = coalesce(s.session_key, s.trace_key)
 LEFT JOIN digests d ON d.key = s.trace_key
