@@ -116,12 +116,13 @@ func (m *membership) consume(ctx context.Context) error {
 		}
 
 		start := time.Now()
-		earliest := start.Add(roundTime(events, start.Sub(last)))
+		elapsed := start.Sub(last)
 		next, setDue := context.WithCancel(ctx)
 		due, last = next, start
 		round.Go(func() error {
 			err := m.writeAll(writing, chunks)
-			time.AfterFunc(time.Until(earliest), setDue)
+			took := time.Since(start)
+			time.AfterFunc(roundTime(events, elapsed, took)-took, setDue)
 			if err != nil {
 				stopPolling()
 			}
@@ -145,15 +146,15 @@ func (m *membership) writeAll(ctx context.Context, chunks []chunk) error {
 	return writers.Wait()
 }
 
-// roundTime is the least time from one round of writing to the next, unless
-// there is a backlog. It trades delay for batch size, in step with the load. A
-// transaction and a session's summary cost about the same for one event as for
-// a hundred, so a busy consumer that never waits spends its time on those.
-func roundTime(events int, elapsed time.Duration) time.Duration {
+// roundTime is the least time from one round of writing to the next, unless there is a backlog. It trades delay for
+// batch size, in step with the load. A transaction and the reading of a run cost about the same for one event as for
+// a hundred, so a busy consumer that never waits spends its time on those. elapsed is the time since the round before.
+func roundTime(events int, elapsed, took time.Duration) time.Duration {
 	const (
 		quietRate, shortest = 400, 6 * time.Millisecond
-		busyRate, longest   = 2500, 250 * time.Millisecond
-		perEventPerSecond   = 12 * time.Microsecond
+		busyRate, longest   = 2500, 400 * time.Millisecond
+		// A busy consumer writes for one part in so many of the time.
+		parts = 6
 		// The rate of fewer events is too rough a guide.
 		fewEvents = 32
 	)
@@ -164,5 +165,5 @@ func roundTime(events int, elapsed time.Duration) time.Duration {
 	case events < fewEvents || rate < busyRate:
 		return shortest
 	}
-	return min(shortest+time.Duration(rate-busyRate)*perEventPerSecond, longest)
+	return min(max(parts*took, shortest), longest)
 }
