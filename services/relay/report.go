@@ -73,7 +73,11 @@ func (s *Service) reportPosted(post *mailstore.Post) {
 		if stage.event == aep.TaskFailed {
 			payload["error"] = "The negotiation was " + stage.name
 		}
-		s.emit(p, step, "sent", party, stage.event, payload)
+		cause := "sent"
+		if stage.event == aep.TaskCreated { // or it would be a sub-agent's, whose end does not end the run
+			cause = ""
+		}
+		s.emit(p, step, cause, party, stage.event, payload)
 	}
 	if stage.sender {
 		progress("sender", p.from)

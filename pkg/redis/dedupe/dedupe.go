@@ -60,7 +60,7 @@ type Claim struct {
 }
 
 // Claim makes pending entries for records, and judges each by the entries that were there.
-// Without Redis, every record counts as new. If a record has an idempotency key, Claim
+// Without Redis, a record is new unless it repeats another of them. If a record has an idempotency key, Claim
 // may wait up to half a second for another claim on that key to be confirmed.
 func (f *Filter) Claim(records []*record.Record) *Claim {
 	c := &Claim{

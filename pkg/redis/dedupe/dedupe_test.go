@@ -54,9 +54,11 @@ func TestOnlyAConfirmedEntryDropsAnEvent(t *testing.T) {
 }
 
 func TestRepeatsWithinAClaim(t *testing.T) {
-	require.Equal(t,
-		[]dedupe.Verdict{fresh("a"), dropped("a"), fresh("b"), resent("b")},
-		newRig(t, time.Minute).published(event("a", ""), event("a", ""), event("b", "k"), event("c", "k")))
+	r, records := newRig(t, time.Minute), []*record.Record{event("a", ""), event("a", ""), event("b", "k"), event("c", "k")}
+	want := []dedupe.Verdict{fresh("a"), dropped("a"), fresh("b"), resent("b")}
+	require.Equal(t, want, r.published(records...))
+	require.NoError(t, r.conn.Close())
+	require.Equal(t, want, r.filter.Claim(records).Verdicts, "without Redis")
 }
 
 func TestTenantsDoNotShareEntries(t *testing.T) {

@@ -1,6 +1,7 @@
 package dedupe
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -101,6 +102,7 @@ func (c *Claim) setEntries(records []*record.Record) []recordEntries {
 		}
 	})
 	if err != nil {
+		findOwnEntries(attempts)
 		return entries
 	}
 	for i, e := range attempts {
@@ -108,6 +110,15 @@ func (c *Claim) setEntries(records []*record.Record) []recordEntries {
 	}
 	c.ignoreRepeatedCommands(attempts)
 	return entries
+}
+
+// findOwnEntries answers as an empty Redis would, so that a claim still knows its own repeats.
+func findOwnEntries(attempts []*entry) {
+	set := make(map[string]string, len(attempts))
+	for _, e := range attempts {
+		e.found = set[e.key]
+		set[e.key] = cmp.Or(e.found, e.ours)
+	}
 }
 
 // exchange is one claim's part of a shared round trip.
