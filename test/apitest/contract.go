@@ -60,13 +60,14 @@ func fetchContract(url string) (*contract, error) {
 	return parseContract(text)
 }
 
-func (c *contract) find(request *http.Request) *operation {
+// find prefers an operation that has the very path, since one is documented both with and without /v1.
+func (c *contract) find(request *http.Request) (found *operation) {
 	for _, op := range c.operations {
-		if op.method == request.Method && op.pattern.MatchString(request.URL.EscapedPath()) {
-			return op
+		if op.method == request.Method && op.pattern.MatchString(request.URL.EscapedPath()) && (found == nil || op.path == request.URL.Path) {
+			found = op
 		}
 	}
-	return nil
+	return found
 }
 
 // check returns how an exchange departs from the document, if it does.
