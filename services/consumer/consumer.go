@@ -24,9 +24,7 @@ import (
 )
 
 const (
-	// Up to maxWriters transactions run at a time. Partitions share one until it has writerEvents.
-	maxWriters, writerEvents = 6, 2000
-	rejoinPause              = 250 * time.Millisecond
+	rejoinPause = 250 * time.Millisecond
 	// drainGrace lets a batch in progress reach its streams on shutdown.
 	drainGrace = 5 * time.Second
 )
@@ -120,7 +118,7 @@ func (m *membership) consume(ctx context.Context) error {
 		next, setDue := context.WithCancel(ctx)
 		due, last = next, start
 		round.Go(func() error {
-			err := m.writeAll(writing, chunks)
+			err := m.writeTogether(writing, chunks)
 			took := time.Since(start)
 			time.AfterFunc(roundTime(events, elapsed, took)-took, setDue)
 			if err != nil {
@@ -129,21 +127,6 @@ func (m *membership) consume(ctx context.Context) error {
 			return err
 		})
 	}
-}
-
-func (m *membership) writeAll(ctx context.Context, chunks []chunk) error {
-	var writers errgroup.Group
-	writers.SetLimit(maxWriters)
-	for len(chunks) > 0 {
-		n := 0
-		for events := 0; n < len(chunks) && events < writerEvents; n++ {
-			events += len(chunks[n].run)
-		}
-		some := chunks[:n]
-		writers.Go(func() error { return m.writeTogether(ctx, some) })
-		chunks = chunks[n:]
-	}
-	return writers.Wait()
 }
 
 // roundTime is the least time from one round of writing to the next, unless there is a backlog. It trades delay for

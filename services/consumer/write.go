@@ -85,8 +85,8 @@ func (m *membership) storeAlone(ctx context.Context, s chunk) error {
 	return err
 }
 
-// writeTogether tries once to store several chunks in one transaction, which
-// costs hardly more than that of one. Whatever goes wrong, write sorts it out for each.
+// writeTogether tries once to store several chunks in one transaction. The sessions of a run lie in different
+// partitions, and apart they would each wait for its row and read it anew. Whatever goes wrong, write sorts it out for each.
 func (m *membership) writeTogether(ctx context.Context, chunks []chunk) error {
 	if len(chunks) > 1 && !slices.ContainsFunc(chunks, func(s chunk) bool { return s.unreadable != nil }) {
 		batches := make([]writer.Batch, len(chunks))
