@@ -3,6 +3,8 @@ SPECTRAL_VERSION := 6.16.3
 
 # Compiled on first use. Point this at a ready-built binary of the same version to skip that.
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+# The linter's cache names files by their absolute paths, so one shared with another checkout reports on that one's files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 PYTHON ?= python3
 VENV ?= .cache/venv
 SCHEMATHESIS_VENV ?= $(VENV)-schemathesis
