@@ -21,6 +21,8 @@ type Record struct {
 	Received time.Time
 	// Resent warns the store that it may hold this event already.
 	Resent bool
+	// Imported marks history, which calls no webhook. Blocks do not keep it.
+	Imported bool
 	// JSON is the event as it was sent, on one line.
 	JSON []byte
 }
@@ -34,7 +36,12 @@ type Record struct {
 const (
 	version    = 1
 	fixedBytes = 20
-	flagResent = 1
+)
+
+// A build passes over the flags that it does not know, so a new one needs no new version.
+const (
+	flagResent = 1 << iota
+	flagImported
 )
 
 // MaxBytes bounds an encoded record: the event, and its ids once more.
@@ -67,6 +74,9 @@ func (r *Record) Append(dst []byte) []byte {
 	if r.Resent {
 		flags |= flagResent
 	}
+	if r.Imported {
+		flags |= flagImported
+	}
 	dst = append(dst, version, byte(TypeCode(r.Type)), byte(slices.Index(aep.Roles, r.Role)+1), flags)
 	dst = binary.BigEndian.AppendUint64(dst, uint64(r.Time.UnixMicro()))
 	dst = binary.BigEndian.AppendUint64(dst, uint64(r.Received.UnixMicro()))
@@ -88,6 +98,7 @@ func (r *Record) Decode(data []byte) error {
 	}
 	*r = Record{
 		Resent:   data[3]&flagResent != 0,
+		Imported: data[3]&flagImported != 0,
 		Received: time.UnixMicro(int64(binary.BigEndian.Uint64(data[12:]))),
 	}
 	r.Type = aep.Types[data[1]]

@@ -34,6 +34,17 @@ func TestVersion1Bytes(t *testing.T) {
 	require.Equal(t, want, got)
 }
 
+func TestImportedIsAFlagOfVersion1(t *testing.T) {
+	want := sample()
+	want.Resent, want.Imported = false, true
+	data := want.Append(nil)
+	require.Equal(t, "01030202", hex.EncodeToString(data[:4]))
+
+	var got record.Record
+	require.NoError(t, got.Decode(data))
+	require.Equal(t, want, got)
+}
+
 func TestKeysArePinnedAndUnambiguous(t *testing.T) {
 	key := record.EventKey("a", "b")
 	require.Equal(t, "fef1931a2a489a8f7df9c7cc69f6f03c", hex.EncodeToString(key[:]))
