@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ type Config struct {
 	LogLevel   slog.Level
 	LogPretty  bool
 	CPUProfile string
+
+	// PublicURL is where people reach the server, with no slash at its end. It may be empty.
+	PublicURL string
 
 	// GRPCPort is for OTLP. GRPCPortChosen is false while it is the default.
 	GRPCPort       int
@@ -95,6 +99,8 @@ func Load(getenv func(string) string, dev bool) (Config, error) {
 		LogPretty:  e.boolean("LOG_PRETTY", false),
 		CPUProfile: e.text("AEP_CPU_PROFILE", ""),
 
+		PublicURL: strings.TrimRight(read(e, "PUBLIC_URL", "", parseBaseURL), "/"),
+
 		AdminToken:     e.text("ADMIN_TOKEN", ""),
 		DashboardToken: e.text("DASHBOARD_TOKEN", ""),
 		MetricsToken:   e.text("METRICS_TOKEN", ""),
@@ -154,6 +160,14 @@ func parseHost(text string) (string, error) {
 	text = strings.Trim(text, "[]")
 	if _, err := netip.ParseAddr(text); err != nil && strings.ContainsAny(text, ":/ ") {
 		return "", errors.New("must be an address or a host name, without a port")
+	}
+	return text, nil
+}
+
+func parseBaseURL(text string) (string, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || strings.ContainsAny(text, "?#") {
+		return "", errors.New("must be an http or https URL with no query, such as https://aep.example.com")
 	}
 	return text, nil
 }

@@ -59,7 +59,7 @@ type WebhookChange struct {
 	TargetURL  *string
 	EventTypes []string
 	Enabled    *bool
-	// KeyID is the key that asks for the change, or nil for the admin.
+	// KeyID is the key that asks for the change, or nil for the admin token or a person.
 	KeyID *uuid.UUID
 }
 
@@ -67,6 +67,7 @@ type WebhookChange struct {
 //
 // A key takes a webhook over by giving it another target, so that revoking a
 // leaked key stops all that it sent elsewhere, or by enabling one that has no live key.
+// A target that a person or the admin token chose depends on no key.
 func (s *Store) UpdateWebhook(ctx context.Context, tenant, id string, change WebhookChange) (w Webhook, err error) {
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if err := holdLiveKey(ctx, tx, change.KeyID); err != nil {
@@ -75,8 +76,9 @@ func (s *Store) UpdateWebhook(ctx context.Context, tenant, id string, change Web
 		w, err = store.OneRow[Webhook](tx.Query(ctx, `
 			UPDATE webhooks SET target_url = coalesce($3, target_url), event_types = coalesce($4, event_types), enabled = coalesce($5, enabled),
 				key_id = CASE
-					WHEN $3 <> target_url OR $5 AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NULL)
-					THEN coalesce($6, key_id) ELSE key_id END,
+					WHEN $3 <> target_url THEN $6::uuid
+					WHEN $5 AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NULL) THEN coalesce($6, key_id)
+					ELSE key_id END,
 				updated_at = now()
 			WHERE id = $1 AND tenant = coalesce($2, tenant) RETURNING `+webhookColumns,
 			id, nullForAll(tenant), change.TargetURL, change.EventTypes, change.Enabled, change.KeyID))

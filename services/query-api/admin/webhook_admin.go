@@ -10,7 +10,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
-// registerWebhookAdmin lets the admin see and stop any tenant's webhooks. Only a key can choose what is sent where.
+// registerWebhookAdmin lets the admin see and stop any tenant's webhooks.
 func (s routes) registerWebhookAdmin(r *httpapi.Router) {
 	r.Handle(http.MethodGet, "/admin/webhooks", s.Admin(func(c *gin.Context) error { return s.sendWebhooks(c, record.AllTenants) }))
 	r.Handle(http.MethodPatch, "/admin/webhooks/:id", s.Admin(s.switchWebhook))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -69,9 +69,9 @@ func (s routes) listDeliveries(c *gin.Context, p *api.Params) error {
 }
 
 // redeliveryTarget refuses a disabled webhook, for which a redelivery would seem to work and make no call.
-func (s routes) redeliveryTarget(c *gin.Context, key *auth.Key) (w settings.Webhook, err error) {
+func (s routes) redeliveryTarget(c *gin.Context, editor guard.Editor) (w settings.Webhook, err error) {
 	err = withWebhookID(c, func(ctx context.Context, id string) error {
-		w, err = s.settings.Webhook(ctx, key.Tenant, id)
+		w, err = s.settings.Webhook(ctx, editor.Tenant, id)
 		return err
 	})
 	if err == nil && !w.Enabled {
@@ -80,11 +80,11 @@ func (s routes) redeliveryTarget(c *gin.Context, key *auth.Key) (w settings.Webh
 	return w, err
 }
 
-func (s routes) redeliver(c *gin.Context, key *auth.Key) error {
+func (s routes) redeliver(c *gin.Context, editor guard.Editor) error {
 	if err := refuseFields(c); err != nil {
 		return err
 	}
-	w, err := s.redeliveryTarget(c, key)
+	w, err := s.redeliveryTarget(c, editor)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ const boundRule = "must be a time with a zone, such as 2026-06-05T12:00:00Z"
 
 var redeliveryRules = fieldRules{"since": boundRule, "until": boundRule}
 
-func (s routes) redeliverFailed(c *gin.Context, key *auth.Key) error {
+func (s routes) redeliverFailed(c *gin.Context, editor guard.Editor) error {
 	var request struct {
 		Since *time.Time `json:"since"`
 		Until *time.Time `json:"until"`
@@ -119,7 +119,7 @@ func (s routes) redeliverFailed(c *gin.Context, key *auth.Key) error {
 	if request.Until != nil {
 		within.Until = *request.Until
 	}
-	w, err := s.redeliveryTarget(c, key)
+	w, err := s.redeliveryTarget(c, editor)
 	if err != nil {
 		return err
 	}

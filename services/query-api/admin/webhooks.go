@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -22,34 +23,15 @@ import (
 )
 
 func (s routes) registerWebhooks(r *httpapi.Router) {
-	r.HandleVersioned(http.MethodPost, "/webhooks", s.manage(s.createWebhook))
+	r.HandleVersioned(http.MethodPost, "/webhooks", s.Edit(s.createWebhook))
 	r.HandleVersioned(http.MethodGet, "/webhooks", s.Read(s.listWebhooks))
 	r.HandleVersioned(http.MethodGet, "/webhooks/:id", s.Read(s.getWebhook))
-	r.HandleVersioned(http.MethodPatch, "/webhooks/:id", s.manage(s.updateWebhook))
-	r.HandleVersioned(http.MethodDelete, "/webhooks/:id", s.manage(s.deleteWebhook))
+	r.HandleVersioned(http.MethodPatch, "/webhooks/:id", s.Edit(s.updateWebhook))
+	r.HandleVersioned(http.MethodDelete, "/webhooks/:id", s.Edit(s.deleteWebhook))
 	r.HandleVersioned(http.MethodGet, "/webhooks/:id/deliveries", s.Read(s.listDeliveries))
-	r.HandleVersioned(http.MethodPost, "/webhooks/:id/deliveries/:deliveryId/redeliver", s.manage(s.redeliver))
-	r.HandleVersioned(http.MethodPost, "/webhooks/:id/redeliver", s.manage(s.redeliverFailed))
+	r.HandleVersioned(http.MethodPost, "/webhooks/:id/deliveries/:deliveryId/redeliver", s.Edit(s.redeliver))
+	r.HandleVersioned(http.MethodPost, "/webhooks/:id/redeliver", s.Edit(s.redeliverFailed))
 	s.registerWebhookAdmin(r)
-}
-
-// manage asks for both scopes: a webhook would let a key that can only write read events.
-func (s routes) manage(h func(*gin.Context, *auth.Key) error) httpapi.Handler {
-	return func(c *gin.Context) error {
-		key, err := s.Guards.Writer(guard.Credential(c.Request.Header))
-		if err != nil {
-			return err
-		}
-		if !key.Can(auth.ScopeRead) {
-			return httpapi.NewError(http.StatusForbidden, "Insufficient scope — key requires 'read' and 'write' permission").With("granted", key.Scopes)
-		}
-		c.Header("Cache-Control", "no-store")
-		err = h(c, key)
-		if errors.Is(err, settings.ErrKeyRevoked) { // this pod's copy of the keys is behind
-			return httpapi.NewError(http.StatusUnauthorized, "API key has been revoked")
-		}
-		return err
-	}
 }
 
 type webhookJSON struct {
@@ -81,13 +63,33 @@ func newWebhookList(webhooks []settings.Webhook) []webhookJSON {
 	return list
 }
 
+// keyID is the key whose revocation disables a webhook that an editor makes, or nil if the editor is no key.
+func keyID(editor guard.Editor) *uuid.UUID {
+	if editor.Key == nil {
+		return nil
+	}
+	return &editor.Key.ID
+}
+
+// logWebhook gives only the target's host, since the rest of a URL is often a secret.
+func (s routes) logWebhook(c *gin.Context, action string, w settings.Webhook) {
+	detail := strings.Join(w.EventTypes, ", ")
+	if target, err := url.Parse(w.TargetURL); err == nil {
+		detail += " to " + target.Host
+	}
+	if !w.Enabled {
+		detail += ", disabled"
+	}
+	s.LogChange(c, api.Change{Tenant: w.Tenant, Action: action, Subject: w.ID, Detail: detail})
+}
+
 func randomHex(bytes int) string {
 	random := make([]byte, bytes)
 	rand.Read(random)
 	return hex.EncodeToString(random)
 }
 
-func (s routes) createWebhook(c *gin.Context, key *auth.Key) error {
+func (s routes) createWebhook(c *gin.Context, editor guard.Editor) error {
 	request, err := readWebhookRequest(c)
 	if err != nil {
 		return err
@@ -97,7 +99,7 @@ func (s routes) createWebhook(c *gin.Context, key *auth.Key) error {
 		return err
 	}
 	id, secret := "wh_"+randomHex(16), "whsec_"+randomHex(32)
-	w.ID, w.Tenant, w.KeyID, w.SealedSecret = id, key.Tenant, &key.ID, s.Keys.Seal(secret, id)
+	w.ID, w.Tenant, w.KeyID, w.SealedSecret = id, editor.Tenant, keyID(editor), s.Keys.Seal(secret, id)
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
 	w, err = s.settings.CreateWebhook(ctx, w)
@@ -106,7 +108,7 @@ func (s routes) createWebhook(c *gin.Context, key *auth.Key) error {
 	} else if err != nil {
 		return api.StoreFailure(err)
 	}
-	s.Log.Info("webhook created", "webhook", id, "tenant", key.Tenant, "key_id", key.ID)
+	s.logWebhook(c, "webhook.created", w)
 	reply := newWebhookJSON(w)
 	reply.SigningSecret = secret
 	return httpapi.JSON(c, http.StatusCreated, reply)
@@ -146,7 +148,7 @@ func (s routes) getWebhook(c *gin.Context, p *api.Params) error {
 	})
 }
 
-func (s routes) updateWebhook(c *gin.Context, key *auth.Key) error {
+func (s routes) updateWebhook(c *gin.Context, editor guard.Editor) error {
 	request, err := readWebhookRequest(c)
 	if err != nil {
 		return err
@@ -155,8 +157,8 @@ func (s routes) updateWebhook(c *gin.Context, key *auth.Key) error {
 	if err != nil {
 		return err
 	}
-	change.KeyID = &key.ID
-	return s.changeWebhook(c, key.Tenant, change)
+	change.KeyID = keyID(editor)
+	return s.changeWebhook(c, editor.Tenant, change)
 }
 
 func (s routes) changeWebhook(c *gin.Context, tenant string, change settings.WebhookChange) error {
@@ -165,13 +167,13 @@ func (s routes) changeWebhook(c *gin.Context, tenant string, change settings.Web
 		if err != nil {
 			return err
 		}
-		s.Log.Info("webhook changed", "webhook", id, "tenant", w.Tenant)
+		s.logWebhook(c, "webhook.changed", w)
 		return httpapi.JSON(c, http.StatusOK, newWebhookJSON(w))
 	})
 }
 
-func (s routes) deleteWebhook(c *gin.Context, key *auth.Key) error {
-	return s.removeWebhook(c, key.Tenant)
+func (s routes) deleteWebhook(c *gin.Context, editor guard.Editor) error {
+	return s.removeWebhook(c, editor.Tenant)
 }
 
 func (s routes) removeWebhook(c *gin.Context, tenant string) error {
@@ -183,7 +185,7 @@ func (s routes) removeWebhook(c *gin.Context, tenant string) error {
 		if err != nil {
 			return err
 		}
-		s.Log.Info("webhook deleted", "webhook", id, "tenant", w.Tenant)
+		s.logWebhook(c, "webhook.deleted", w)
 		c.Status(http.StatusNoContent)
 		return nil
 	})

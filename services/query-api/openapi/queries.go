@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -26,8 +27,14 @@ func RestrictQueries(r *httpapi.Router, guards *guard.Guards) {
 			_, err := guards.Reader(c)
 			return err
 		}
-		if strings.HasPrefix(route.path, "/admin/") {
+		switch {
+		case strings.HasPrefix(route.path, "/admin/"):
 			check = guards.Admin
+		case slices.Contains(route.schemes, "adminToken"):
+			check = func(c *gin.Context) error {
+				_, err := guards.Editor(c)
+				return err
+			}
 		}
 		r.RestrictQuery(route.method, route.path, httpapi.KnownQuery{Names: route.names, Guard: check})
 	}
@@ -35,7 +42,8 @@ func RestrictQueries(r *httpapi.Router, guards *guard.Guards) {
 
 type restrictedRoute struct {
 	method, path string
-	names        []string
+	// names are those of its query parameters, and schemes those of the credentials that it lists.
+	names, schemes []string
 }
 
 type operation struct {
@@ -107,7 +115,11 @@ func (d *openAPIDocument) completeOperation(route string, item definitions, memb
 		op.Responses["400"] = reference("responses/BadRequest")
 	}
 	slices.Sort(names)
-	d.restricted = append(d.restricted, restrictedRoute{method, route, names})
+	var schemes []string
+	for _, requirement := range op.Security {
+		schemes = slices.AppendSeq(schemes, maps.Keys(requirement))
+	}
+	d.restricted = append(d.restricted, restrictedRoute{method, route, names, schemes})
 	item[member], err = json.Marshal(op, json.Deterministic(true))
 	return err
 }

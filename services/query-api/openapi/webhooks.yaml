@@ -3,9 +3,11 @@ paths:
     post:
       operationId: createWebhook
       tags: [Webhooks]
-      security: &keyOnly [{ apiKey: [] }, { apiKeyHeader: [] }]
+      security: &editors [{ apiKey: [] }, { apiKeyHeader: [] }, { adminToken: [] }, { signIn: [] }]
       summary: Register a webhook
-      description: It takes a key with both scopes, whose revocation disables it. The reply is the only one that has `signing_secret`.
+      description: If a key makes it, that key's revocation disables it. The reply is the only one that has `signing_secret`.
+      parameters:
+        - $ref: "#/components/parameters/editedTenant"
       requestBody:
         required: true
         content:
@@ -72,12 +74,13 @@ paths:
     patch:
       operationId: updateWebhook
       tags: [Webhooks]
-      security: *keyOnly
+      security: *editors
       summary: Change a webhook
       description: >-
         Fields that are left out stay. Pending deliveries go to the new target. The webhook becomes the calling key's if that
         changes its target, or enables it while it has no live key.
       parameters:
+        - $ref: "#/components/parameters/editedTenant"
         - { name: id, in: path, required: true, schema: { type: string } }
       requestBody:
         required: true
@@ -103,9 +106,10 @@ paths:
     delete:
       operationId: deleteWebhook
       tags: [Webhooks]
-      security: *keyOnly
+      security: *editors
       summary: Delete a webhook
       parameters:
+        - $ref: "#/components/parameters/editedTenant"
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
         "204": { description: It is gone. Its pending deliveries will not be made. }
@@ -150,10 +154,11 @@ paths:
     post:
       operationId: redeliverFailed
       tags: [Webhooks]
-      security: *keyOnly
+      security: *editors
       summary: Send a webhook's failed deliveries again
       description: Each keeps its id, and has all its retries again. After a 503 it is safe to ask again.
       parameters:
+        - $ref: "#/components/parameters/editedTenant"
         - { name: id, in: path, required: true, schema: { type: string } }
       requestBody:
         content:
@@ -189,10 +194,11 @@ paths:
     post:
       operationId: redeliver
       tags: [Webhooks]
-      security: *keyOnly
+      security: *editors
       summary: Send one delivery again, whatever its status
       description: It keeps its id, is due at once, and has all its retries again.
       parameters:
+        - $ref: "#/components/parameters/editedTenant"
         - { name: id, in: path, required: true, schema: { type: string } }
         - { name: deliveryId, in: path, required: true, schema: { type: string } }
       responses:

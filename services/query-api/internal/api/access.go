@@ -30,6 +30,7 @@ func (s *Server) Admin(h httpapi.Handler) httpapi.Handler {
 			return err
 		}
 		c.Header("Cache-Control", "no-store")
+		c.Set(authorKey{}, s.Guards.AdminAuthor())
 		return h(c)
 	}
 }
