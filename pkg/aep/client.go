@@ -26,6 +26,7 @@ type Client struct {
 	retry       Retry
 	idleTimeout time.Duration
 	compress    *bool
+	imports     bool
 
 	// singlesUntil is set when the server turns out to have no batch route.
 	singlesUntil *atomic.Pointer[time.Time]

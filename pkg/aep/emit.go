@@ -192,6 +192,12 @@ var compressor = sync.OnceValue(func() *zstd.Encoder {
 	return encoder
 })
 
+func (c *Client) compressBody(r *request) {
+	if size := len(r.body); *c.compress && size >= minCompressedBytes {
+		r.body, r.encoding = compressor().EncodeAll(r.body, make([]byte, 0, size/4)), "zstd"
+	}
+}
+
 func (c *Client) postBatch(ctx context.Context, events []outgoing, results []Result) error {
 	size := 0
 	for _, event := range events {
@@ -201,9 +207,7 @@ func (c *Client) postBatch(ctx context.Context, events []outgoing, results []Res
 	for _, event := range events {
 		r.body = append(append(r.body, event.line...), '\n')
 	}
-	if *c.compress && size >= minCompressedBytes {
-		r.body, r.encoding = compressor().EncodeAll(r.body, make([]byte, 0, size/4)), "zstd"
-	}
+	c.compressBody(&r)
 	body, _, err := c.fetch(ctx, r)
 	if err != nil {
 		return err

@@ -143,6 +143,9 @@ func (c *Client) newRequest(w *watchdog, r request) (*http.Request, error) {
 	if c.apiKey != "" {
 		req.Header.Set("Authorization", "Bearer "+c.apiKey)
 	}
+	if c.imports {
+		req.Header.Set(ImportHeader, "true")
+	}
 	if len(r.body) > 0 {
 		req.Header.Set("Content-Type", r.contentType)
 		req.ContentLength = int64(len(r.body))

@@ -37,13 +37,13 @@ type outcome struct {
 
 // ingest checks each event and publishes the good ones. After an error nothing
 // is promised about any of them.
-func (s *Service) ingest(key *auth.Key, events [][]byte, held *httpapi.Share) ([]outcome, error) {
+func (s *Service) ingest(key *auth.Key, events [][]byte, held *httpapi.Share, imported bool) ([]outcome, error) {
 	now := time.Now()
 	outcomes := make([]outcome, len(events))
 	for i, event := range events {
 		o := &outcomes[i]
 		// Arrival times a microsecond apart keep a request's events in order across partitions.
-		o.record = record.Record{Tenant: key.Tenant, Project: key.Project, Received: now.Add(time.Duration(i) * time.Microsecond)}
+		o.record = record.Record{Tenant: key.Tenant, Project: key.Project, Received: now.Add(time.Duration(i) * time.Microsecond), Imported: imported}
 		s.admit(o, key, event)
 		if err := o.redact(key); err != nil {
 			return nil, err
@@ -72,6 +72,9 @@ func (s *Service) deliver(key *auth.Key, outcomes []outcome, charge chargeRate) 
 	if len(admitted) > 0 {
 		if err := s.publish(admitted, grant); err != nil {
 			return err
+		}
+		if admitted[0].record.Imported {
+			s.pacer.Wrote(len(admitted))
 		}
 	}
 	if len(refused) > 0 {

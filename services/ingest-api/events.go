@@ -26,7 +26,7 @@ func (s *Service) postEvent(c *gin.Context) error {
 		return s.logUnreadable(key, err)
 	}
 	defer held.Release()
-	outcomes, err := s.ingest(key, [][]byte{event}, held)
+	outcomes, err := s.ingest(key, [][]byte{event}, held, isImport(c))
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (s *Service) postBatch(c *gin.Context) error {
 		return s.logUnreadable(key, httpapi.BadRequest(err.Error()))
 	}
 	held.Give((mostEvents(len(body), aep.MaxBatchEvents) - len(events)) * eventOverhead)
-	outcomes, err := s.ingest(key, events, held)
+	outcomes, err := s.ingest(key, events, held, isImport(c))
 	if err != nil {
 		return err
 	}
@@ -94,6 +94,9 @@ func (s *Service) authorize(c *gin.Context, maxWait time.Duration) (*auth.Key, e
 	}
 	if key.Signs() && key.Secret == "" {
 		return nil, httpapi.Unavailable("This server cannot decrypt the key's HMAC secret. Its SECRETS_KEY has changed.", nil)
+	}
+	if err := s.paceImport(c); err != nil {
+		return nil, err
 	}
 	limit := s.Config.RateLimitRPM
 	if key.RateLimitRPM != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,10 +57,13 @@ func (s *Service) serveExport(c *gin.Context, sig *signal, by transport) (proto.
 		return nil, httpapi.Refusal(http.StatusForbidden,
 			"This key requires signed events, and "+sig.item+"s cannot be signed. Use a key without an HMAC secret.")
 	}
-	e := export{service: s, signal: sig, key: key}
+	e := export{service: s, signal: sig, key: key, imported: isImport(c)}
 	err = e.run(c, by)
 	switch {
 	case err == nil:
+		if e.imported {
+			c.Header(aep.DuplicatesHeader, strconv.Itoa(e.duplicates))
+		}
 		return sig.response(e.rejected, e.warning()), nil
 	case errors.Is(err, otlp.ErrMalformed) && by.json:
 		err = httpapi.BadRequest(err.Error() + ". Protobuf needs Content-Type: application/x-protobuf.")
@@ -87,6 +91,7 @@ type export struct {
 	signal   *signal
 	key      *auth.Key
 	received time.Time
+	imported bool
 
 	chunk           []outcome
 	bytes, maxBytes int
@@ -94,6 +99,7 @@ type export struct {
 	charged bool
 
 	rejected, truncated int64
+	duplicates          int
 	firstProblem        string
 }
 
@@ -138,6 +144,7 @@ func (e *export) salt(c *gin.Context) string {
 
 func (e *export) add(event otlp.Event) error {
 	o := outcome{record: record.Record{Header: event.Header, JSON: event.JSON, Tenant: e.key.Tenant, Project: e.key.Project, Received: e.received}}
+	o.record.Imported = e.imported
 	e.received = e.received.Add(time.Microsecond)
 	if event.Problem != "" {
 		o.reason, o.problems = ingeststats.SchemaInvalid, []string{event.Problem}
@@ -169,6 +176,9 @@ func (e *export) flush() error {
 			refusal := over.refusal()
 			e.service.logOverLimit(e.key.Tenant, refusal)
 			return refusal
+		}
+		if e.chunk[i].verdict.Duplicate {
+			e.duplicates++
 		}
 	}
 	e.chunk, e.bytes = nil, 0

@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/payloadschema"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/dedupe"
@@ -31,7 +32,7 @@ type Options struct {
 	Guards   *guard.Guards
 	Redis    *redis.Conn
 	EventLog *eventlog.Log
-	// Store is asked only about projects that have a quota, and may be down.
+	// Store is asked only about projects that have a quota and about an import's pace, and may be down.
 	Store   *store.Store
 	Metrics prometheus.Registerer
 }
@@ -48,6 +49,7 @@ type Service struct {
 	quotas           *quota.Meter
 	filter           *dedupe.Filter
 	batches          *groupcommit.Group[*submission]
+	pacer            *lag.Pacer
 	metrics          *metrics
 }
 
@@ -67,6 +69,7 @@ func New(o Options) (*Service, error) {
 		eventLimiter: ratelimit.New(o.Redis, time.Second),
 		quotas:       quota.New(o.Redis, o.Store),
 		filter:       dedupe.New(o.Redis, o.Config.DedupeTTL),
+		pacer:        &lag.Pacer{Meter: lag.Meter{EventLog: o.EventLog, Store: o.Store}},
 	}
 	s.batches = groupcommit.New(maxBatchesInProgress, s.publishBatch)
 	s.metrics = newMetrics(o.Metrics, s.budget, s.bodies)

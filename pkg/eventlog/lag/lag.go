@@ -57,13 +57,18 @@ func (b *Barrier) Passed(ctx context.Context) (bool, error) {
 	if b.then == nil {
 		b.then = now
 	}
-	for p, then := range b.then {
+	return allStored(b.then, now), nil
+}
+
+// allStored reports whether all that the log had then is stored now.
+func allStored(then, now map[record.Partition]eventlog.Backlog) bool {
+	for p, then := range then {
 		// The log may have lost its end since.
 		if now[p].Lost > 0 || now[p].From.Offset < min(then.End, now[p].End) {
-			return false, nil
+			return false
 		}
 	}
-	return true, nil
+	return true
 }
 
 // Measure returns the lag over all partitions.

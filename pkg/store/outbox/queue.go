@@ -46,14 +46,14 @@ type notice struct {
 	seq                   int64
 }
 
-// QueueEvents queues deliveries for new events.
+// QueueEvents queues deliveries for new events, but for imported ones.
 func (w Wanted) QueueEvents(batch *pgx.Batch, stored []*events.Event) {
 	if len(w) == 0 {
 		return
 	}
 	var notices []notice
 	for _, e := range stored {
-		if w.Has(e.Tenant, string(e.Type)) || w.Has(e.Tenant, EveryEvent) {
+		if !e.Imported && (w.Has(e.Tenant, string(e.Type)) || w.Has(e.Tenant, EveryEvent)) {
 			notices = append(notices, notice{e.Tenant, e.SessionID, string(e.Type), &e.ID, e.Keys[0], e.Seq})
 		}
 	}

@@ -29,7 +29,7 @@ func Settle(ctx context.Context, tx store.Tx, by time.Time, limit int) (taken in
 		FROM due WHERE s.ctid = due.place RETURNING tenant, session_id, status, due.alert_key, due.alert_seq`,
 		[]any{by, limit, codeOf(run.Running)}, fields, func() error {
 			taken++
-			if s.Alert != (Alert{}) {
+			if s.Alert != (Alert{}) && s.Alert != Muted {
 				alerts = append(alerts, s)
 			}
 			return nil

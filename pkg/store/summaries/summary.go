@@ -117,6 +117,9 @@ type Alert struct {
 	Seq int64
 }
 
+// Muted is the Alert of a running one that has only imported events to go by. None is sent when it is read again either.
+var Muted = Alert{Seq: -1}
+
 // Is has the kinds that the row stands for.
 func (s *Summary) Is() (kinds Kind) {
 	if s.SessionKey != (record.Key{}) {

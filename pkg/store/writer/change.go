@@ -60,8 +60,8 @@ type row struct {
 	added []*events.Event
 	// The seqs of the events that named the parent and the role, or 0 if those were stored.
 	parentSeq, roleSeq int64
-	// heard says that something has arrived which breaks its silence.
-	heard, changed bool
+	// heard says that something has arrived which breaks its silence, and heardNews that not all of it was imported.
+	heard, heardNews, changed bool
 }
 
 func (w *Writer) newChange() *change {

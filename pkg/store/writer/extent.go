@@ -11,7 +11,11 @@ import (
 )
 
 // hear notes an arrival. A log record that only adds to a span does not break a run's silence.
-func (r *row) hear(e *events.Event) { r.heard = r.heard || breaksSilence(e) }
+func (r *row) hear(e *events.Event) {
+	if breaksSilence(e) {
+		r.heard, r.heardNews = true, r.heardNews || !e.Imported
+	}
+}
 
 func breaksSilence(e *events.Event) bool { return !e.Facts.Log || e.Facts.Cause == "" }
 

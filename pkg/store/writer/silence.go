@@ -24,7 +24,9 @@ func (c *change) settle(r *row, read *run.Run) {
 	outcome := &r.Reading.Outcome
 	// One that had settled, and is only being read again, raises no alert.
 	live := r.heard || !r.DueAt.IsZero()
-	if r.Alert != (summaries.Alert{}) && r.was.Final() == run.Failed { // which has not been sent
+	// Nor does history, unless it adds to a session that had one coming.
+	muted := !r.heardNews && (r.Alert == summaries.Muted || r.heard && r.Alert == summaries.Alert{})
+	if r.Alert != (summaries.Alert{}) && r.Alert != summaries.Muted && r.was.Final() == run.Failed { // which has not been sent
 		r.FailedSeq = 0
 	}
 	r.DueAt, r.Alert = time.Time{}, summaries.Alert{}
@@ -33,6 +35,9 @@ func (c *change) settle(r *row, read *run.Run) {
 	}
 	if outcome.Status == run.Running {
 		r.DueAt = r.Heard.Add(outcome.Silence)
+		if muted {
+			r.Alert = summaries.Muted
+		}
 	}
 	if r.Is()&summaries.Session == 0 || r.Stale {
 		return
@@ -40,13 +45,13 @@ func (c *change) settle(r *row, read *run.Run) {
 	switch outcome.Final() {
 	case run.Failed:
 		cause, end := read.FailedBy()
-		if live && end.Seq != r.FailedSeq && c.wanted.Has(r.Tenant, outbox.SessionFailed) {
+		if live && !muted && end.Seq != r.FailedSeq && c.wanted.Has(r.Tenant, outbox.SessionFailed) {
 			r.alert(cause)
 			r.DueAt = cmp.Or(r.DueAt, r.Heard.Add(graceAfter(end)))
 		}
 		r.FailedSeq = end.Seq
 	case run.Stalled:
-		if live && c.wanted.Has(r.Tenant, outbox.SessionStalled) {
+		if live && !muted && c.wanted.Has(r.Tenant, outbox.SessionStalled) {
 			r.alert(read.Entries[len(read.Entries)-1].Event)
 		}
 	}

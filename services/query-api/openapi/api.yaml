@@ -76,6 +76,13 @@ components:
       description: "`METRICS_TOKEN`."
 
   parameters:
+    import:
+      name: X-AEP-Import
+      in: header
+      description: |
+        `true` marks the events as history, which calls no webhook. The request waits while the store is behind, and gets 503
+        after 4 s of that. The reply to an OTLP request counts the duplicates in `X-AEP-Duplicates`.
+      schema: { type: string, examples: ["true"] }
     tenant:
       name: tenant
       in: query

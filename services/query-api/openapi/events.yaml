@@ -2,6 +2,7 @@ paths:
   /events:
     post:
       operationId: sendEvent
+      parameters: [{ $ref: "#/components/parameters/import" }]
       tags: [Events]
       summary: Send one event
       description: |
@@ -65,6 +66,7 @@ paths:
   /v1/events/batch:
     post:
       operationId: sendBatch
+      parameters: [{ $ref: "#/components/parameters/import" }]
       tags: [Events]
       summary: Send many events
       description: |

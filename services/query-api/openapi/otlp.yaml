@@ -2,6 +2,7 @@ paths:
   /v1/traces:
     post:
       operationId: exportTraces
+      parameters: [{ $ref: "#/components/parameters/import" }]
       tags: [OpenTelemetry]
       summary: Send spans
       description: |
@@ -73,6 +74,7 @@ paths:
   /v1/logs:
     post:
       operationId: exportLogs
+      parameters: [{ $ref: "#/components/parameters/import" }]
       tags: [OpenTelemetry]
       summary: Send log records
       description: |
