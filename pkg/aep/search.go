@@ -33,6 +33,18 @@ type SearchResult struct {
 	Tenant     string      `json:"tenant_id"`
 	ReceivedAt string      `json:"received_at"`
 	Event      StoredEvent `json:"event"`
+	// Match is the decoded text around the first hit, on one line. It is empty if no Text was asked for.
+	Match   string  `json:"match"`
+	MatchAt MatchAt `json:"match_at"`
+}
+
+// MatchAt says where a search found its text.
+type MatchAt struct {
+	// Field is the path in the event, such as payload.error.
+	Field string `json:"field"`
+	// Start and End mark the hit in []rune(Match).
+	Start int `json:"start"`
+	End   int `json:"end"`
 }
 
 // Search yields the events that pass a filter, newest arrival first. It goes on

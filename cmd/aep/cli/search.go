@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (a *app) search(ctx context.Context, filter aep.SearchFilter, limit int) er
 	if a.json {
 		return printJSONList(a.out, `{"results":`, results)
 	}
-	table := a.out.Table("TIME", "TYPE", "SESSION", "ID", "EVENT")
+	table := a.out.Table("TIME", "TYPE", "SESSION", "ID", "MATCH")
 	defer table.End()
 	shown := 0
 	for result, err := range results {
@@ -51,7 +52,7 @@ func (a *app) search(ctx context.Context, filter aep.SearchFilter, limit int) er
 		}
 		shown++
 		e := result.Event.Event
-		table.Row(a.showTime(e.Time, time.DateTime), showType(e.Type), bold(e.SessionID), plain(e.ID), plain(gist(e)))
+		table.Row(a.showTime(e.Time, time.DateTime), showType(e.Type), bold(e.SessionID), plain(e.ID), plain(a.showMatch(result)))
 	}
 	table.End()
 	switch shown {
@@ -61,4 +62,22 @@ func (a *app) search(ctx context.Context, filter aep.SearchFilter, limit int) er
 		a.note("These are the newest %d; --limit 0 lists them all.", limit)
 	}
 	return nil
+}
+
+// showMatch falls back on the start of the payload where no text was asked for.
+func (a *app) showMatch(result aep.SearchResult) string {
+	// A terminal cuts the line at its edge, so little may come before the hit.
+	const gistBytes, terminalLead = 200, 12
+	if result.Match == "" {
+		text := gist(result.Event.Event)
+		if len(text) > gistBytes {
+			return eventjson.Clip(text, gistBytes) + "…"
+		}
+		return text
+	}
+	match := []rune(result.Match)
+	if skipped := result.MatchAt.Start - terminalLead; a.out.IsTerminal() && skipped > 1 && skipped < len(match) {
+		return "…" + string(match[skipped:])
+	}
+	return result.Match
 }

@@ -77,21 +77,33 @@ func fill[T any](p *page, skip int, items iter.Seq2[T, error], show func(T) any)
 	return nil
 }
 
-// brief is an event with no more of its payload than it takes to recognise it.
-func brief(e aep.StoredEvent) any {
-	line := struct {
-		ID           string         `json:"id"`
-		Time         string         `json:"time"`
-		Type         aep.Type       `json:"type"`
-		Source       string         `json:"source"`
-		SessionID    string         `json:"session_id"`
-		TraceID      string         `json:"trace_id"`
-		CausationID  string         `json:"causation_id,omitempty"`
-		Payload      jsontext.Value `json:"payload,omitzero"`
-		PayloadStart string         `json:"payload_start,omitempty"`
-	}{e.ID, e.Time, e.Type, e.Source, e.SessionID, e.TraceID, e.CausationID, e.Payload, ""}
-	if len(e.Payload) > payloadBytes {
-		line.Payload, line.PayloadStart = nil, string(eventjson.Clip(e.Payload, payloadBytes))
+// briefEvent is an event with no more of its payload than it takes to recognise it.
+type briefEvent struct {
+	ID           string         `json:"id"`
+	Time         string         `json:"time"`
+	Type         aep.Type       `json:"type"`
+	Source       string         `json:"source"`
+	SessionID    string         `json:"session_id"`
+	TraceID      string         `json:"trace_id"`
+	CausationID  string         `json:"causation_id,omitempty"`
+	Payload      jsontext.Value `json:"payload,omitzero"`
+	PayloadStart string         `json:"payload_start,omitempty"`
+	MatchIn      string         `json:"match_in,omitempty"`
+	Match        string         `json:"match,omitempty"`
+}
+
+func brief(e aep.StoredEvent) any { return briefResult(aep.SearchResult{Event: e}) }
+
+// briefResult has the match in place of a payload that is too long to give whole.
+func briefResult(result aep.SearchResult) briefEvent {
+	e := result.Event
+	line := briefEvent{ID: e.ID, Time: e.Time, Type: e.Type, Source: e.Source, SessionID: e.SessionID, TraceID: e.TraceID, CausationID: e.CausationID}
+	switch {
+	case len(e.Payload) <= payloadBytes:
+		line.Payload = e.Payload
+	case result.Match == "":
+		line.PayloadStart = string(eventjson.Clip(e.Payload, payloadBytes))
 	}
+	line.MatchIn, line.Match = result.MatchAt.Field, result.Match
 	return line
 }

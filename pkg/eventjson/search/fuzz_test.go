@@ -28,7 +28,11 @@ func FuzzMatch(f *testing.F) {
 		for _, field := range []string{"i", "k", value} {
 			want = want || strings.Contains(fold(field), fold(text))
 		}
-		got := search.New(text).Match([]byte(`{"id":"i","source":"other","payload":{"k":` + quoted + `}}`))
+		event := []byte(`{"id":"i","source":"other","payload":{"k":` + quoted + `}}`)
+		got := search.New(text).Match(event)
+		hit, found := search.New(text).Find(event)
+		require.True(t, utf8.ValidString(hit.Before+hit.Text+hit.After))
+		require.True(t, got || !found)
 		// A backslash that is left is decoded once more, which can only find more.
 		if want || !strings.Contains(value, `\`) {
 			require.Equal(t, want, got)

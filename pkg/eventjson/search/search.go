@@ -73,7 +73,7 @@ func (m *Matcher) Match(event []byte) bool {
 		return false
 	}
 	f := &m.fields
-	return m.inString(f.ID) || m.inString(f.Type) || m.inString(f.CausationID) || m.inPayload(f.Payload)
+	return m.inString(f.ID) || m.inString(f.Type) || m.inString(f.CausationID) || m.firstIn(f.Payload) != nil
 }
 
 func (m *Matcher) inEnvelope(event []byte) bool {
@@ -96,21 +96,22 @@ func (m *Matcher) inEnvelope(event []byte) bool {
 	return m.inPlain([]byte(subject.Str())) || m.inPlain([]byte(source.Str()))
 }
 
-func (m *Matcher) inPayload(payload []byte) bool {
+// firstIn returns the first key or value that contains the text, or nil. It leaves the decoder there.
+func (m *Matcher) firstIn(payload []byte) jsontext.Value {
 	m.decoder.Reset(bytes.NewBuffer(payload), eventjson.AsStored)
 	for {
 		switch m.decoder.PeekKind() {
 		case '{', '}', '[', ']':
 			if _, err := m.decoder.ReadToken(); err != nil {
-				return false
+				return nil
 			}
 		default:
 			value, err := m.decoder.ReadValue()
 			if err != nil {
-				return false
+				return nil
 			}
 			if m.inString(value) || value.Kind() != '"' && m.inPlain(value) {
-				return true
+				return value
 			}
 		}
 	}

@@ -56,6 +56,29 @@ func TestMatch(t *testing.T) {
 		{"é", `{"a":"e"}`, false},
 	} {
 		assert.Equal(t, c.want, search.New(c.text).Match(event(c.payload)), "%q in %s", c.text, c.payload)
+		hit, found := search.New(c.text).Find(event(c.payload))
+		if assert.Equal(t, c.want && c.text != "", found, "%q in %s", c.text, c.payload) && found {
+			assert.Equal(t, fold(c.text), fold(hit.Text))
+		}
+	}
+}
+
+func TestAHitIsDecodedAndShort(t *testing.T) {
+	long := strings.Repeat("語", 1000)
+	for _, c := range []struct {
+		text, payload string
+		want          search.Hit
+	}{
+		{"first", `{}`, search.Hit{Field: "id", Before: "evt_", Text: "First"}},
+		{"deep", `{"a":[1,{"Deeper":null}]}`, search.Hit{Field: "payload.a.1.Deeper", Text: "Deep", After: "er"}},
+		{"23", `{"n":1234}`, search.Hit{Field: "payload.n", Before: "1", Text: "23", After: "4"}},
+		{"SE 5", `{"a":"İİ Straße 5,\n\n Köln"}`, search.Hit{Field: "payload.a", Before: "İİ Stra", Text: "ße 5", After: ", Köln"}},
+		{"b", `{"a":"{\"x\":\"\\u4e2d\\nb\"}"}`, search.Hit{Field: "payload.a", Before: `{"x":"中 `, Text: "b", After: `"}`}},
+		{"old", `{"a":"c:\\new\\old"}`, search.Hit{Field: "payload.a", Before: `c:\new\`, Text: "old"}},
+		{"pin", `{"a":"` + long + "PIN" + long + `"}`, search.Hit{Field: "payload.a", Before: "…" + long[:78], Text: "PIN", After: long[:78] + "…"}},
+	} {
+		hit, _ := search.New(c.text).Find(event(c.payload))
+		assert.Equal(t, c.want, hit)
 	}
 }
 
