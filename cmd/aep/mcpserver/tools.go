@@ -27,7 +27,7 @@ func New(client *aep.Client) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: config.Version}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{client}
 	add(server, "list_runs", "List runs, most recently active first, with their status and counts.", t.listRuns)
-	add(server, "search_events", "Find events across all runs, newest first. Payloads are shortened.", t.searchEvents)
+	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)
 	add(server, "explain_run", "Say why a run failed or was slow: the failure that ended it and what caused that, every other failure and whether it was recovered from, its critical path, loops, and unanswered calls.", t.explainRun)
 	add(server, "get_run", "Say what a run was asked and what it answered, and list its agents as a tree, with each one's status, counts and tokens.", t.getRun)
 	add(server, "list_steps", "List the model calls, tool calls and other steps of a run by their start, each with its events, time, tokens and failure.", t.listSteps)
@@ -122,7 +122,7 @@ func (t tools) searchEvents(ctx context.Context, in searchInput, p *page) error 
 		return err
 	}
 	for i, result := range found.Results {
-		if fits := p.add(brief(result.Event)); !fits {
+		if fits := p.add(briefResult(result)); !fits {
 			p.notef("%d more results did not fit here. Narrow the search to see them.", len(found.Results)-i)
 			break
 		}

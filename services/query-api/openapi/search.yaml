@@ -38,10 +38,18 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [tenant_id, received_at, event]
+                      required: [tenant_id, received_at, match, match_at, event]
                       properties:
                         tenant_id: { type: string }
                         received_at: { $ref: "#/components/schemas/ServerTime" }
+                        match: { type: [string, "null"], description: "The decoded text around the first hit, on one line. Null without `q`." }
+                        match_at:
+                          type: [object, "null"]
+                          required: [field, start, end]
+                          properties:
+                            field: { type: string, description: "The path in the event, such as `payload.error`." }
+                            start: { type: integer, description: "Where the hit begins in `match`, in Unicode code points." }
+                            end: { type: integer }
                         event: { $ref: "#/components/schemas/Event" }
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
                   partial: { type: boolean, description: "The time ran out, so this page may be short or empty." }

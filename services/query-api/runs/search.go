@@ -49,6 +49,7 @@ func (s routes) search(c *gin.Context, p *api.Params) error {
 
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		var previews api.Previewer
+		matcher := search.New(p.Text("q", maxSearchCharacters))
 		n := 0
 		b.Text(`{"results":[`)
 		for _, hit := range found.Hits {
@@ -59,12 +60,15 @@ func (s routes) search(c *gin.Context, p *api.Params) error {
 			if event == nil { // it has been removed since
 				continue
 			}
+			match := newMatchJSON(matcher, event)
 			if preview {
 				event = previews.Of(event)
 			}
 			b.Comma(n)
 			b.Text(`{`)
 			b.Members(gin.H{"tenant_id": hit.Tenant, "received_at": eventjson.Timestamp(hit.Received)})
+			b.Text(`,`)
+			b.Members(match)
 			b.Text(`,"event":`)
 			b.Bytes(event)
 			b.Text(`}`)
