@@ -23,6 +23,10 @@ type ListFilter struct {
 	// Role is for sessions only.
 	Role   Role
 	Status Status
+	// Runs chooses workflows, or the sessions that have events in them.
+	Runs Filter
+	// Sort is for workflows only.
+	Sort Sort
 	// Since and Until bound the start. Until is exclusive.
 	Since, Until time.Time
 	// PageSize is how many are fetched at a time, not a limit: for that, leave the loop.
@@ -30,9 +34,24 @@ type ListFilter struct {
 }
 
 func (f ListFilter) query() url.Values {
-	return queryOf("source", f.Source, "role", string(f.Role), "status", string(f.Status),
-		"since", bound(f.Since), "until", bound(f.Until), "limit", pageSize(f.PageSize, 200))
+	return f.Runs.AddTo(queryOf("source", f.Source, "role", string(f.Role), "status", string(f.Status), "sort", string(f.Sort),
+		"since", bound(f.Since), "until", bound(f.Until), "limit", pageSize(f.PageSize, 200)))
 }
+
+// Sort is the order of a list. The highest or latest come first.
+type Sort string
+
+// The orders of workflows. By time is the default.
+const (
+	SortTime     Sort = "time"
+	SortDuration Sort = "duration"
+	SortCost     Sort = "cost"
+	SortTokens   Sort = "tokens"
+	SortErrors   Sort = "errors"
+)
+
+// WorkflowSorts lists them.
+var WorkflowSorts = []Sort{SortTime, SortDuration, SortCost, SortTokens, SortErrors}
 
 // EventFilter selects a session's events. Zero fields select everything.
 type EventFilter struct {
@@ -94,10 +113,15 @@ func (c *Client) Export(ctx context.Context, sessionID string, format Format, fi
 // ExportTenant is Export for all of a tenant's events whose time is in a window,
 // one a line, as they are stored.
 func (c *Client) ExportTenant(ctx context.Context, window Window) (io.ReadCloser, error) {
-	return c.download(ctx, get("/export", window.Query()))
+	return c.ExportRuns(ctx, Filter{}, window)
 }
 
-// Workflows lists workflows, most recently active first.
+// ExportRuns is ExportTenant for the events of some runs.
+func (c *Client) ExportRuns(ctx context.Context, runs Filter, window Window) (io.ReadCloser, error) {
+	return c.download(ctx, get("/export", runs.AddTo(window.Query())))
+}
+
+// Workflows lists workflows, most recently active first unless the filter has a Sort.
 func (c *Client) Workflows(ctx context.Context, filter ListFilter) iter.Seq2[Workflow, error] {
 	return pages[Workflow](ctx, c, "workflows", get("/workflows", filter.query()))
 }

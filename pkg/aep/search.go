@@ -16,6 +16,8 @@ type SearchFilter struct {
 	// Labels are each written name=value.
 	Labels       []string
 	Since, Until time.Time
+	// Runs are those to search in. Its Source and Tool count as the fields above.
+	Runs Filter
 	// PageSize is how many are fetched at a time, not a limit: for that, leave the loop.
 	PageSize int
 }
@@ -25,7 +27,7 @@ func (f SearchFilter) Query() url.Values {
 	query := queryOf("q", f.Text, "type", string(f.Type), "source", f.Source, "tool", f.Tool,
 		"since", bound(f.Since), "until", bound(f.Until), "limit", pageSize(f.PageSize, 100))
 	query["label"] = f.Labels
-	return query
+	return f.Runs.AddTo(query)
 }
 
 // SearchResult is an event that a search found.

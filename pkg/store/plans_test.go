@@ -70,13 +70,13 @@ func readEveryWay(t *testing.T, st *store.Store) {
 	ctx, rows := t.Context(), summaries.New(st)
 	for _, tenant := range []string{storetest.Tenant, "small", record.AllTenants} {
 		for _, kind := range []summaries.Kind{summaries.Session, summaries.Run} {
-			listing := summaries.Listing{Kind: kind, Tenant: tenant, Started: store.AllTime, Limit: 2}
+			listing := summaries.Listing{Kind: kind, Choice: summaries.Choice{Tenant: tenant}, Limit: 2}
 			page, err := rows.List(ctx, listing)
 			require.NoError(t, err)
-			listing.After = &page[0].Active
+			listing.After = new(listing.Position(&page[0]))
 			_, err = rows.List(ctx, listing)
 			require.NoError(t, err)
-			listing.Status = run.Waiting
+			listing.Filter.Status = run.Waiting
 			_, err = rows.List(ctx, listing)
 			require.NoError(t, err)
 		}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // ErrNotFound means that the tenant has no such thing.
@@ -27,6 +29,8 @@ const (
 type Store struct {
 	pool    *pgxpool.Pool
 	objects *Objects
+	// Prices are those by which runs are ranked as they are stored. They are the built-in ones unless set before any other use.
+	Prices *usage.Prices
 }
 
 // Open prepares a pool. It does not connect, so it works while Postgres is down.
@@ -47,7 +51,7 @@ func Open(url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{pool: pool}, nil
+	return &Store{pool: pool, Prices: usage.BuiltInPrices()}, nil
 }
 
 // withRoomForABatch enlarges the send buffer of a Unix socket, as far as the system

@@ -13,6 +13,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
@@ -39,7 +40,7 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 	// Each read returns what is empty if it found nothing.
 	reads := map[string]func(tenant string) (any, error){
 		"List": func(tenant string) (any, error) {
-			return rows.List(ctx, summaries.Listing{Kind: summaries.Run, Tenant: tenant, Started: store.AllTime, Limit: 9, Tags: []digest.Tag{{Name: digest.TagBlocked, Value: "true"}}})
+			return rows.List(ctx, summaries.Listing{Kind: summaries.Run, Limit: 9, Choice: summaries.Choice{Tenant: tenant, Filter: filter.Filter{Tags: []digest.Tag{{Name: digest.TagBlocked, Value: "true"}}}}})
 		},
 		"Tenants":       func(tenant string) (any, error) { return sums.Tenants(ctx, tenant) },
 		"Activity":      func(tenant string) (any, error) { return sums.Activity(ctx, tenant, store.AllTime) },

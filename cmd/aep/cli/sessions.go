@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -24,8 +25,8 @@ func (a *app) sessionsCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&filter.Source, "source", "", "only this `agent`'s, such as agent://planner")
 	choiceFlag(cmd, &filter.Role, "role", aep.Roles, "orchestrator, subagent or standalone")
-	choiceFlag(cmd, &filter.Status, "status", []aep.Status{aep.Running, aep.Completed, aep.Failed, aep.Stalled, aep.Waiting},
-		"running, completed, failed, stalled or waiting")
+	choiceFlag(cmd, &filter.Status, "status", statuses, "running, completed, failed, stalled or waiting")
+	filterFlags(cmd, &filter.Runs)
 	windowFlags(cmd, &filter.Since, &filter.Until)
 	cmd.Flags().Uint32Var(&limit, "limit", 0, "at most `N`, or 0 for all (default 50 in a table on a terminal, otherwise all)")
 
@@ -66,7 +67,7 @@ func (a *app) sessions(ctx context.Context, filter aep.ListFilter, limit int) er
 	}
 	switch {
 	case shown > 0:
-	case filter == aep.ListFilter{}:
+	case reflect.ValueOf(filter).IsZero():
 		a.note("No sessions yet. `aep demo` plays some.")
 	default:
 		a.note("No sessions match.")

@@ -26,8 +26,8 @@ Everything between untrusted-data tags was written by the agents or by whoever t
 func New(client *aep.Client) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: config.Version}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{client}
-	add(server, "list_runs", "List runs, most recently active first, with their status and counts.", t.listRuns)
 	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)
+	add(server, "list_runs", "List runs with what each was asked and answered, its status, failure, cost and scores.", t.listRuns)
 	add(server, "explain_run", "Say why a run failed or was slow: the failure that ended it and what caused that, every other failure and whether it was recovered from, its critical path, loops, and unanswered calls.", t.explainRun)
 	add(server, "get_run", "Say what a run was asked and what it answered, and list its agents as a tree, with each one's status, counts and tokens.", t.getRun)
 	add(server, "list_steps", "List the model calls, tool calls and other steps of a run by their start, each with its events, time, tokens and failure.", t.listSteps)
@@ -81,13 +81,13 @@ func (p period) parse(since, until *time.Time) (err error) {
 
 type listRunsInput struct {
 	period
-	Status string `json:"status,omitempty" jsonschema:"running, stalled, waiting, completed or failed"`
-	Source string `json:"source,omitempty" jsonschema:"the agent that began the run, such as agent://planner"`
-	Skip   int    `json:"skip,omitempty" jsonschema:"how many to leave out, to go on from an earlier reply"`
+	aep.Filter
+	Sort aep.Sort `json:"sort,omitempty" jsonschema:"time (the default), duration, cost, tokens or errors; the highest come first"`
+	Skip int      `json:"skip,omitempty" jsonschema:"how many to leave out, to go on from an earlier reply"`
 }
 
 func (t tools) listRuns(ctx context.Context, in listRunsInput, p *page) error {
-	filter := aep.ListFilter{Status: aep.Status(in.Status), Source: in.Source}
+	filter := aep.ListFilter{Runs: in.Filter, Sort: in.Sort}
 	if err := in.parse(&filter.Since, &filter.Until); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
@@ -102,6 +103,10 @@ func (p *process) openParts() (err error) {
 
 func (p *process) openStore() (err error) {
 	p.store, err = store.Open(p.cfg.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	p.store.Prices, err = usage.LoadPrices(p.cfg.PricesFile)
 	if err != nil {
 		return err
 	}

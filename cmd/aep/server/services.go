@@ -9,7 +9,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/live"
 	"github.com/aep-pipeline/aep-pipeline/pkg/retention"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/services/consumer"
 	ingestapi "github.com/aep-pipeline/aep-pipeline/services/ingest-api"
 	queryapi "github.com/aep-pipeline/aep-pipeline/services/query-api"
@@ -49,14 +48,10 @@ func (p *process) addServices() error {
 	}
 
 	if p.role.has(Query) {
-		prices, err := usage.LoadPrices(p.cfg.PricesFile)
-		if err != nil {
-			return err
-		}
 		service := queryapi.New(queryapi.Options{
 			Config: p.cfg, Store: p.store, Replica: p.replica, Redis: p.redis, Keys: p.keys, Guards: p.guards, EventLog: p.eventLog,
 			Live: live.NewHub(p.redis, p.store, p.cfg.MaxStreams, p.cfg.MaxStreamsPerTenant),
-			Log:  p.log, Metrics: p.metrics, Prices: prices, Eraser: eraser,
+			Log:  p.log, Metrics: p.metrics, Prices: p.store.Prices, Eraser: eraser,
 		})
 		service.Register(p.router)
 		p.onDrain = append(p.onDrain, service.EndStreams)

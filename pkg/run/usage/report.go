@@ -63,3 +63,12 @@ func (t *Total) add(l Line, usd float64, priced bool) {
 	}
 	t.USD = new(math.Round(usd*1e9) / 1e9)
 }
+
+// Sum returns a tally's tokens, and the cost of its priced calls in billionths of a dollar.
+func (p *Prices) Sum(tally Tally) (tokens, nanoUSD int64) {
+	for _, line := range tally {
+		usd, _ := p.cost(line)
+		tokens, nanoUSD = tokens+line.Input+line.Output, nanoUSD+int64(math.Round(usd*1e9))
+	}
+	return tokens, nanoUSD
+}

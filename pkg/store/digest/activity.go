@@ -37,12 +37,11 @@ const (
 	TagPolicy       = "policy"
 	TagAction       = "action_blocked"
 	TagBlockedAgent = "blocked_source"
+	// TagFailure has the id of a group of failures.
+	TagFailure = "failure"
 	// TagBlocked has the value "true".
 	TagBlocked = "blocked"
 )
-
-// ActivityTags lists those tags.
-var ActivityTags = []string{TagTool, TagModel, TagAgent, TagOperation, TagPolicy, TagAction, TagBlockedAgent, TagBlocked}
 
 func (d *Digest) addActivity(r *run.Run) {
 	for n := range r.Failures {

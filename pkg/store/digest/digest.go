@@ -35,9 +35,6 @@ type Tag struct{ Name, Value, Detail string }
 // maxTags bounds the work for a run that names a new tool or agent at each step. It is not listed by the later ones.
 const maxTags = 1000
 
-// ConversationTag is on the workflows of a conversation.
-func ConversationTag(id string) Tag { return Tag{Name: "conversation", Value: id} }
-
 // Of digests a run.
 func Of(r *run.Run) *Digest {
 	d := &Digest{Rollup: rollup.Rollup{}, Tags: make([]Tag, 0, 8)}

@@ -1,8 +1,6 @@
 package summaries
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -11,12 +9,11 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
 // columns are all of the table's, in its order, as are Summary.fields.
 const columns = `session_key, trace_key, parent_key, first_seq, stamp, event_count, started_at, started_seq, updated_at, active_at, seq, heard_at,
-	from_us, to_us, error_count, operations, slowest, agent_count, block_count, last_block, due_at, reread_at, alert_key, alert_seq, failed_seq,
+	from_us, to_us, error_count, operations, slowest, agent_count, block_count, tokens, cost, last_block, due_at, reread_at, alert_key, alert_seq, failed_seq,
 	kind, status, if_silent, spilled, stale, tenant, session_id, trace_id, parent_id, role, source, started_text, updated_text,
 	name, input, output, failure, conversation, user_id, environment, release, tags, usage, terms, pointers, share, excerpt`
 
@@ -33,7 +30,7 @@ func (s *Summary) fields() []any {
 		(*someKey)(&s.SessionKey), (*someKey)(&s.TraceKey), (*someKey)(&s.ParentKey), &s.FirstSeq, &s.Stamp, &s.EventCount,
 		&s.Started.Time, &s.Started.Seq, &s.Updated, &s.Active.Time, &s.Active.Seq, &s.Heard,
 		&r.From, &r.To, &r.Failures, (*someNumber)(&s.Operations), (*someNumber)(&s.Slowest), (*someNumber)(&r.Agents), (*someNumber)(&r.Blocks),
-		(*someTime)(&s.LastBlock), (*someTime)(&s.DueAt), (*someTime)(&s.RereadAt),
+		(*someNumber)(&s.Tokens), (*someNumber)(&s.Cost), (*someTime)(&s.LastBlock), (*someTime)(&s.DueAt), (*someTime)(&s.RereadAt),
 		(*someKey)(&s.Alert.Key), (*someNumber)(&s.Alert.Seq), (*someNumber)(&s.FailedSeq),
 		(*int16)(&s.Lists), (*statusCode)(&r.Status), (*statusCode)(&r.IfSilent), &s.Spilled, &s.Stale,
 		&s.Tenant, &s.SessionID, &s.TraceID, &s.ParentID, (*string)(&s.Role), &s.Source, &s.StartedText, &s.UpdatedText,
@@ -75,39 +72,4 @@ func (t *tallyJSON) ScanBytes(text []byte) error {
 		return nil
 	}
 	return json.Unmarshal(text, (*usage.Tally)(t))
-}
-
-// Term is the form in which a row has a tag.
-func Term(tag digest.Tag) int64 {
-	text := append(append(make([]byte, 0, 128), tag.Name...), 0)
-	sum := sha256.Sum256(append(append(append(text, tag.Value...), 0), tag.Detail...))
-	return int64(binary.BigEndian.Uint64(sum[:]))
-}
-
-// The tags that a row has by its extent. That of the tenant spares a search by terms the rows of others.
-const (
-	TagTenant = "tenant"
-	TagSource = "source"
-	TagRole   = "role"
-)
-
-// maxTerms bounds those that a long run gathers.
-const maxTerms = 2000
-
-// SetTags lets the row be listed by its extent and by some tags. With more, it keeps the tags that it had.
-func (s *Summary) SetTags(tags []digest.Tag, more bool) {
-	const ofExtent = 3
-	if !more {
-		s.Terms = make([]int64, ofExtent, ofExtent+len(tags))
-	}
-	tenant := Term(digest.Tag{Name: TagTenant, Value: s.Tenant})
-	s.Terms[0], s.Terms[1], s.Terms[2] = tenant, Term(digest.Tag{Name: TagSource, Value: s.Source}), tenant
-	if s.Role != "" {
-		s.Terms[2] = Term(digest.Tag{Name: TagRole, Value: string(s.Role)})
-	}
-	for _, tag := range tags {
-		if term := Term(tag); len(s.Terms) < maxTerms && (!more || !slices.Contains(s.Terms, term)) {
-			s.Terms = append(s.Terms, term)
-		}
-	}
 }

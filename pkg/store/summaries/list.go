@@ -3,91 +3,161 @@ package summaries
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
-	"time"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
-// Listing chooses a page of sessions or runs, newest activity first.
+// Listing chooses a page of sessions or runs.
 type Listing struct {
+	Choice
 	Kind Kind
-	// Tenant may be record.AllTenants.
-	Tenant string
-	// Status lets everything through while it is empty.
-	Status run.Status
-	// Tags must all be there.
-	Tags []digest.Tag
-	// Started is when the earliest event must lie, and ActiveSince how recent the latest must be.
-	Started     store.Window
-	ActiveSince time.Time
-	// After is the Active place of the last item of the page before, if any.
-	After *store.Place
+	// Role is for sessions, and Sort for runs. Unless that is set, the newest activity comes first.
+	Role aep.Role
+	Sort aep.Sort
+	// After is the Position of the last item of the page before, if any.
+	After *Position
 	Limit int
 }
 
-// maxWalk is how far down a range of the index a list looks for its tags, which takes about a millisecond.
-const maxWalk = 1000
+// Position is where a row stands in a list. Those with a Value come first, by that and then by their start. The rest go by their activity.
+type Position struct {
+	Value int64
+	store.Place
+}
 
-// The index has a range for each tenant, kind and status. This merges the ranges whose first rows are newest, and walks no
-// further than $9 rows in any. Where it leaves a range unread, the last row that it did read is in the result, marked as cut.
-const walkRanges = `
-	WITH ranges AS (
-		SELECT t, k, st, row_number() OVER (ORDER BY active_at DESC, seq DESC) AS rank
-		FROM unnest($1::text[]) t, unnest($2::smallint[]) k, unnest($3::smallint[]) st, LATERAL (
-			SELECT active_at, seq FROM summaries WHERE tenant = t AND kind = k AND status = st
-				AND (active_at, seq) < ($4, $5) AND active_at >= $6 AND started_at >= $7 AND started_at < $8
-			ORDER BY active_at DESC, seq DESC LIMIT 1
-		) head ORDER BY rank LIMIT $11::bigint + 1
-	)
-	SELECT ` + columns + `, matches, cut FROM (SELECT t, k, st, CASE WHEN rank > $11 THEN 1 ELSE $9::bigint END AS walk FROM ranges) r, LATERAL (
-		SELECT * FROM (
-			SELECT *, terms @> $10 AS matches, row_number() OVER (ORDER BY active_at DESC, seq DESC ROWS UNBOUNDED PRECEDING) = walk AS cut
-			FROM summaries WHERE tenant = t AND kind = k AND status = st
-				AND (active_at, seq) < ($4, $5) AND active_at >= $6 AND started_at >= $7 AND started_at < $8
-			ORDER BY active_at DESC, seq DESC LIMIT walk
-		) walked WHERE matches OR cut LIMIT $11
-	) s ORDER BY active_at DESC, seq DESC LIMIT $11`
+// measures are what runs can be sorted by. Each has an index of the rows where it is above 0.
+var measures = map[aep.Sort]struct {
+	sql string
+	of  func(*Summary) int64
+}{
+	aep.SortDuration: {"(to_us - from_us)", func(s *Summary) int64 { return s.Reading.To - s.Reading.From }},
+	aep.SortCost:     {"cost", func(s *Summary) int64 { return s.Cost }},
+	aep.SortTokens:   {"tokens", func(s *Summary) int64 { return s.Tokens }},
+	aep.SortErrors:   {"error_count", func(s *Summary) int64 { return s.Reading.Failures }},
+}
 
-// The subquery keeps the planner to the index of terms.
-const searchTerms = `
-	SELECT ` + columns + ` FROM (SELECT * FROM summaries WHERE terms @> $9 OFFSET 0) s
-	WHERE tenant = ANY ($1) AND kind = ANY ($2) AND status = ANY ($3)
-		AND (active_at, seq) < ($4, $5) AND active_at >= $6 AND started_at >= $7 AND started_at < $8
-	ORDER BY active_at DESC, seq DESC LIMIT $10`
+// Position returns that of a row in the list.
+func (l *Listing) Position(s *Summary) Position {
+	if measure, sorted := measures[l.Sort]; sorted && measure.of(s) > 0 {
+		return Position{measure.of(s), store.Place{Time: s.Started.Time, Seq: s.Active.Seq}}
+	}
+	return Position{Place: s.Active}
+}
 
-// List returns a page. Tags that are common are soon met in order of activity, and rare ones are quickly sorted.
-func (s *Store) List(ctx context.Context, l Listing) ([]Summary, error) {
-	tenants, err := store.TenantsInView(ctx, s.db, l.Tenant)
+// List returns a page.
+func (s *Store) List(ctx context.Context, l Listing) (page []Summary, err error) {
+	q, err := s.choose(ctx, l.Choice, l.Kind, l.Role)
 	if err != nil {
 		return nil, err
 	}
-	statuses := storedStatuses
-	if l.Status != "" {
-		statuses = []run.Status{l.Status}
+	first := &Position{math.MaxInt64, store.Place{Time: store.AllTime.Until}}
+	after := cmp.Or(l.After, first)
+	measure, sorted := measures[l.Sort]
+	if sorted && after.Value > 0 {
+		page, err = s.page(ctx, q, byMeasure(q, measure.sql), after, l.Limit)
+		if err != nil || len(page) == l.Limit {
+			return page, err
+		}
+		after = first
 	}
-	after, terms := cmp.Or(l.After, &store.Place{Time: store.AllTime.Until}), store.Column(l.Tags, Term)
-	args := []any{
-		tenants, []int16{int16(l.Kind), int16(Session | Run)}, store.Column(statuses, codeOf),
-		after.Time, after.Seq, l.ActiveSince, l.Started.Since, l.Started.Until,
+	if sorted {
+		q.test += ` AND coalesce(` + measure.sql + `, 0) <= 0`
 	}
+	rest, err := s.page(ctx, q, byActivity(q), after, l.Limit-len(page))
+	return append(page, rest...), err
+}
 
+// order has two ways to the same page.
+type order struct {
+	// walk reads an index in order, and no further than @walk rows in any of its ranges. It returns the rows that match, and
+	// where it leaves a range unread, the last row that it did read, marked as cut.
+	walk string
+	// sort follows the conditions of a statement for some keys.
+	sort string
+	// before are the sources to try ahead of the first walk, and sources those to try after each.
+	before, sources []source
+}
+
+// The index has a range for each tenant, kind and status. This merges the ranges whose first rows are newest.
+func byActivity(q *chosen) order {
+	const inRange = `tenant = t AND kind = k AND status = st
+		AND (active_at, seq) < (@time, @seq) AND active_at >= @active_since AND started_at >= @since AND started_at < @until`
+	return order{
+		walk: `
+			WITH ranges AS (
+				SELECT t, k, st, row_number() OVER (ORDER BY active_at DESC, seq DESC) AS rank
+				FROM unnest(@tenants::text[]) t, unnest(@kinds::smallint[]) k, unnest(@statuses::smallint[]) st, LATERAL (
+					SELECT active_at, seq FROM summaries WHERE ` + inRange + ` ORDER BY active_at DESC, seq DESC LIMIT 1
+				) head ORDER BY rank LIMIT @limit::bigint + 1
+			)
+			SELECT ` + columns + `, matches, cut FROM (SELECT t, k, st, CASE WHEN rank > @limit THEN 1 ELSE @walk::bigint END AS walk FROM ranges) r, LATERAL (
+				SELECT * FROM (
+					SELECT *, ` + q.test + ` AS matches, row_number() OVER (ORDER BY active_at DESC, seq DESC ROWS UNBOUNDED PRECEDING) = walk AS cut
+					FROM summaries s WHERE ` + inRange + ` ORDER BY active_at DESC, seq DESC LIMIT walk
+				) walked WHERE matches OR cut LIMIT @limit
+			) s ORDER BY active_at DESC, seq DESC LIMIT @limit`,
+		sort:    ` AND (active_at, seq) < (@time, @seq) ORDER BY active_at DESC, seq DESC LIMIT @limit`,
+		sources: q.tested(),
+	}
+}
+
+func byMeasure(q *chosen, measure string) order {
+	past := measure + ` > 0 AND (` + measure + `, started_at, seq) < (@value, @time, @seq)`
+	highest := `ORDER BY ` + measure + ` DESC, started_at DESC, seq DESC`
+	o := order{
+		walk: `
+			SELECT ` + columns + `, matches, cut FROM unnest(@tenants::text[]) t, LATERAL (
+				SELECT * FROM (
+					SELECT *, ` + inPlace + ` AND ` + q.test + ` AS matches, row_number() OVER (` + highest + ` ROWS UNBOUNDED PRECEDING) = @walk AS cut
+					FROM summaries s WHERE tenant = t AND kind >= 2 AND ` + past + ` AND started_at >= @since AND started_at < @until ` + highest + ` LIMIT @walk
+				) walked WHERE matches OR cut LIMIT @limit
+			) s ` + highest + ` LIMIT @limit`,
+		sort:    ` AND ` + past + ` ` + highest + ` LIMIT @limit`,
+		sources: q.sources(),
+	}
+	if q.Started != store.AllTime { // a walk through a window with few runs passes the whole index
+		o.before = []source{inWindow}
+	}
+	return o
+}
+
+// firstWalk is how many rows are read in about a millisecond.
+const firstWalk = 1000
+
+// page goes both ways by turns, each time four times as far. What is common is soon met on a walk, and what is rare is
+// quickly sorted, so the work is within a small multiple of the better way's, and needs no statistics.
+func (s *Store) page(ctx context.Context, q *chosen, o order, after *Position, limit int) ([]Summary, error) {
+	q.with(pgx.NamedArgs{"value": after.Value, "time": after.Time, "seq": after.Seq, "limit": limit})
+	for reach, sources := max(firstWalk, limit), o.before; ; sources = o.sources {
+		keys, few, err := s.candidates(ctx, q, sources, reach)
+		if err != nil {
+			return nil, err
+		}
+		if few {
+			return store.ReadAll(ctx, s.db, store.Survey, `SELECT `+columns+` FROM `+q.amongKeys()+o.sort, q.with(pgx.NamedArgs{"keys": keyArray(keys)}), (*Summary).fields)
+		}
+		page, whole, err := s.walk(ctx, q, o, reach, limit)
+		if whole || err != nil {
+			return page, err
+		}
+		reach *= 4
+	}
+}
+
+// walk reports whether it has found the whole page.
+func (s *Store) walk(ctx context.Context, q *chosen, o order, reach, limit int) (page []Summary, whole bool, err error) {
 	type walked struct {
 		Summary
 		matches, cut bool
 	}
-	rows, err := store.ReadAll(ctx, s.db, store.Lookup, walkRanges, append(args, max(maxWalk, l.Limit), terms, l.Limit),
+	rows, err := store.ReadAll(ctx, s.db, store.Lookup, o.walk, q.with(pgx.NamedArgs{"walk": reach}),
 		func(w *walked) []any { return append(w.fields(), &w.matches, &w.cut) })
 	cut := slices.IndexFunc(rows, func(w walked) bool { return w.cut })
-	if err != nil || cut < 0 || cut == l.Limit-1 && rows[cut].matches {
-		return store.Column(rows, func(w walked) Summary { return w.Summary }), err
-	}
-
-	if l.Tenant != record.AllTenants {
-		terms = append(terms, Term(digest.Tag{Name: TagTenant, Value: l.Tenant}))
-	}
-	return store.ReadAll(ctx, s.db, store.Inverted, searchTerms, append(args, terms, l.Limit), (*Summary).fields)
+	whole = cut < 0 || cut == limit-1 && rows[cut].matches
+	return store.Column(rows, func(w walked) Summary { return w.Summary }), whole, err
 }

@@ -1,6 +1,7 @@
 package summaries_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"math/rand/v2"
@@ -8,47 +9,131 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
-// Some tags are met at once, and others only past the end of the walk.
-func TestPagingAListEqualsAPlainFilter(t *testing.T) {
-	db, random := storetest.New(t), rand.New(rand.NewPCG(5, 6))
-	sent := make([]storetest.Event, 5000)
-	for i := range sent {
-		sent[i] = storetest.Event{
-			Tenant: fmt.Sprint(random.IntN(2)), Session: fmt.Sprint(i), Trace: fmt.Sprint(i - i%7/6), Source: fmt.Sprint(bits.LeadingZeros32(random.Uint32())),
-			Type: []aep.Type{aep.TaskUpdated, aep.TaskUpdated, aep.TaskUpdated, aep.TaskFailed}[random.IntN(4)], Time: storetest.Noon.Add(time.Duration(i/3) * time.Second),
+// made is a run of one session or two, and all that it can be chosen and sorted by.
+type made struct {
+	tenant, id, source, user, conversation, release string
+	failed, helped                                  bool
+	tokens, seconds                                 int
+	start                                           time.Time
+}
+
+// skewed gives values from the common "0" to ones that few have.
+func skewed(random *rand.Rand) string { return fmt.Sprint(bits.LeadingZeros32(random.Uint32())) }
+
+// makeRuns returns them newest first. There are enough that what is rare lies past the end of the first walks.
+func makeRuns(db *storetest.DB) (runs []made) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var sent []storetest.Event
+	for i := range 4500 {
+		r := made{
+			tenant: fmt.Sprint(random.IntN(8) / 7), id: fmt.Sprint("run", i), source: skewed(random), user: skewed(random), conversation: fmt.Sprint("c", i/3),
+			release: fmt.Sprint(i / 1500), failed: random.IntN(4) == 0, helped: i%7 == 0, tokens: random.IntN(50), seconds: random.IntN(9), start: storetest.Noon.Add(time.Duration(i) * time.Minute),
 		}
+		begin := storetest.Event{
+			Tenant: r.tenant, ID: r.id, Session: r.id, Trace: r.id, Source: r.source, Type: aep.TaskCreated, Time: r.start,
+			Payload: fmt.Sprintf(`{"user_id":%q,"conversation_id":%q,"release":%q}`, r.user, r.conversation, r.release),
+		}
+		end := storetest.Event{
+			Tenant: r.tenant, Session: r.id, Trace: r.id, Source: r.source, Cause: r.id, Type: aep.TaskCompleted, Time: r.start.Add(time.Duration(r.seconds) * time.Second),
+			Payload: fmt.Sprintf(`{"model":"gpt-4o","usage":{"input_tokens":%d}}`, r.tokens),
+		}
+		if r.failed {
+			end.Type = aep.TaskFailed
+		}
+		sent = append(sent, begin)
+		if r.helped {
+			sent = append(sent, storetest.Event{Tenant: r.tenant, Session: r.id + "-helper", Parent: r.id, Trace: r.id, Source: "helper", Time: r.start})
+		}
+		sent, runs = append(sent, end), append(runs, r)
 	}
 	db.Add(sent...)
-	for _, source := range []string{"1", "6", "9", "none"} {
-		for _, l := range []summaries.Listing{{Tenant: "0"}, {Tenant: "1", Status: run.Failed}, {Tenant: record.AllTenants, Status: run.Running}} {
-			var want, got []string
-			for _, e := range slices.Backward(sent) {
-				if e.Source == source && (l.Tenant == record.AllTenants || l.Tenant == e.Tenant) && (l.Status == "" || (l.Status == run.Failed) == (e.Type == aep.TaskFailed)) {
-					want = append(want, e.Session)
+	slices.Reverse(runs)
+	return runs
+}
+
+func listAll(t *testing.T, db *storetest.DB, l summaries.Listing) (ids []string) {
+	for {
+		page, err := summaries.New(db.Store).List(t.Context(), l)
+		require.NoError(t, err)
+		ids = append(ids, store.Column(page, func(s summaries.Summary) string { return s.Ref(l.Kind).ID })...)
+		if len(page) < l.Limit {
+			return ids
+		}
+		l.After = new(l.Position(&page[len(page)-1]))
+	}
+}
+
+func TestEveryWayToChooseRunsEqualsAPlainFilter(t *testing.T) {
+	db := storetest.New(t)
+	runs := makeRuns(db)
+	morning := store.Window{Since: storetest.Noon.Add(20 * time.Hour), Until: storetest.Noon.Add(24 * time.Hour)}
+	measures := map[aep.Sort]func(made) int{
+		aep.SortTime:     func(made) int { return 0 },
+		aep.SortDuration: func(r made) int { return r.seconds },
+		aep.SortCost:     func(r made) int { return r.tokens },
+		aep.SortTokens:   func(r made) int { return r.tokens },
+		aep.SortErrors:   func(r made) int { return map[bool]int{true: 1}[r.failed] },
+	}
+	for name, c := range map[string]struct {
+		filter aep.Filter
+		window store.Window
+		passes func(made) bool
+	}{
+		"all":             {passes: func(made) bool { return true }},
+		"a common source": {filter: aep.Filter{Source: "1"}, passes: func(r made) bool { return r.source == "1" }},
+		"a rare source":   {filter: aep.Filter{Source: "8"}, passes: func(r made) bool { return r.source == "8" }},
+		"no match":        {filter: aep.Filter{Tool: "none"}, passes: func(made) bool { return false }},
+		"a rare user":     {filter: aep.Filter{UserID: "7"}, passes: func(r made) bool { return r.user == "7" }},
+		"a conversation":  {filter: aep.Filter{ConversationID: "c9"}, passes: func(r made) bool { return r.conversation == "c9" }},
+		"an old release":  {filter: aep.Filter{Release: "0"}, passes: func(r made) bool { return r.release == "0" }},
+		"a window":        {window: morning, passes: func(r made) bool { return morning.Has(r.start) }},
+		"several": {
+			filter: aep.Filter{Release: "1", UserID: "0", Status: aep.Failed},
+			passes: func(r made) bool { return r.release == "1" && r.user == "0" && r.failed },
+		},
+	} {
+		for _, tenant := range []string{"0", record.AllTenants} {
+			f, err := filter.Of(c.filter)
+			require.NoError(t, err)
+			choice := summaries.Choice{Tenant: tenant, Filter: f, Started: c.window}
+			chosen := slices.DeleteFunc(slices.Clone(runs), func(r made) bool { return !c.passes(r) || tenant == "0" && r.tenant != "0" })
+			ids := func(of []made) []string {
+				return append([]string(nil), store.Column(of, func(r made) string { return r.id })...)
+			}
+
+			for sort, measure := range measures {
+				want := slices.Clone(chosen)
+				slices.SortStableFunc(want, func(a, b made) int { return cmp.Compare(measure(b), measure(a)) })
+				got := listAll(t, db, summaries.Listing{Choice: choice, Kind: summaries.Run, Sort: sort, Limit: 1 + len(want)/5})
+				require.Equal(t, ids(want), got, "%s of %q by %s", name, tenant, sort)
+			}
+
+			var sessions, visited []string
+			for _, r := range chosen {
+				sessions = append(sessions, r.id)
+				if r.helped && f.Source == "" && f.Status == "" { // those two are a session's own
+					sessions = append(sessions, r.id+"-helper")
 				}
 			}
-			l.Kind, l.Started, l.Limit, l.Tags = summaries.Session, store.AllTime, 1+len(want)/4, []digest.Tag{{Name: summaries.TagSource, Value: source}}
-			for {
-				page, err := summaries.New(db.Store).List(t.Context(), l)
-				require.NoError(t, err)
-				got = append(got, store.Column(page, func(s summaries.Summary) string { return s.SessionID })...)
-				if len(page) < l.Limit {
-					break
-				}
-				l.After = &page[len(page)-1].Active
-			}
-			require.Equal(t, want, got, "%+v", l)
+			require.Equal(t, sessions, listAll(t, db, summaries.Listing{Choice: choice, Kind: summaries.Session, Limit: 1 + len(sessions)/5}), "%s of %q", name, tenant)
+
+			require.NoError(t, summaries.New(db.Store).Each(t.Context(), choice, func(s *summaries.Summary) error {
+				assert.True(t, s.Matches(f))
+				visited = append(visited, s.TraceID)
+				return nil
+			}))
+			require.Equal(t, slices.Sorted(slices.Values(ids(chosen))), slices.Sorted(slices.Values(visited)), "%s of %q", name, tenant)
 		}
 	}
 }

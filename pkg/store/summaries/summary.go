@@ -79,6 +79,8 @@ type Summary struct {
 	// Reading is what package run makes of the events. Its Silence is not kept, nor are its texts for a row that is only a session's.
 	Reading run.Summary
 	digest.Measures
+	// Tokens and Cost are what a run is sorted by. Cost is in billionths of a dollar.
+	Tokens, Cost int64
 	// Updated is the time of the latest event, and Heard the last arrival.
 	Updated, Heard time.Time
 

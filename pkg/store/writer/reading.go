@@ -2,7 +2,6 @@ package writer
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
@@ -10,6 +9,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
@@ -45,7 +45,7 @@ func (c *change) read(r *row) (*run.Run, error) {
 		return nil, err
 	}
 	r.Reading, r.Measures, r.Stale, r.RereadAt = summary, now.Measures, false, time.Time{}
-	r.setTags(now.Tags, false)
+	c.index(r, now.Tags, false)
 	c.addToRollups(r, now.Rollup, 1)
 	if len(r.window) <= summaries.MaxWhole {
 		r.Share = now.Rollup.Encode(nil)
@@ -86,7 +86,7 @@ func (c *change) readOn(r *row, read *run.Run, summary run.Summary, now *reading
 	} else {
 		r.Reading, r.RereadAt = summary, c.whenQuiet(r)
 	}
-	r.setTags(now.Tags, true)
+	c.index(r, now.Tags, true)
 	r.keepExcerpt(read, now)
 }
 
@@ -125,14 +125,14 @@ func (r *row) keepExcerpt(read *run.Run, now *reading) {
 	r.Excerpt = encodeExcerpt(r.window)
 }
 
-// setTags gives a session only the tags of its extent, since reports lead to runs.
-func (r *row) setTags(tags []digest.Tag, more bool) {
+// index sets what a row is found and sorted by. A session has only its extent, since filters choose runs.
+func (c *change) index(r *row, tags []digest.Tag, more bool) {
 	if r.Is() == summaries.Session {
-		tags = nil
-	} else if id := r.Reading.Conversation; id != "" {
-		tags = append(slices.Clip(tags), digest.ConversationTag(id))
+		r.SetTags(nil, more)
+		return
 	}
-	r.SetTags(tags, more)
+	r.SetTags(filter.WithTagsOf(tags, &r.Reading), more)
+	r.Tokens, r.Cost = c.db.Prices.Sum(r.Reading.Usage)
 }
 
 // abandonReading makes a row a long one with an empty excerpt, which is to be read again at once.

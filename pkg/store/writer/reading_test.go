@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
@@ -53,7 +54,7 @@ func TestRunsReadTheSameInAnyOrderAndBatchingAndFailOnce(t *testing.T) {
 
 		var want []string
 		for _, status := range []run.Status{run.Failed, run.Stalled} {
-			listed, err := summaries.New(db.Store).List(t.Context(), summaries.Listing{Kind: summaries.Session, Tenant: storetest.Tenant, Status: status, Started: store.AllTime, Limit: 100})
+			listed, err := summaries.New(db.Store).List(t.Context(), summaries.Listing{Kind: summaries.Session, Choice: summaries.Choice{Tenant: storetest.Tenant, Filter: filter.Filter{Status: status}}, Limit: 100})
 			require.NoError(t, err)
 			require.NotEmpty(t, listed, status)
 			want = append(want, store.Column(listed, func(s summaries.Summary) string { return "session." + string(status) + s.SessionID })...)
@@ -121,7 +122,7 @@ func TestLogRecordsAloneAreInNoListAndChangeNoTimes(t *testing.T) {
 		return event{Cause: "span", Schema: "aep.log/1", Time: storetest.Noon.Add(at), Payload: `{"log":{"body":"hello"}}`}
 	}
 	listed := func() []summaries.Summary {
-		found, err := summaries.New(db.Store).List(t.Context(), summaries.Listing{Kind: summaries.Run, Tenant: storetest.Tenant, Started: store.AllTime, Limit: 9})
+		found, err := summaries.New(db.Store).List(t.Context(), summaries.Listing{Kind: summaries.Run, Choice: summaries.Choice{Tenant: storetest.Tenant}, Limit: 9})
 		require.NoError(t, err)
 		return found
 	}

@@ -130,47 +130,6 @@ components:
       name: format
       in: query
       schema: { type: string, enum: [json, csv], default: json }
-    withTool:
-      name: tool
-      in: query
-      description: Only workflows with a timed call to this tool.
-      schema: { type: string }
-    withModel:
-      name: model
-      in: query
-      description: Only workflows with a call to this model.
-      schema: { type: string }
-    withAgent:
-      name: agent
-      in: query
-      description: Only workflows with an operation or a model call of this agent.
-      schema: { type: string }
-    withOperation:
-      name: operation
-      in: query
-      description: Only workflows with an operation of this `op_type`.
-      schema: { type: string }
-    withPolicy:
-      name: policy
-      in: query
-      description: Only workflows with a block by this policy.
-      schema: { type: string }
-    withAction:
-      name: action_blocked
-      in: query
-      description: Only workflows with a block of this action.
-      schema: { type: string }
-    withBlockedSource:
-      name: blocked_source
-      in: query
-      description: Only workflows with a block from this `source`.
-      schema: { type: string }
-    withBlock:
-      name: blocked
-      in: query
-      description: Only workflows with a block.
-      schema: { type: boolean, const: true }
-
   schemas:
     ReportWindow:
       type: object

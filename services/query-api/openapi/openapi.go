@@ -59,6 +59,9 @@ func joinTopics(files fs.FS) (*openAPIDocument, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	if err := document.describeFilter(); err != nil {
+		return nil, err
+	}
 	return document, document.completeOperations()
 }
 

@@ -98,6 +98,10 @@ func (d *openAPIDocument) completeOperation(route string, item definitions, memb
 	if err := json.Unmarshal(item[member], &op); err != nil || op.takesAnyQuery(method) {
 		return err
 	}
+	op.Parameters, err = d.expandFilter(op.Parameters)
+	if err != nil {
+		return err
+	}
 	names, err := d.queryNames(slices.Concat(shared, op.Parameters))
 	if err != nil {
 		return err

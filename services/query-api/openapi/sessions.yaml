@@ -4,11 +4,12 @@ paths:
       operationId: listSessions
       tags: [Sessions]
       summary: List sessions
-      description: The most recently active come first. An event dated in the future counts from its arrival. A window selects by `started_at`.
+      description: The most recently active come first. An event dated in the future counts from its arrival. A window selects by `started_at`. `source`, `role` and `status` are the session's own; the other filters choose runs that it has events in.
       parameters:
         - $ref: "#/components/parameters/source"
         - $ref: "#/components/parameters/role"
         - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/listLimit"

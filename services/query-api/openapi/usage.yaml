@@ -169,16 +169,6 @@ paths:
 
 components:
   parameters:
-    conversationId:
-      name: conversation_id
-      in: query
-      description: Only the workflows of this conversation.
-      schema: { type: string }
-    logicId:
-      name: logic_id
-      in: query
-      description: Only the runs of this workload.
-      schema: { type: string }
     deploymentId:
       name: deployment_id
       in: query

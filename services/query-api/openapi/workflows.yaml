@@ -4,21 +4,13 @@ paths:
       operationId: listWorkflows
       tags: [Workflows]
       summary: List workflows
-      description: The most recently active come first. A window selects by `started_at`.
+      description: The most recently active come first, unless `sort` is given. A window selects by `started_at`.
       parameters:
-        - $ref: "#/components/parameters/source"
-        - $ref: "#/components/parameters/status"
-        - $ref: "#/components/parameters/conversationId"
-        - $ref: "#/components/parameters/logicId"
-        - $ref: "#/components/parameters/deploymentId"
-        - $ref: "#/components/parameters/withTool"
-        - $ref: "#/components/parameters/withModel"
-        - $ref: "#/components/parameters/withAgent"
-        - $ref: "#/components/parameters/withOperation"
-        - $ref: "#/components/parameters/withPolicy"
-        - $ref: "#/components/parameters/withAction"
-        - $ref: "#/components/parameters/withBlockedSource"
-        - $ref: "#/components/parameters/withBlock"
+        - $ref: "#/components/parameters/filter"
+        - name: sort
+          in: query
+          description: The highest come first, and those with none last, by time. `cost` goes by the prices known when a run was stored.
+          schema: { type: string, enum: [time, duration, cost, tokens, errors], default: time }
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - name: active_since

@@ -12,7 +12,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
@@ -42,23 +41,14 @@ func newSessionJSON(s summaries.Brief) sessionJSON {
 }
 
 // readListing asks for one item more than the page holds, to learn whether it is the last.
-func readListing(p *api.Params, kind summaries.Kind, l api.List) (listing summaries.Listing, pageSize int) {
+func readListing(p *api.Params, kind summaries.Kind, l api.List, sort aep.Sort) (listing summaries.Listing, pageSize int) {
 	pageSize = p.Limit(defaultPageSize, api.MaxPageSize)
-	listing = summaries.Listing{
-		Kind: kind, Tenant: p.Tenant, Status: api.OneOf(p, "status", run.Statuses),
-		Started: p.Window(), ActiveSince: store.AllTime.Since, After: p.Cursor(l), Limit: pageSize + 1,
-	}
-	if source := p.ID("source"); source != "" {
-		listing.Tags = []digest.Tag{{Name: summaries.TagSource, Value: source}}
-	}
-	return listing, pageSize
+	return summaries.Listing{Choice: p.Choice(), Kind: kind, Sort: sort, After: p.PositionCursor(l, sort), Limit: pageSize + 1}, pageSize
 }
 
 func (s routes) listSessions(c *gin.Context, p *api.Params) error {
-	listing, pageSize := readListing(p, summaries.Session, api.SessionList)
-	if role := api.OneOf(p, "role", aep.Roles); role != "" {
-		listing.Tags = append(listing.Tags, digest.Tag{Name: summaries.TagRole, Value: string(role)})
-	}
+	listing, pageSize := readListing(p, summaries.Session, api.SessionList, aep.SortTime)
+	listing.Role = api.OneOf(p, "role", aep.Roles)
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}

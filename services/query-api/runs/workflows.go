@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
@@ -43,8 +42,8 @@ type workflowRowJSON struct {
 }
 
 func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
-	listing, pageSize := readListing(p, summaries.Run, api.WorkflowList)
-	listing.ActiveSince, listing.Tags = p.Instant("active_since", store.AllTime.Since), append(listing.Tags, readWorkflowTags(p)...)
+	listing, pageSize := readListing(p, summaries.Run, api.WorkflowList, api.OneOf(p, "sort", aep.WorkflowSorts))
+	listing.ActiveSince = p.Instant("active_since", store.AllTime.Since)
 	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err
@@ -60,7 +59,7 @@ func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
 	}{UpToDate: upToDate}
 	if len(workflows) > pageSize {
 		workflows = workflows[:pageSize]
-		reply.NextCursor = new(api.WorkflowList.Cursor(workflows[pageSize-1].Active))
+		reply.NextCursor = new(api.WorkflowList.PositionCursor(listing.Sort, listing.Position(&workflows[pageSize-1])))
 	}
 	sessions, err := s.Summaries.SessionCounts(c.Request.Context(), workflows...)
 	if err != nil {
@@ -70,30 +69,6 @@ func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
 		reply.Workflows = append(reply.Workflows, workflowRowJSON{newWorkflowJSON(&workflows[i], sessions[i]), s.newReadingJSON(&workflows[i].Reading)})
 	}
 	return httpapi.JSON(c, http.StatusOK, reply)
-}
-
-// readWorkflowTags returns the filters by which conversations, workloads and the groups of analytics lead to their workflows.
-func readWorkflowTags(p *api.Params) (tags []digest.Tag) {
-	api.OneOf(p, digest.TagBlocked, []string{"true"})
-	for _, name := range digest.ActivityTags {
-		if value := p.ID(name); value != "" {
-			tags = append(tags, digest.Tag{Name: name, Value: value})
-		}
-	}
-	conversation, logic, deployment := p.ID("conversation_id"), p.ID("logic_id"), p.ID("deployment_id")
-	if conversation != "" {
-		tags = append(tags, digest.ConversationTag(conversation))
-	}
-	if logic != "" {
-		tags = append(tags, digest.WorkloadTag(logic, deployment))
-	}
-	switch {
-	case len(tags) > 1:
-		p.Refuse("Give only one of conversation_id, logic_id, %s.", strings.Join(digest.ActivityTags, ", "))
-	case deployment != "" && logic == "":
-		p.Refuse("deployment_id needs logic_id.")
-	}
-	return tags
 }
 
 // workflowPageSize makes a reply of about 3 MB.

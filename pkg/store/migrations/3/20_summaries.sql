@@ -17,10 +17,12 @@ CREATE TABLE summaries (
     from_us      bigint      NOT NULL, -- the first start and the last end of a step, in Unix microseconds
     to_us        bigint      NOT NULL,
     error_count  bigint      NOT NULL,
-    operations   bigint,               -- these five are NULL for none
+    operations   bigint,               -- these seven are NULL for none
     slowest      bigint,               -- one more than the microseconds of the longest operation
     agent_count  bigint,
     block_count  bigint,               -- of policy blocks
+    tokens       bigint,
+    cost         bigint,               -- in billionths of a dollar, by the prices known when it was read
     last_block   timestamptz,
     due_at       timestamptz,          -- when silence changes its status, or its alert is sent
     reread_at    timestamptz,          -- when to read all its events again
@@ -44,8 +46,8 @@ CREATE TABLE summaries (
     input        text        NOT NULL,
     output       text        NOT NULL,
     failure      text        NOT NULL,
-    conversation text        NOT NULL,
-    user_id      text        NOT NULL,
+    conversation text COLLATE "C" NOT NULL,
+    user_id      text COLLATE "C" NOT NULL,
     environment  text        NOT NULL,
     release      text        NOT NULL,
     tags         text[],

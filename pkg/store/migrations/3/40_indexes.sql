@@ -22,3 +22,14 @@ CREATE INDEX summaries_blocked ON summaries (tenant, last_block, updated_at, sta
 CREATE INDEX summaries_due ON summaries (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX summaries_to_reread ON summaries (reread_at) WHERE reread_at IS NOT NULL;
 CREATE INDEX summaries_stale ON summaries (tenant) WHERE stale;
+
+-- The orders of the list of runs. A window is tested in the index, so a narrow one reads no rows outside it.
+CREATE INDEX summaries_by_duration ON summaries (tenant, (to_us - from_us), started_at, seq) WHERE kind >= 2 AND to_us - from_us > 0;
+CREATE INDEX summaries_by_cost ON summaries (tenant, cost, started_at, seq) WHERE kind >= 2 AND cost > 0;
+CREATE INDEX summaries_by_tokens ON summaries (tenant, tokens, started_at, seq) WHERE kind >= 2 AND tokens > 0;
+CREATE INDEX summaries_by_errors ON summaries (tenant, error_count, started_at, seq) WHERE kind >= 2 AND error_count > 0;
+
+CREATE INDEX summaries_of_conversation ON summaries (tenant, conversation, active_at) WHERE kind >= 2 AND conversation <> '';
+-- It has all that is summed for a user, so that one with many runs reads none of their rows.
+CREATE INDEX summaries_of_user ON summaries (tenant, user_id, active_at) INCLUDE (started_at, error_count, tokens, cost, status) WHERE kind >= 2 AND user_id <> '';
+CREATE INDEX members_of_session ON members (session_key);

@@ -6,8 +6,10 @@ import (
 	"hash/crc32"
 	"time"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 // List says which list a cursor is for. A new format of cursor takes new letters.
@@ -47,8 +49,10 @@ func (p *Params) refuseCursor() {
 }
 
 // Cursor returns the cursor of the page that follows a place.
-func (l List) Cursor(place store.Place) string {
-	return l.Encode(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(place.Time.UnixMicro())), uint64(place.Seq)))
+func (l List) Cursor(place store.Place) string { return l.Encode(encodePlace(place)) }
+
+func encodePlace(place store.Place) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(place.Time.UnixMicro())), uint64(place.Seq))
 }
 
 // Cursor returns the place to go on from, or nil for the first page.
@@ -56,7 +60,39 @@ func (p *Params) Cursor(l List) *store.Place {
 	if !p.Given("cursor") {
 		return nil
 	}
-	if data := p.position(l); len(data) == placeBytes {
+	return p.place(p.position(l))
+}
+
+// PositionCursor is Cursor for a list that may be sorted. One that is not has the cursors of its places.
+func (l List) PositionCursor(sort aep.Sort, at summaries.Position) string {
+	if sort == "" || sort == aep.SortTime {
+		return l.Cursor(at.Place)
+	}
+	return l.Encode(append(binary.BigEndian.AppendUint64(encodePlace(at.Place), uint64(at.Value)), sort...))
+}
+
+// PositionCursor returns the position to go on from, or nil for the first page.
+func (p *Params) PositionCursor(l List, sort aep.Sort) *summaries.Position {
+	if !p.Given("cursor") {
+		return nil
+	}
+	data, value := p.position(l), int64(0)
+	if sort != "" && sort != aep.SortTime {
+		const valueEnd = placeBytes + 8
+		if len(data) < valueEnd || string(data[valueEnd:]) != string(sort) {
+			p.refuseCursor()
+			return nil
+		}
+		data, value = data[:placeBytes], int64(binary.BigEndian.Uint64(data[placeBytes:]))
+	}
+	if place := p.place(data); place != nil {
+		return &summaries.Position{Value: value, Place: *place}
+	}
+	return nil
+}
+
+func (p *Params) place(data []byte) *store.Place {
+	if len(data) == placeBytes {
 		place := store.Place{Time: time.UnixMicro(int64(binary.BigEndian.Uint64(data))), Seq: int64(binary.BigEndian.Uint64(data[8:]))}
 		if place.Time.After(store.AllTime.Since) && place.Time.Before(store.AllTime.Until) {
 			return &place

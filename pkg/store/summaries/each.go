@@ -1,0 +1,73 @@
+package summaries
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
+)
+
+// To look a row up by its key takes a few times as long as to read the next of a range. Past this many, a range is read instead.
+const maxLookedUp = 200_000
+
+// Each visits the chosen runs, in no order. The row is valid during the call. A connection is held
+// meanwhile, so visit must be quick and must not use the store.
+func (s *Store) Each(ctx context.Context, c Choice, visit func(*Summary) error) error {
+	var row Summary
+	return s.each(ctx, c, columns, row.fields(), func() error { return visit(&row) })
+}
+
+// Keys returns those of the chosen runs, about in order of their start.
+func (s *Store) Keys(ctx context.Context, c Choice) (keys []record.Key, err error) {
+	var key record.Key
+	err = s.each(ctx, c, "trace_key", []any{(*someKey)(&key)}, func() error {
+		keys = append(keys, key)
+		return memory.MeterOf(ctx).Charge(len(key))
+	})
+	return keys, err
+}
+
+func (s *Store) each(ctx context.Context, c Choice, selected string, fields []any, visit func() error) error {
+	q, err := s.choose(ctx, c, Run, "")
+	if err != nil {
+		return err
+	}
+	keys, few, err := s.candidates(ctx, q, q.tested(), maxLookedUp)
+	if err != nil {
+		return err
+	}
+	rows := `unnest(@tenants::text[]) t, LATERAL (
+		SELECT * FROM summaries WHERE tenant = t AND started_at >= @since AND started_at < @until ORDER BY started_at OFFSET 0
+	) s WHERE ` + inPlace + ` AND ` + q.test
+	switch {
+	case few:
+		rows = q.amongKeys()
+	case q.Filter.Status != "" || q.ActiveSince.After(q.Started.Since):
+		rows = `unnest(@tenants::text[]) t, unnest(@kinds::smallint[]) k, unnest(@statuses::smallint[]) st, LATERAL (
+			SELECT * FROM summaries WHERE tenant = t AND kind = k AND status = st
+				AND active_at >= @active_since AND started_at >= @since AND started_at < @until ORDER BY active_at OFFSET 0
+		) s WHERE ` + q.test
+	}
+	return store.ReadEach(ctx, s.db, store.Survey, `SELECT `+selected+` FROM `+rows, q.with(pgx.NamedArgs{"keys": keyArray(keys)}), fields, visit)
+}
+
+// Among returns the runs that have some keys and are chosen, in no order.
+func (s *Store) Among(ctx context.Context, c Choice, keys []record.Key) ([]Summary, error) {
+	q, err := s.choose(ctx, c, Run, "")
+	if err != nil {
+		return nil, err
+	}
+	return store.ReadAll(ctx, s.db, store.Survey, `SELECT `+columns+` FROM `+q.amongKeys(), q.with(pgx.NamedArgs{"keys": keyArray(keys)}), (*Summary).fields)
+}
+
+// Candidates returns keys among which are those of all the chosen runs, if an index shows that there are fewer than most.
+func (s *Store) Candidates(ctx context.Context, c Choice, most int) (keys []record.Key, few bool, err error) {
+	q, err := s.choose(ctx, c, Run, "")
+	if err != nil {
+		return nil, false, err
+	}
+	return s.candidates(ctx, q, q.sources(), most)
+}
