@@ -40,7 +40,7 @@ func (t Totals) Duration() time.Duration { return time.Duration(t.To-t.From) * t
 // Summary sums the run up.
 func (r *Run) Summary() Summary {
 	s := Summary{Outcome: r.Outcome, Name: r.name(), Totals: r.Totals()}
-	s.About, _ = r.about()
+	s.About = r.About()
 	s.Input, _ = r.input()
 	s.Output, _ = r.output()
 	if r.Status == Failed || r.IfSilent == Failed {
@@ -154,6 +154,12 @@ func (r *Run) name() string {
 		return r.plainName(i)
 	}
 	return cmp.Or(r.Entries[i].Event.Subject, r.Entries[i].Name)
+}
+
+// About says whose the run is, and where it ran.
+func (r *Run) About() facts.About {
+	about, _ := r.about()
+	return about
 }
 
 // about takes each field from the outermost event that has it, and returns those events too.

@@ -11,13 +11,13 @@ import (
 
 // The series of analytics. Each event adds to the hour of its own time.
 const (
-	// Operations has the labels from OperationType on, and a histogram of durations.
+	// Operations has the labels from OperationType on, and histograms of durations and of the times to a first token.
 	Operations = "operations"
 	// Blocks has a policy, an action and a source.
 	Blocks = "blocks"
 	// Failures has no labels. A failure is in the hour in which it began.
 	Failures = "failures"
-	// Tokens has an agent and UsageLabels.
+	// Tokens has an agent, UsageLabels and the outcome of the step.
 	Tokens = "tokens"
 
 	// Unmatched counts, in Operations, the ends without a start. Untimed counts those with impossible times.
@@ -47,13 +47,13 @@ func (d *Digest) addActivity(r *run.Run) {
 	for n := range r.Failures {
 		f := &r.Failures[n]
 		if !f.Block {
-			d.Rollup.At(Failures, r.Entries[r.FailedEvent(f.Origin)].Event.Time, rollup.Labels{})[rollup.Count]++
+			d.at(Failures, r.Entries[r.FailedEvent(f.Origin)].Event.Time, rollup.Labels{})[rollup.Count]++
 			continue
 		}
 		b := blockOf(r, f)
 		at := time.UnixMicro(b.Time)
 		d.tag(TagBlocked, "true")
-		d.Rollup.At(Blocks, at, rollup.Labels{d.tag(TagPolicy, b.Policy), d.tag(TagAction, b.Action), d.tag(TagBlockedAgent, b.Source)})[rollup.Count]++
+		d.at(Blocks, at, rollup.Labels{d.tag(TagPolicy, b.Policy), d.tag(TagAction, b.Action), d.tag(TagBlockedAgent, b.Source)})[rollup.Count]++
 		if d.LastBlock.IsZero() || at.After(d.LastBlock) {
 			d.LastBlock = at
 		}
@@ -63,7 +63,7 @@ func (d *Digest) addActivity(r *run.Run) {
 		d.addOperation(r, i)
 		if r.Entries[i].Counted {
 			model, terms := rollup.UsageLabels(*e.Usage)
-			d.Rollup.At(Tokens, e.Time, rollup.Labels{d.tag(TagAgent, r.AgentName(i)), model, terms}).AddUsage(*e.Usage)
+			d.at(Tokens, e.Time, rollup.Labels{d.tag(TagAgent, r.AgentName(i)), model, terms, outcomeOf(r, r.Entries[i].Head)}).AddUsage(*e.Usage)
 			d.tag(TagModel, model)
 		}
 	}

@@ -23,10 +23,10 @@ func TestActivityOfSpansGoesToTheirAgent(t *testing.T) {
 		{Span: true, Time: at, ID: "bad time", Cause: "agent", Type: aep.ToolResult, Kind: facts.KindTool, Tool: "untimed"},
 		{Span: true, Time: at, ID: "guard", Cause: "agent", Type: aep.PolicyBlocked, Blocked: true, Subject: "pii check", Source: "svc"},
 	}))
-	assert.Equal(t, *line, d.Rollup.At(digest.Tokens, at, rollup.Labels{"planner", "m"}).Usage("m", ""), "the agent only repeats its call")
-	assert.EqualValues(t, 1, d.Rollup.At(digest.Operations, at, rollup.Labels{"tool.called→tool.result", "planner", "", "m"})[rollup.Count])
-	assert.EqualValues(t, 1, d.Rollup.At(digest.Operations, at, rollup.Labels{})[digest.Untimed])
-	assert.EqualValues(t, 1, d.Rollup.At(digest.Blocks, at, rollup.Labels{"pii check", digest.Unspecified, "svc"})[rollup.Count])
+	assert.Equal(t, *line, d.Rollup[rollup.Cell{Series: digest.Tokens, Hour: rollup.HourOf(at), Labels: rollup.Labels{"planner", "m"}}].Usage("m", ""), "the agent only repeats its call")
+	assert.EqualValues(t, 1, d.Rollup[rollup.Cell{Series: digest.Operations, Hour: rollup.HourOf(at), Labels: rollup.Labels{"tool.called→tool.result", "planner", "", "m"}}][rollup.Count])
+	assert.EqualValues(t, 1, d.Rollup[rollup.Cell{Series: digest.Operations, Hour: rollup.HourOf(at), Labels: rollup.Labels{}}][digest.Untimed])
+	assert.EqualValues(t, 1, d.Rollup[rollup.Cell{Series: digest.Blocks, Hour: rollup.HourOf(at), Labels: rollup.Labels{"pii check", digest.Unspecified, "svc"}}][rollup.Count])
 }
 
 func TestHighlightsStayBoundedAcrossSlices(t *testing.T) {

@@ -18,6 +18,9 @@ type Digest struct {
 	Rollup rollup.Rollup
 	Tags   []Tag
 	Measures
+
+	scope    rollup.Scope
+	periodOf func(time.Time) rollup.Hour
 }
 
 // Measures are what runs are ranked by.
@@ -36,11 +39,20 @@ type Tag struct{ Name, Value, Detail string }
 const maxTags = 1000
 
 // Of digests a run.
-func Of(r *run.Run) *Digest {
-	d := &Digest{Rollup: rollup.Rollup{}, Tags: make([]Tag, 0, 8)}
+func Of(r *run.Run) *Digest { return ByPeriod(r, rollup.HourOf) }
+
+// ByPeriod is Of with other periods than hours. A cell's Hour is then what periodOf makes of its times.
+func ByPeriod(r *run.Run, periodOf func(time.Time) rollup.Hour) *Digest {
+	about := r.About()
+	d := &Digest{Rollup: rollup.Rollup{}, Tags: make([]Tag, 0, 8), scope: rollup.ScopeOf(about.Environment, about.Release), periodOf: periodOf}
 	d.addWorkloads(r)
 	d.addActivity(r)
 	return d
+}
+
+// at returns the counts of a cell, to add to.
+func (d *Digest) at(series string, t time.Time, labels rollup.Labels) rollup.Counts {
+	return d.Rollup.Of(rollup.Cell{Series: series, Hour: d.periodOf(t), Labels: labels, Scope: d.scope})
 }
 
 // tag tags the run, and returns the name of the group.

@@ -47,7 +47,18 @@ const (
 	OperationAgent
 	OperationTool
 	OperationModel
+	OperationOutcome
 )
+
+// Failed is the outcome of a step that failed. Any other has "".
+const Failed = "failed"
+
+func outcomeOf(r *run.Run, step int) string {
+	if r.StepFailed(step) {
+		return Failed
+	}
+	return ""
+}
 
 // operationType is "" for an entry that is no call or task that ran to its end.
 func operationType(t *run.Run, i int) string {
@@ -82,7 +93,7 @@ func operationAt(r *run.Run, i int) (op Operation, labels rollup.Labels, fault r
 		ID: end.ID, Type: opType, Source: start.Source, Agent: cmp.Or(r.AgentName(i), Unspecified),
 		Session: start.Session, Failed: r.StepFailed(i), End: end.Time.UnixMicro(), Duration: step.To - step.From,
 	}
-	labels = rollup.Labels{OperationType: op.Type, OperationAgent: op.Agent}
+	labels = rollup.Labels{OperationType: op.Type, OperationAgent: op.Agent, OperationOutcome: outcomeOf(r, i)}
 	if opType != callOperation {
 		op.Kind, op.Name = facts.KindTask, cmp.Or(start.Task, end.Task, start.Subject)
 		return op, labels, 0
@@ -103,7 +114,7 @@ var operationTags = [...]string{OperationType: TagOperation, OperationAgent: Tag
 func (d *Digest) addOperation(r *run.Run, i int) {
 	op, labels, fault := operationAt(r, i)
 	if fault != 0 {
-		d.Rollup.At(Operations, r.Ending(i).Time, labels)[fault]++
+		d.at(Operations, r.Ending(i).Time, labels)[fault]++
 	}
 	if op.ID == "" {
 		return
@@ -113,12 +124,15 @@ func (d *Digest) addOperation(r *run.Run, i int) {
 			d.tag(name, labels[n])
 		}
 	}
-	counts := d.Rollup.At(Operations, r.Ending(i).Time, labels)
+	counts := d.at(Operations, r.Ending(i).Time, labels)
 	counts[rollup.Count]++
 	if op.Failed {
 		counts[rollup.Failures]++
 	}
 	counts.Observe(time.Duration(op.Duration) * time.Microsecond)
+	if first := r.Ending(i).FirstToken; first > 0 {
+		rollup.FirstTokens.Observe(counts, first)
+	}
 	d.Operations++
 	d.Slowest = max(d.Slowest, op.Duration+1)
 }

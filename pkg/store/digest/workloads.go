@@ -54,8 +54,8 @@ func (r *workloadRun) note(e *facts.Event) {
 	r.end, r.failed = e.Time, r.failed || e.Type == aep.TaskFailed
 }
 
-func (r *workloadRun) at(sums rollup.Rollup, series, a, b, c string) rollup.Counts {
-	return sums.At(series, r.start, rollup.Labels{r.LogicID, r.DeploymentID, a, b, c})
+func (r *workloadRun) at(d *Digest, series, a, b, c string) rollup.Counts {
+	return d.at(series, r.start, rollup.Labels{r.LogicID, r.DeploymentID, a, b, c})
 }
 
 func (d *Digest) addWorkloads(t *run.Run) {
@@ -78,11 +78,11 @@ func (d *Digest) addWorkloads(t *run.Run) {
 		}
 		e, r := t.Entries[i].Event, runs[runID(w)]
 		if run.IsActivation(e) && !t.RepeatsActivation(i) {
-			countActivation(t, i, r.at(d.Rollup, WorkloadNodes, w.Node.Name, w.Node.Role, w.Node.ID))
+			countActivation(t, i, r.at(d, WorkloadNodes, w.Node.Name, w.Node.Role, w.Node.ID))
 		}
 		if t.Entries[i].Counted {
 			model, costed := rollup.UsageLabels(*e.Usage)
-			r.at(d.Rollup, WorkloadUsage, cmp.Or(w.Node.Name, r.nodeNames[w.Node.ID]), model, costed).AddUsage(*e.Usage)
+			r.at(d, WorkloadUsage, cmp.Or(w.Node.Name, r.nodeNames[w.Node.ID]), model, costed).AddUsage(*e.Usage)
 		}
 	}
 	for _, r := range runs {
@@ -95,17 +95,17 @@ func (d *Digest) addWorkloads(t *run.Run) {
 func (d *Digest) addRun(r *workloadRun) {
 	d.add(WorkloadTag(r.LogicID, ""))
 	d.add(WorkloadTag(r.LogicID, r.DeploymentID))
-	counts := r.at(d.Rollup, WorkloadRuns, r.ID, r.Name, r.Version)
+	counts := r.at(d, WorkloadRuns, r.ID, r.Name, r.Version)
 	counts[rollup.Count]++
 	if r.failed {
 		counts[rollup.Failures]++
 	}
 	counts.Observe(r.end.Sub(r.start))
 	for _, node := range r.Nodes {
-		r.at(d.Rollup, WorkloadNodes, node.Name, node.Role, node.ID)[declared]++
+		r.at(d, WorkloadNodes, node.Name, node.Role, node.ID)[declared]++
 	}
 	for _, edge := range r.Edges {
-		r.at(d.Rollup, WorkloadEdges, edge.Source, edge.Target, "")[rollup.Count]++
+		r.at(d, WorkloadEdges, edge.Source, edge.Target, "")[rollup.Count]++
 	}
 }
 

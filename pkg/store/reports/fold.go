@@ -95,16 +95,18 @@ func fold(ctx context.Context, tx store.Tx, ids []int64) error {
 	if err != nil {
 		return err
 	}
-	var series, tenants, labels []string
+	var series, tenants, labels, environments, releases []string
 	var hours []int64
 	var keys []record.Key
 	var sums []rollup.Counts
 	for tenant, change := range changes {
+		addDays(change)
 		for cell, counts := range change {
 			joined, _ := json.Marshal(cell.Labels) // they are valid UTF-8
-			hash := sha256.Sum256([]byte(strings.Join(cell.Labels[:], "\x00")))
+			environment, release := cell.Scope.Parts()
 			series, tenants, labels = append(series, cell.Series), append(tenants, tenant), append(labels, string(joined))
-			hours, keys, sums = append(hours, int64(cell.Hour)), append(keys, record.Key(hash[:])), append(sums, counts)
+			environments, releases = append(environments, environment), append(releases, release)
+			hours, keys, sums = append(hours, int64(cell.Hour)), append(keys, keyOf(cell)), append(sums, counts)
 		}
 	}
 	if len(sums) == 0 {
@@ -119,22 +121,33 @@ func fold(ctx context.Context, tx store.Tx, ids []int64) error {
 		[]any{series, tenants, hours, keys}, []any{&place, &stored}, func() error { return sums[place].AddEncoded(stored) }); err != nil {
 		return err
 	}
-	encoded := make([][]byte, len(sums))
+	encoded, briefs := make([][]byte, len(sums)), make([][]byte, len(sums))
 	for i, sum := range sums {
 		if len(sum) > 0 {
-			encoded[i] = sum.Encode(nil)
+			encoded[i], briefs[i] = sum.Encode(nil), sum.EncodeBrief()
 		}
 	}
 	_, err = tx.Exec(ctx, `
 		WITH cells AS (
-			SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::uuid[], $5::text[], $6::bytea[]) c (s, t, h, k, l, n)
+			SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::uuid[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::bytea[])
+				c (s, t, h, k, l, e, r, n, b)
 		), emptied AS (
 			DELETE FROM rollups WHERE ctid = ANY (ARRAY(
 				SELECT (SELECT ctid FROM rollups WHERE (series, tenant, hour, key) = (s, t, h, k)) FROM cells WHERE n IS NULL))
 		)
-		INSERT INTO rollups (series, tenant, hour, key, labels, counts)
-		SELECT s, t, h, k, ARRAY(SELECT json_array_elements_text(l::json)), n FROM cells WHERE n IS NOT NULL
-		ON CONFLICT (series, tenant, hour, key) DO UPDATE SET counts = excluded.counts`,
-		series, tenants, hours, keys, labels, encoded)
+		INSERT INTO rollups (series, tenant, hour, key, labels, environment, release, counts, brief)
+		SELECT s, t, h, k, ARRAY(SELECT json_array_elements_text(l::json)), e, r, n, b FROM cells WHERE n IS NOT NULL
+		ON CONFLICT (series, tenant, hour, key) DO UPDATE SET counts = excluded.counts, brief = excluded.brief`,
+		series, tenants, hours, keys, labels, environments, releases, encoded, briefs)
 	return err
+}
+
+// keyOf gives a cell without a scope the key that the first release gave it.
+func keyOf(cell rollup.Cell) record.Key {
+	text := strings.Join(cell.Labels[:], "\x00")
+	if cell.Scope != "" {
+		text += "\x00" + string(cell.Scope)
+	}
+	hash := sha256.Sum256([]byte(text))
+	return record.Key(hash[:])
 }

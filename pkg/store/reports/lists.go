@@ -160,10 +160,10 @@ func (s *Store) Busiest(ctx context.Context, r Ranking) ([]Owned[rollup.Counts],
 }
 
 func (s *Store) operations(ctx context.Context, of *summaries.Summary, w store.Window) (rollup.Counts, error) {
-	sum, wanted := rollup.Counts{}, Query{Series: digest.Operations, Window: w}
+	sum, chooses := rollup.Counts{}, Query{Series: digest.Operations, Window: w}.chooser()
 	add := func(share rollup.Rollup) {
 		for cell, counts := range share {
-			if wanted.chooses(cell) {
+			if chooses(cell) {
 				sum.Add(counts, 1)
 			}
 		}

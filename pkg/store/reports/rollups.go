@@ -1,14 +1,16 @@
 package reports
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
@@ -32,6 +34,23 @@ type Query struct {
 	Window store.Window
 	// Labels that are not "" must match.
 	Labels rollup.Labels
+	// Filter chooses the runs that are counted. Unless it is Summed, the series must be one of package digest.
+	Filter filter.Filter
+
+	// ByDay lets a cell stand for a whole day in UTC, and Brief lets its counts lack their details. Both save time.
+	ByDay, Brief bool
+}
+
+// Summed reports whether the rollups can tell which runs a filter chooses. For any other, each run's share is read.
+func Summed(f filter.Filter) bool {
+	_, _, rest := scopeOf(f)
+	return rest.IsZero()
+}
+
+func scopeOf(f filter.Filter) (environment, release string, rest filter.Filter) {
+	environment, rest = f.Take(filter.TagEnvironment)
+	release, rest = rest.Take(filter.TagRelease)
+	return environment, release, rest
 }
 
 // Hours returns the first and the last hour that a window touches.
@@ -39,15 +58,21 @@ func Hours(w store.Window) (first, last rollup.Hour) {
 	return rollup.HourOf(w.Since), rollup.HourOf(w.Until.Add(-time.Microsecond))
 }
 
-func (q Query) chooses(cell rollup.Cell) bool {
-	for i, label := range q.Labels {
-		if label != "" && label != cell.Labels[i] {
-			return false
-		}
-	}
+// chooser tests cells for all but their tenant and scope.
+func (q Query) chooser() func(rollup.Cell) bool {
 	first, last := Hours(q.Window)
-	return cell.Series == q.Series && first <= cell.Hour && cell.Hour <= last
+	return func(cell rollup.Cell) bool {
+		for i, label := range q.Labels {
+			if label != "" && label != cell.Labels[i] {
+				return false
+			}
+		}
+		return cell.Series == q.Series && first <= cell.Hour && cell.Hour <= last
+	}
 }
+
+// Visitor is given a cell with its encoded counts, which are valid during the call. It must not use the store.
+type Visitor func(tenant string, cell rollup.Cell, counts []byte) error
 
 // snapshot is a view of some tenants' rollups, with the changes that have yet to be folded in.
 type snapshot struct {
@@ -71,35 +96,56 @@ func (s *Store) snapshot(ctx context.Context, tenant string, read func(*snapshot
 	})
 }
 
-// eachCell visits each cell once, with its encoded counts. It ignores the query's tenant.
-func (v *snapshot) eachCell(ctx context.Context, q Query, visit func(tenant string, cell rollup.Cell, counts []byte) error) error {
-	changed := map[string]rollup.Rollup{}
+// waitingFor returns the changes to the rows that a query reads.
+func (v *snapshot) waitingFor(q Query, days span) map[string]rollup.Rollup {
+	changed, chooses := map[string]rollup.Rollup{}, q.chooser()
+	wantedEnvironment, wantedRelease, _ := scopeOf(q.Filter)
 	for tenant, change := range v.waiting {
 		changed[tenant] = rollup.Rollup{}
 		for cell, counts := range change {
-			if q.chooses(cell) {
-				changed[tenant][cell] = maps.Clone(counts)
+			environment, release := cell.Scope.Parts()
+			if !chooses(cell) || cmp.Or(wantedEnvironment, environment) != environment || cmp.Or(wantedRelease, release) != release {
+				continue
 			}
+			if days.first <= cell.Hour && cell.Hour <= days.last {
+				cell.Hour = cell.Hour.Day()
+			}
+			changed[tenant].Of(cell).Add(counts, 1)
 		}
 	}
+	return changed
+}
 
-	var tenant string
+// eachCell visits each cell once. It ignores the query's tenant, and its filter must be Summed.
+func (v *snapshot) eachCell(ctx context.Context, q Query, visit Visitor) error {
+	spans := q.spans()
+	changed := v.waitingFor(q, spans[0])
+
+	var tenant, environment, release string
 	var counts pgtype.DriverBytes
 	cell := rollup.Cell{Series: q.Series}
 	l, w := &cell.Labels, q.Labels
-	first, last := Hours(q.Window)
-	if err := store.ReadEach(ctx, v.tx, store.Survey, `
-		SELECT tenant, hour, labels[1], labels[2], labels[3], labels[4], labels[5], counts FROM rollups
-		WHERE series = $1 AND tenant = ANY ($2) AND hour BETWEEN $3 AND $4
-			AND $5 IN ('', labels[1]) AND $6 IN ('', labels[2]) AND $7 IN ('', labels[3]) AND $8 IN ('', labels[4]) AND $9 IN ('', labels[5])`,
-		[]any{q.Series, v.tenants, int64(first), int64(last), w[0], w[1], w[2], w[3], w[4]},
-		[]any{&tenant, (*int64)(&cell.Hour), &l[0], &l[1], &l[2], &l[3], &l[4], &counts}, func() error {
-			if change := changed[tenant][cell]; change != nil {
-				return change.AddEncoded(counts)
-			}
-			return visit(tenant, cell, counts)
-		}); err != nil {
-		return err
+	wantedEnvironment, wantedRelease, _ := scopeOf(q.Filter)
+	for _, part := range spans {
+		if part.first > part.last {
+			continue
+		}
+		// A cell that is changed needs its details, to tell whether it comes to nothing.
+		if err := store.ReadEach(ctx, v.tx, store.Survey, `
+			SELECT tenant, hour, labels[1], labels[2], labels[3], labels[4], labels[5], environment, release,
+				CASE WHEN $12 AND hour <> ALL ($13) THEN coalesce(brief, counts) ELSE counts END
+			FROM rollups WHERE series = $1 AND tenant = ANY ($2) AND hour BETWEEN $3 AND $4 AND $10 IN ('', environment) AND $11 IN ('', release)
+				AND ($5 = '' OR $5 = labels[1]) AND ($6 = '' OR $6 = labels[2]) AND ($7 = '' OR $7 = labels[3]) AND ($8 = '' OR $8 = labels[4]) AND ($9 = '' OR $9 = labels[5])`,
+			[]any{part.series, v.tenants, int64(part.first), int64(part.last), w[0], w[1], w[2], w[3], w[4], wantedEnvironment, wantedRelease, q.Brief, hoursOf(changed)},
+			[]any{&tenant, (*int64)(&cell.Hour), &l[0], &l[1], &l[2], &l[3], &l[4], &environment, &release, &counts}, func() error {
+				cell.Scope = rollup.ScopeOf(environment, release)
+				if change := changed[tenant][cell]; change != nil {
+					return change.AddEncoded(counts)
+				}
+				return visit(tenant, cell, counts)
+			}); err != nil {
+			return err
+		}
 	}
 
 	for tenant, cells := range changed {
@@ -115,15 +161,38 @@ func (v *snapshot) eachCell(ctx context.Context, q Query, visit func(tenant stri
 	return nil
 }
 
-func (s *Store) eachCell(ctx context.Context, q Query, visit func(tenant string, cell rollup.Cell, counts []byte) error) error {
-	return s.snapshot(ctx, q.Tenant, func(view *snapshot) error { return view.eachCell(ctx, q, visit) })
+func hoursOf(changed map[string]rollup.Rollup) []int64 {
+	hours := []int64{}
+	for _, cells := range changed {
+		for cell := range cells {
+			hours = append(hours, int64(cell.Hour))
+		}
+	}
+	slices.Sort(hours)
+	return slices.Compact(hours)
+}
+
+// Visit visits the cells that a query chooses, in no order. If its filter is not Summed, a cell comes once for each run that has it.
+func (s *Store) Visit(ctx context.Context, q Query, visit Visitor) error {
+	if Summed(q.Filter) {
+		return s.snapshot(ctx, q.Tenant, func(view *snapshot) error { return view.eachCell(ctx, q, visit) })
+	}
+	chooses := q.chooser()
+	return s.summaries.EachShare(ctx, q.Tenant, q.Filter, q.Window.Widen(time.Hour), func(of *summaries.Summary, share []byte) error {
+		return rollup.EachCell(share, func(cell rollup.Cell, counts []byte) error {
+			if !chooses(cell) {
+				return nil
+			}
+			return visit(of.Tenant, cell, counts)
+		})
+	})
 }
 
 // EachCell calls into for each cell that a query chooses, and adds the
 // cell's counts to those that it returns, unless they are nil.
 func (s *Store) EachCell(ctx context.Context, q Query, into func(tenant string, cell rollup.Cell) rollup.Counts) error {
 	meter := memory.MeterOf(ctx)
-	return s.eachCell(ctx, q, func(tenant string, cell rollup.Cell, counts []byte) error {
+	return s.Visit(ctx, q, func(tenant string, cell rollup.Cell, counts []byte) error {
 		sum := into(tenant, cell)
 		if sum == nil {
 			return nil
@@ -157,7 +226,7 @@ func addCharged(meter *memory.Meter, sum groupSum, isNew bool, labels rollup.Lab
 	return meter.Charge(bytes)
 }
 
-// Group is the cells of a series that differ only in their hour.
+// Group is the cells of a series that differ only in their hour and scope.
 type Group struct {
 	Tenant string
 	Labels rollup.Labels
@@ -166,7 +235,7 @@ type Group struct {
 // Sums adds up the cells that a query chooses, over its window.
 func (s *Store) Sums(ctx context.Context, q Query) (map[Group]rollup.Counts, error) {
 	sums, meter := map[Group]*rollup.Sum{}, memory.MeterOf(ctx)
-	err := s.eachCell(ctx, q, func(tenant string, cell rollup.Cell, counts []byte) error {
+	err := s.Visit(ctx, q, func(tenant string, cell rollup.Cell, counts []byte) error {
 		group := Group{tenant, cell.Labels}
 		sum, known := sums[group]
 		if !known {

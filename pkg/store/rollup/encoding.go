@@ -8,10 +8,11 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/varint"
 )
 
-// Counts are stored as their number, and then each slot and its sum. A rollup is
+// Counts are stored as their number, and then each slot and its sum; several in a row stand for their total. A rollup is
 // a run of cells: series, hour, labels, counts. Every number is a signed varint. A text
 // follows its length, or is -1 less its place among the known texts: commonTexts,
-// and then those spelled out so far. The version is that of the database's schema.
+// and then those spelled out so far. A cell has the scope that was last given, or none. A scope
+// stands in the place of a cell, as an empty text and its own. The version is that of the database's schema.
 
 // commonTexts may only be added to in a new version.
 var commonTexts = []string{"operations", "tokens", "failures", "tool.called→tool.result", "task.created→task.completed", "(unspecified)"}
@@ -30,6 +31,20 @@ func (c Counts) Encode(dst []byte) []byte {
 	return dst
 }
 
+// EncodeBrief is Encode without the details, or nil if there are none to leave out.
+func (c Counts) EncodeBrief() []byte {
+	brief := Counts{}
+	for slot, n := range c {
+		if slot < firstDetail {
+			brief[slot] = n
+		}
+	}
+	if len(brief) == len(c) {
+		return nil
+	}
+	return brief.Encode(nil)
+}
+
 // AddEncoded adds stored counts.
 func (c Counts) AddEncoded(data []byte) error {
 	return EachEncoded(data, c.add)
@@ -38,7 +53,9 @@ func (c Counts) AddEncoded(data []byte) error {
 // EachEncoded calls visit with each sum of stored counts.
 func EachEncoded(data []byte, visit func(Slot, int64)) error {
 	r := varint.Reader{Data: data}
-	readCounts(&r, visit)
+	for len(r.Data) > 0 {
+		readCounts(&r, visit)
+	}
 	if r.Damaged {
 		return errDamaged
 	}
@@ -65,7 +82,13 @@ func (r Rollup) Encode(dst []byte) []byte {
 			known = remember(known, s)
 		}
 	}
+	var scope Scope
 	for cell, counts := range r {
+		if cell.Scope != scope {
+			scope = cell.Scope
+			text("")
+			text(string(scope))
+		}
 		text(cell.Series)
 		dst = binary.AppendVarint(dst, int64(cell.Hour))
 		for _, label := range cell.Labels {
@@ -85,6 +108,18 @@ func remember(known []string, text string) []string {
 
 // AddEncoded adds a stored rollup, times sign. A cell that comes to nothing is removed.
 func (r Rollup) AddEncoded(data []byte, sign int64) error {
+	return EachCell(data, func(cell Cell, counts []byte) error {
+		sum := r.Of(cell)
+		err := EachEncoded(counts, func(slot Slot, n int64) { sum.add(slot, sign*n) })
+		if len(sum) == 0 {
+			delete(r, cell)
+		}
+		return err
+	})
+}
+
+// EachCell visits the cells of a stored rollup, with their stored counts.
+func EachCell(data []byte, visit func(cell Cell, counts []byte) error) error {
 	in, known := varint.Reader{Data: data}, append(make([]string, 0, maxKnownTexts), commonTexts...)
 	text := func() string {
 		n := in.Signed()
@@ -99,19 +134,25 @@ func (r Rollup) AddEncoded(data []byte, sign int64) error {
 		in.Fail()
 		return ""
 	}
+	var cell Cell
 	for len(in.Data) > 0 {
-		cell := Cell{Series: text(), Hour: Hour(in.Signed())}
+		cell.Series = text()
+		if cell.Series == "" {
+			cell.Scope = Scope(text())
+			cell.Series = text()
+		}
+		cell.Hour = Hour(in.Signed())
 		for i := range cell.Labels {
 			cell.Labels[i] = text()
 		}
-		sum := r.Of(cell)
-		readCounts(&in, func(slot Slot, n int64) { sum.add(slot, sign*n) })
-		if len(sum) == 0 {
-			delete(r, cell)
+		counts := in.Data
+		readCounts(&in, func(Slot, int64) {})
+		if in.Damaged || cell.Series == "" {
+			return errDamaged
 		}
-	}
-	if in.Damaged {
-		return errDamaged
+		if err := visit(cell, counts[:len(counts)-len(in.Data)]); err != nil {
+			return err
+		}
 	}
 	return nil
 }

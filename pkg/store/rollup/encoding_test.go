@@ -14,7 +14,11 @@ func decode(data []byte) (rollup.Rollup, error) {
 }
 
 func FuzzDecodeRollup(f *testing.F) {
-	sample := rollup.Rollup{{Series: "tools", Hour: -1, Labels: rollup.Labels{"a", "", "é", "a", "tokens"}}: {rollup.Count: 1 << 62, 65535: -3}}
+	sample := rollup.Rollup{{Series: "tools", Hour: -1, Labels: rollup.Labels{"a", "", "é", "a", "tokens"}}: {rollup.Count: 1 << 62, 1 << 50: -3}}
+	for _, scope := range []rollup.Scope{rollup.ScopeOf("prod", ""), rollup.ScopeOf("", "1.5"), rollup.ScopeOf("prod", "1.5")} {
+		sample.Of(rollup.Cell{Series: "tools", Scope: scope})[rollup.Count]++
+		sample.Of(rollup.Cell{Series: "tokens", Scope: scope})[rollup.Count]++
+	}
 	decoded, err := decode(sample.Encode(nil))
 	require.NoError(f, err)
 	require.Equal(f, sample, decoded)

@@ -2,9 +2,7 @@
 package rollup
 
 import (
-	"maps"
-	"math"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
@@ -19,6 +17,25 @@ type Cell struct {
 	Series string
 	Hour   Hour
 	Labels Labels
+	Scope  Scope
+}
+
+// Scope is the environment and the release of the runs that a cell counts. It is one
+// text, since a map allocates each key that is larger than 128 bytes.
+type Scope string
+
+// ScopeOf joins the two, of which neither has a NUL.
+func ScopeOf(environment, release string) Scope {
+	if release == "" {
+		return Scope(environment)
+	}
+	return Scope(environment + "\x00" + release)
+}
+
+// Parts is the reverse of ScopeOf.
+func (s Scope) Parts() (environment, release string) {
+	environment, release, _ = strings.Cut(string(s), "\x00")
+	return environment, release
 }
 
 // Labels are the values that a series is grouped by. Those it does not need are "".
@@ -33,10 +50,11 @@ func HourOf(t time.Time) Hour { return Hour(t.Truncate(time.Hour).Unix() / 3600)
 // Time is when the hour begins.
 func (h Hour) Time() time.Time { return time.Unix(int64(h)*3600, 0).UTC() }
 
-// At returns the counts of a cell, to add to.
-func (r Rollup) At(series string, at time.Time, labels Labels) Counts {
-	return r.Of(Cell{series, HourOf(at), labels})
-}
+// Day returns the first hour of the day in UTC.
+func (h Hour) Day() Hour { return h - (h%HoursInDay+HoursInDay)%HoursInDay }
+
+// HoursInDay holds in UTC.
+const HoursInDay = 24
 
 // Of returns the counts of a cell, which it adds if need be.
 func (r Rollup) Of(c Cell) Counts {
@@ -59,13 +77,23 @@ func (r Rollup) Add(other Rollup, sign int64) {
 	}
 }
 
+// Change adds some amounts, times sign, to one cell. If that comes to nothing it is removed.
+func (r Rollup) Change(cell Cell, sign int64, amounts func(add func(Slot, int64))) {
+	sum := r.Of(cell)
+	amounts(func(slot Slot, n int64) { sum.add(slot, sign*n) })
+	if len(sum) == 0 {
+		delete(r, cell)
+	}
+}
+
 // Counts are the sums of one cell.
 type Counts map[Slot]int64
 
 // Slot names a sum. Slots are stored, so their numbers are fixed.
-type Slot uint16
+type Slot uint64
 
-// Count and Failures are for any series. From OwnSlots to 63, each gives its own meanings.
+// Count and Failures are for any series. From OwnSlots to 63, and from DetailSlots on, each gives its own meanings.
+// Those from 64 on are details, which a reader may do without.
 const (
 	Count Slot = iota
 	Failures
@@ -78,9 +106,11 @@ const (
 	reasoningTokens
 	nanoUSD
 	cacheWrite1hTokens
+	firstTokenMicroseconds
 
 	OwnSlots    Slot = 32
-	firstBucket Slot = 64
+	firstDetail Slot = 64
+	DetailSlots Slot = 1 << 13
 )
 
 // Add adds other counts, times sign. A sum that comes to 0 is removed.
@@ -99,10 +129,13 @@ func (c Counts) add(slot Slot, n int64) {
 }
 
 // AddUsage adds a line. The cell's labels must include both of UsageLabels.
-func (c Counts) AddUsage(l usage.Line) {
+func (c Counts) AddUsage(l usage.Line) { EachUsage(l, c.add) }
+
+// EachUsage calls add with what a line adds to each slot.
+func EachUsage(l usage.Line, add func(Slot, int64)) {
 	for n, amount := range [...]int64{l.Calls, l.Input, l.Output, l.CacheRead, l.CacheWrite, l.Reasoning, l.NanoUSD, l.CacheWrite1h} {
 		if amount != 0 {
-			c.add(calls+Slot(n), amount)
+			add(calls+Slot(n), amount)
 		}
 	}
 }
@@ -118,55 +151,3 @@ func (c Counts) Usage(model, terms string) usage.Line {
 	}}.WithTerms(terms)
 }
 
-// LatencyError bounds the relative error of a percentile. Bucket n+1 holds the
-// durations up to growth^n microseconds, and bucket 0 those of no time at all.
-const (
-	LatencyError = 0.01
-	growth       = (1 + LatencyError) / (1 - LatencyError)
-)
-
-// Observe adds a duration to the cell's histogram.
-func (c Counts) Observe(d time.Duration) {
-	bucket := firstBucket
-	if us := d.Microseconds(); us > 0 {
-		c[microseconds] += us
-		bucket += 1 + Slot(math.Ceil(math.Log(float64(us))/math.Log(growth)))
-	}
-	c[bucket]++
-}
-
-// Latency describes durations in milliseconds. Count and Mean are exact; the
-// rest are by nearest rank, to within LatencyError.
-type Latency struct {
-	Count int64   `json:"count"`
-	P50   float64 `json:"p50"`
-	P95   float64 `json:"p95"`
-	P99   float64 `json:"p99"`
-	Min   float64 `json:"min"`
-	Max   float64 `json:"max"`
-	Mean  float64 `json:"mean"`
-}
-
-// Latency describes the durations observed, or is nil if there are none.
-func (c Counts) Latency() *Latency {
-	buckets := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(s Slot) bool { return s < firstBucket })
-	var n int64
-	for _, bucket := range buckets {
-		n += c[bucket]
-	}
-	if n <= 0 {
-		return nil
-	}
-	percentile := func(p int64) float64 {
-		place := 0
-		for rank := (p*n + 99) / 100; rank > c[buckets[place]]; place++ {
-			rank -= c[buckets[place]]
-		}
-		if buckets[place] == firstBucket {
-			return 0
-		}
-		us := math.Pow(growth, float64(buckets[place]-firstBucket-1)) * (1 - LatencyError)
-		return math.Round(us*1e3) / 1e6
-	}
-	return &Latency{n, percentile(50), percentile(95), percentile(99), percentile(0), percentile(100), float64(c[microseconds]) / float64(n) / 1e3}
-}

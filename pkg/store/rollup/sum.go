@@ -19,6 +19,10 @@ func (s *Sum) AddEncoded(data []byte) error {
 		return s.sparse.AddEncoded(data)
 	}
 	return EachEncoded(data, func(slot Slot, n int64) {
+		if slot >= DetailSlots {
+			s.sparse.add(slot, n)
+			return
+		}
 		if int(slot) >= len(s.dense) {
 			s.dense = append(s.dense, make([]int64, int(slot)+1-len(s.dense))...)
 		}

@@ -15,7 +15,7 @@ func TestSumEqualsAddingCounts(t *testing.T) {
 	var sum rollup.Sum
 	want := rollup.Counts{}
 	for range 100 {
-		counts := rollup.Counts{}
+		counts := rollup.Counts{rollup.DetailSlots + rollup.Slot(random.Int64N(1<<48)): 1}
 		for range 20 {
 			counts.Observe(time.Duration(random.Int64N(1 << random.IntN(45))))
 		}
