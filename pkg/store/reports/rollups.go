@@ -178,8 +178,8 @@ func (s *Store) Visit(ctx context.Context, q Query, visit Visitor) error {
 		return s.snapshot(ctx, q.Tenant, func(view *snapshot) error { return view.eachCell(ctx, q, visit) })
 	}
 	chooses := q.chooser()
-	return s.summaries.EachShare(ctx, q.Tenant, q.Filter, q.Window.Widen(time.Hour), func(of *summaries.Summary, share []byte) error {
-		return rollup.EachCell(share, func(cell rollup.Cell, counts []byte) error {
+	return s.summaries.EachOverlapping(ctx, q.Tenant, q.Filter, q.Window.Widen(time.Hour), nil, func(of *summaries.Summary) error {
+		return rollup.EachCell(of.Share, func(cell rollup.Cell, counts []byte) error {
 			if !chooses(cell) {
 				return nil
 			}

@@ -64,6 +64,9 @@ func (db *DB) RequireRecount() {
 			shares[ref.Tenant] = rollup.Rollup{}
 		}
 		shares[ref.Tenant].Add(share, 1)
+		var whole reports.Changes
+		whole.CountRun(s.Figures(), 1)
+		shares[ref.Tenant].Add(whole.Rollup(ref.Tenant), 1)
 	}
 	require.Equal(db.t, len(owned), db.Count(`SELECT count(session_key) + count(trace_key) FROM summaries`))
 	db.requireSums(totals, shares)
@@ -130,13 +133,29 @@ func (db *DB) requireSums(totals reports.Totals, shares map[string]rollup.Rollup
 	require.NoError(db.t, err)
 	require.Equal(db.t, totals, counted, "by the hour")
 
-	stored := map[string]rollup.Rollup{}
-	for tenant := range shares {
-		stored[tenant] = rollup.Rollup{}
+	want, stored := map[string]rollup.Rollup{}, map[string]rollup.Rollup{}
+	series := map[string]bool{}
+	for _, name := range []string{digest.Operations, digest.Blocks, digest.Failures, digest.Tokens, digest.WorkloadRuns, digest.WorkloadNodes, digest.WorkloadEdges, digest.WorkloadUsage, reports.Runs, reports.RunUsage} {
+		series[name] = true
 	}
-	for _, series := range []string{digest.Operations, digest.Blocks, digest.Failures, digest.Tokens, digest.WorkloadRuns, digest.WorkloadNodes, digest.WorkloadEdges, digest.WorkloadUsage} {
-		query := reports.Query{Tenant: record.AllTenants, Series: series, Window: store.AllTime}
-		require.NoError(db.t, sums.EachCell(ctx, query, func(tenant string, cell rollup.Cell) rollup.Counts { return stored[tenant].Of(cell) }))
+	for _, byDay := range []bool{false, true} {
+		into := func(sums map[string]rollup.Rollup, tenant string, cell rollup.Cell) rollup.Counts {
+			if byDay {
+				cell.Hour = cell.Hour.Day()
+			}
+			return sums[tenant].Of(cell)
+		}
+		for tenant, share := range shares {
+			want[tenant], stored[tenant] = rollup.Rollup{}, rollup.Rollup{}
+			for cell, counts := range share {
+				series[cell.Series] = true
+				into(want, tenant, cell).Add(counts, 1)
+			}
+		}
+		for name := range series {
+			query := reports.Query{Tenant: record.AllTenants, Series: name, Window: store.AllTime, ByDay: byDay}
+			require.NoError(db.t, sums.EachCell(ctx, query, func(tenant string, cell rollup.Cell) rollup.Counts { return into(stored, tenant, cell) }))
+		}
+		require.Equal(db.t, want, stored, "by the day: %v", byDay)
 	}
-	require.Equal(db.t, shares, stored)
 }

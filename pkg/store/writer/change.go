@@ -53,8 +53,9 @@ type pair struct {
 type row struct {
 	*summaries.Summary
 	memo
-	// counted and was are as it was stored.
+	// counted, figures and was are as it was stored.
 	counted summaries.Start
+	figures summaries.Figures
 	was     run.Outcome
 	// added are the events that it has gained.
 	added []*events.Event
@@ -97,7 +98,7 @@ func (c *change) queueLock(batch *pgx.Batch) {
 	slices.Sort(tenants)
 	c.wanted = outbox.QueueWanted(batch, slices.Compact(tenants))
 	summaries.QueueLock(batch, store.Column(c.pairs, func(p *pair) summaries.Pair { return p.Pair }), func(s *summaries.Summary) {
-		c.addRow(&row{Summary: s, counted: s.Start(), was: s.Reading.Outcome})
+		c.addRow(&row{Summary: s, counted: s.Start(), figures: s.Figures(), was: s.Reading.Outcome})
 	})
 }
 
@@ -168,6 +169,10 @@ func (c *change) queueSave(ctx context.Context, batch *pgx.Batch) error {
 		if start := r.Start(); start != r.counted {
 			c.sums.CountStart(r.counted, -1)
 			c.sums.CountStart(start, 1)
+		}
+		if figures := r.Figures(); !figures.Equal(&r.figures) {
+			c.sums.CountRun(r.figures, -1)
+			c.sums.CountRun(figures, 1)
 		}
 	}
 	if err := summaries.QueueSave(ctx, c.tx, batch, changed); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
@@ -75,13 +76,15 @@ const settledRows = 1000
 // their alerts, and reports whether there may be more. All that had arrived by that time must be stored.
 func (w *Writer) Settle(ctx context.Context, by time.Time) (more bool, err error) {
 	err = w.db.Write(ctx, func(tx store.Tx) error {
-		taken, alerts, err := summaries.Settle(ctx, tx, by, settledRows)
+		var sums reports.Changes
+		taken, alerts, err := summaries.Settle(ctx, tx, by, settledRows, sums.CountRun)
 		if err != nil {
 			return err
 		}
 		more = taken == settledRows
 		batch := &pgx.Batch{}
 		outbox.QueueAlerts(batch, alerts)
+		sums.Queue(batch)
 		return tx.Send(ctx, batch)
 	})
 	return more, err
