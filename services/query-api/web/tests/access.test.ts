@@ -1,4 +1,4 @@
-import { expect, indicator, rowsOf, run, test } from "./fixtures";
+import { expect, indicator, openPage, rowsOf, run, test } from "./fixtures";
 import { event, startServer, Tenant, tokens } from "./server";
 
 test("a key signs in, sees only its tenant, and is thrown out when revoked", async ({ page, server, tenant }) => {
@@ -61,7 +61,7 @@ test("without tokens, aep dev is open on loopback, and otherwise says what to se
   try {
     await page.goto(`${server.url}/dashboard`);
     await expect(page.getByText("Waiting for the first event")).toBeVisible();
-    await page.getByRole("link", { name: "Keys" }).click();
+    await openPage(page, "Keys");
     await expect(page.getByText("Start the server with ADMIN_TOKEN")).toBeVisible();
     await page.goto(`${server.url}/dashboard?token=from-another-server`);
     await expect(page.getByText("Start it with DASHBOARD_TOKEN")).toBeVisible();

@@ -46,6 +46,17 @@ export const rowsOf = (page: Page, name: string) => region(page, name).locator("
 export const indicator = (page: Page) => page.getByRole("status", { name: "Live stream" });
 export const inspector = (page: Page) => page.getByRole("complementary", { name: "Chosen event" });
 
+/** Goes to a page by the navigation, opening the menu that has it. */
+export async function openPage(page: Page, name: string): Promise<void> {
+  const navigation = page.getByRole("navigation", { name: "Pages" });
+  const link = navigation.getByRole("link", { name, exact: true });
+  await expect(navigation.getByRole("button").first()).toBeVisible();
+  for (const menu of await navigation.getByRole("button").all()) {
+    if (!(await link.isVisible())) await menu.click();
+  }
+  await link.click();
+}
+
 const planner = { session_id: "planner", agent_role: "orchestrator" };
 const searcher = { session_id: "searcher", agent_role: "subagent", parent_session_id: "planner" };
 const fetcher = { session_id: "fetcher", agent_role: "subagent", parent_session_id: "searcher" };

@@ -1,4 +1,4 @@
-import { expect, indicator, region, rowsOf, test } from "./fixtures";
+import { expect, indicator, openPage, region, rowsOf, test } from "./fixtures";
 import { chain, event } from "./server";
 
 test("the empty state says how to send an event, which then appears, with no polling", async ({ page, tenant }) => {
@@ -54,7 +54,7 @@ test("under a path prefix, a broken stream is shown and the view repairs itself"
   await expect(rowsOf(page, "Events")).toHaveCount(2);
   await expect(rowsOf(page, "Sessions")).toHaveText([/other/, /failed/]);
 
-  await page.getByRole("link", { name: "Overview" }).click();
+  await openPage(page, "Overview");
   await expect(region(page, "Events").locator(".figure")).toHaveText("3");
   gateway.setDown(true);
   await page.getByRole("link", { name: "Workflows", exact: true }).click();

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
 import { adminCall, openAsAdmin, test } from "./admin";
-import { expect, rowsOf, run } from "./fixtures";
+import { expect, openPage, rowsOf, run } from "./fixtures";
 import { call, event, type Server, Tenant, tokens } from "./server";
 
 const save = (page: Page) => page.getByRole("button", { name: "Save the rules" }).click();
@@ -33,7 +33,7 @@ test("a key made on the page is in its tenant's project, whose rules redact and 
   await expect(page.getByText(`Saved for ${tenant.name}.`)).toBeVisible();
   await expect(project).toContainText("2 rules");
 
-  await page.getByRole("link", { name: "Keys", exact: true }).click();
+  await openPage(page, "Keys");
   await page.getByLabel("Label").fill("support");
   await expect(page.getByText("Its events are redacted by these rules.")).toBeVisible();
   await page.getByRole("button", { name: "Create key" }).click();
@@ -140,7 +140,7 @@ test("a new secret stays until it is dismissed", async ({ page, server, tenant, 
   await page.getByLabel("Label").fill("kept in view");
   await page.getByRole("button", { name: "Create key" }).click();
   await expect(secrets).toHaveText([/^aep_/]);
-  await page.getByRole("link", { name: "Webhooks" }).click();
+  await openPage(page, "Webhooks");
   await page.getByLabel("Target URL").fill(target.url);
   await page.getByRole("button", { name: "Create webhook" }).click();
   await expect(secrets).toHaveText([/^aep_/, /^whsec_/]);

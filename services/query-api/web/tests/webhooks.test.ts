@@ -1,5 +1,5 @@
 import { adminCall, openAsAdmin, test } from "./admin";
-import { expect, region, run } from "./fixtures";
+import { expect, openPage, region, run } from "./fixtures";
 import { call, event, Tenant, tokens } from "./server";
 
 test("a webhook is created, delivered to, disabled and deleted, by a key with both scopes", async ({
@@ -72,7 +72,7 @@ test("revoking a key shows its webhooks and stops them unless they are kept, and
   await hookRow("kept").getByRole("button", { name: "Disable" }).click();
   await expect(hookRow("kept")).toContainText("disabled");
 
-  await page.getByRole("link", { name: "Webhooks" }).click();
+  await openPage(page, "Webhooks");
   await expect(page.getByRole("columnheader", { name: "Log" })).toBeVisible();
   await hookRow("leaked").getByRole("button", { name: "Delete" }).click();
   await page.getByRole("button", { name: "Delete for good" }).click();

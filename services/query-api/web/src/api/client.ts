@@ -1,11 +1,13 @@
 import { readToken } from "./credentials";
 
 export type Params = Record<string, string | undefined>;
+/** Parameters of which some may repeat. */
+export type Query = Record<string, string | string[] | undefined>;
 
 /** A route and its parameters. The path has no leading slash, so that it follows a proxy's prefix. */
 export interface Address {
   path: string;
-  params?: Params;
+  params?: Query;
 }
 
 /** Names one session, workflow or event. Without a tenant, the server looks in all that are in view. */
@@ -15,12 +17,14 @@ export interface Ref {
 }
 
 /** The id goes in the query, because browsers and proxies rewrite paths that hold ".." or %2F. */
-export function item(collection: string, { id, tenant }: Ref, part?: string, params?: Params): Address {
+export function item(collection: string, { id, tenant }: Ref, part?: string, params?: Query): Address {
   return { path: part ? `${collection}/-/${part}` : `${collection}/-`, params: { ...params, id, tenant } };
 }
 
-export function queryString(params: Params = {}): string {
-  const given = Object.entries(params).filter((pair): pair is [string, string] => Boolean(pair[1]));
+export function queryString(params: Query = {}): string {
+  const given = Object.entries(params).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => (value ? [[name, value]] : [])),
+  );
   return given.length > 0 ? `?${new URLSearchParams(given)}` : "";
 }
 

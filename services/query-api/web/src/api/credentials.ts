@@ -17,6 +17,6 @@ export function takeTokenFromAddress(): void {
   const token = new URLSearchParams(url.search.replaceAll("+", "%2B")).get("token");
   if (token === null) return;
   url.searchParams.delete("token");
-  history.replaceState(null, "", url);
+  history.replaceState(history.state, "", url);
   readToken.set(token.trim());
 }

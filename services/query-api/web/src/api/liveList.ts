@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
-import { useMemo, useState } from "react";
-import { type Params, readJson } from "./client";
+import { useEffect, useMemo, useState } from "react";
+import { type Query, readJson } from "./client";
 import { anyEvent, quietChangeMs, useLiveRead } from "./queries";
 
 export const pageSize = 100;
 
 type Page<T> = { next_cursor: string | null } & Partial<Record<"sessions" | "workflows", T[]>>;
 
-interface Shown<T> {
+export interface Shown<T> {
   /** The first page that the rows were last brought up to date with. */
   head?: Page<T>;
   rows: T[];
@@ -18,15 +18,25 @@ interface Shown<T> {
 }
 
 /**
- * Follows a list that is ordered by activity. While it is held, its rows are updated where they
+ * Follows a list. While it is held, its rows are updated where they
  * stand, and none is added or moved. Give its component a new key when the parameters change.
+ * It begins with the rows in `kept`, and leaves its own there.
  */
-export function useLiveList<T>(path: "sessions" | "workflows", params: Params, keyOf: (row: T) => string, held: boolean) {
+export function useLiveList<T>(
+  path: "sessions" | "workflows",
+  params: Query,
+  keyOf: (row: T) => string,
+  held: boolean,
+  kept: { value?: Shown<T> },
+) {
   // Without an event, a row can only leave a list or change its status.
   const pollMs = (page: Page<T>) => Boolean(page[path]?.length || params.status) && quietChangeMs;
   const head = useLiveRead<Page<T>>({ path, params: { ...params, limit: String(pageSize) } }, anyEvent, 1000, pollMs);
   const inHead = useMemo(() => new Set(head.data?.[path]?.map(keyOf)), [head.data, path, keyOf]);
-  const [shown, setShown] = useState<Shown<T>>({ rows: [], cursor: null, waiting: 0, outdated: false });
+  const [shown, setShown] = useState<Shown<T>>(kept.value ?? { rows: [], cursor: null, waiting: 0, outdated: false });
+  useEffect(() => {
+    kept.value = shown;
+  }, [kept, shown]);
   const restart = () => {
     const page = head.data;
     setShown({ head: page, rows: page?.[path] ?? [], cursor: page?.next_cursor ?? null, waiting: 0, outdated: false });

@@ -7,10 +7,12 @@ import { queries, useLiveRead } from "../api/queries";
 import { connection, follow } from "../api/stream";
 import { useCell } from "../model/cell";
 import type { Identity, Tenant } from "../model/types";
+import { usePageScroll } from "../state/places";
 import { linkTo, useRoute } from "../state/router";
 import { ScopeContext } from "../state/scope";
 import { Secrets } from "../ui/Secrets";
 import { Boundary, Empty, Failure, Loading } from "../ui/states";
+import { FirstPage } from "./FirstPage";
 import { pages } from "./pages";
 import { SignIn } from "./SignIn";
 import { LiveIndicator, TenantSwitcher, TopBar } from "./TopBar";
@@ -26,10 +28,11 @@ export function App() {
   useEffect(() => {
     document.title = page ? `${page.title} · AEP Pipeline` : "AEP Pipeline";
   }, [page]);
+  usePageScroll();
 
   const content = (
     <Boundary key={name}>
-      <Suspense fallback={<Loading />}>{page ? <page.component /> : <NoSuchPage />}</Suspense>
+      <Suspense fallback={<Loading />}>{page ? <page.component /> : name ? <NoSuchPage /> : <FirstPage />}</Suspense>
     </Boundary>
   );
   const refusal = isRefusal(identity.error, 401) ? identity.error : undefined;
@@ -89,7 +92,7 @@ function SignedIn({ identity, tenant, children }: { identity: Identity; tenant?:
 function NoSuchPage() {
   return (
     <Empty icon={Compass} title="There is no such page">
-      <a href={linkTo("sessions")}>Go to the sessions</a>
+      <a href={linkTo("workflows")}>Go to the workflows</a>
     </Empty>
   );
 }

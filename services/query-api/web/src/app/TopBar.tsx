@@ -7,13 +7,12 @@ import { useCell } from "../model/cell";
 import { formatDuration } from "../model/format";
 import type { Tone } from "../model/tone";
 import type { Identity, Tenant } from "../model/types";
-import { go, linkTo, useRoute } from "../state/router";
+import { go, linkTo, linkWith, useRoute } from "../state/router";
 import { chooseTheme, theme } from "../state/theme";
 import { IconButton } from "../ui/controls";
-import { pages } from "./pages";
+import { Navigation } from "./Navigation";
 
 export function TopBar({ signedIn, children }: { signedIn?: boolean; children?: ReactNode }) {
-  const route = useRoute();
   const other = useCell(theme) === "dark" ? "light" : "dark";
   const signOut = () => {
     adminToken.set("");
@@ -21,18 +20,11 @@ export function TopBar({ signedIn, children }: { signedIn?: boolean; children?: 
   };
   return (
     <header className="top-bar">
-      <a className="brand" href={linkTo("sessions")}>
+      <a className="brand" href={linkTo("")}>
         <img src={logo} alt="" width={22} height={22} />
         <span>AEP Pipeline</span>
       </a>
-      <nav aria-label="Pages">
-        {pages.map(({ name, title, icon: Icon }) => (
-          <a key={name} href={linkTo(name)} aria-current={route.page === name ? "page" : undefined}>
-            <Icon />
-            {title}
-          </a>
-        ))}
-      </nav>
+      <Navigation />
       <div className="top-bar-tools">
         {children}
         <IconButton icon={other === "dark" ? Moon : Sun} label={`Use the ${other} theme`} onClick={() => chooseTheme(other)} />
@@ -64,8 +56,11 @@ export function LiveIndicator() {
   );
 }
 
+/** What is open belongs to one tenant. Filters, searches and ranges make sense for any. */
+const noItem = { id: "", owner: "", event: "", versus: "", deployment: "", from: "", to: "" };
+
 export function TenantSwitcher({ identity, tenants }: { identity: Identity; tenants: Tenant[] }) {
-  const { page, params } = useRoute();
+  const { params } = useRoute();
   if (identity.tenant_id !== null) {
     return (
       <span className="tag" title="The tenant of your key">
@@ -75,7 +70,7 @@ export function TenantSwitcher({ identity, tenants }: { identity: Identity; tena
   }
   const names = new Set([...tenants.map((tenant) => tenant.tenant_id), ...(params.tenant ? [params.tenant] : [])]);
   return (
-    <select aria-label="Tenant" value={params.tenant ?? ""} onChange={(e) => go(linkTo(page, { tenant: e.target.value }))}>
+    <select aria-label="Tenant" value={params.tenant ?? ""} onChange={(e) => go(linkWith({ ...noItem, tenant: e.target.value }))}>
       <option value="">All tenants</option>
       {[...names].map((name) => (
         <option key={name} value={name}>

@@ -6,7 +6,7 @@ import {
   KeyRound,
   ListTree,
   type LucideIcon,
-  MessagesSquare,
+  Rows3,
   Search,
   Webhook,
 } from "lucide-react";
@@ -15,34 +15,71 @@ import { lazyWhenUp } from "../api/lazy";
 import { SessionsPage } from "../pages/sessions/SessionsPage";
 import { WorkflowsPage } from "../pages/workflows/WorkflowsPage";
 
+export const groups = ["Reports", "Manage"] as const;
+
 export interface Page {
   /** It is at #/name. */
   name: string;
   title: string;
   icon: LucideIcon;
   component: ComponentType;
+  /** The menu that it is in. The few without one stand in the bar itself. */
+  group?: (typeof groups)[number];
+  /** Set for a page that only links lead to. */
+  unlisted?: true;
+  /** Set if it has the bar of filters, which then follow the reader to it. */
+  filtered?: true;
+  /** Reports whether the dashboard should open on it. */
+  first?: () => Promise<boolean>;
   /** Set for a page that asks for a credential of its own. */
   withoutSignIn?: true;
 }
 
-/** The pages, in the order of the navigation bar. All but the first two load when they are opened. */
+/** The pages, in the order of the navigation bar. Most load when they are opened. */
 export const pages: Page[] = [
-  { name: "sessions", title: "Sessions", icon: MessagesSquare, component: SessionsPage },
-  { name: "workflows", title: "Workflows", icon: ListTree, component: WorkflowsPage },
-  { name: "search", title: "Search", icon: Search, component: lazyWhenUp(() => import("../pages/search/SearchPage")) },
+  { name: "workflows", title: "Workflows", icon: ListTree, filtered: true, component: WorkflowsPage },
+  { name: "sessions", title: "Sessions", icon: Rows3, filtered: true, component: SessionsPage },
+  {
+    name: "search",
+    title: "Search",
+    icon: Search,
+    filtered: true,
+    component: lazyWhenUp(() => import("../pages/search/SearchPage")),
+  },
   {
     name: "analytics",
     title: "Analytics",
     icon: ChartColumn,
+    group: "Reports",
+    filtered: true,
     component: lazyWhenUp(() => import("../pages/analytics/AnalyticsPage")),
   },
-  { name: "workloads", title: "Workloads", icon: Boxes, component: lazyWhenUp(() => import("../pages/workloads/WorkloadsPage")) },
-  { name: "overview", title: "Overview", icon: Activity, component: lazyWhenUp(() => import("../pages/overview/OverviewPage")) },
-  { name: "webhooks", title: "Webhooks", icon: Webhook, component: lazyWhenUp(() => import("../pages/webhooks/WebhooksPage")) },
+  {
+    name: "workloads",
+    title: "Workloads",
+    icon: Boxes,
+    group: "Reports",
+    component: lazyWhenUp(() => import("../pages/workloads/WorkloadsPage")),
+  },
+  {
+    name: "overview",
+    title: "Overview",
+    icon: Activity,
+    group: "Reports",
+    component: lazyWhenUp(() => import("../pages/overview/OverviewPage")),
+  },
+  {
+    name: "webhooks",
+    title: "Webhooks",
+    icon: Webhook,
+    group: "Manage",
+    component: lazyWhenUp(() => import("../pages/webhooks/WebhooksPage")),
+  },
   {
     name: "projects",
     title: "Projects",
     icon: FolderCog,
+    group: "Manage",
     component: lazyWhenUp(() => import("../pages/projects/ProjectsPage")),
     withoutSignIn: true,
   },
@@ -50,6 +87,7 @@ export const pages: Page[] = [
     name: "keys",
     title: "Keys",
     icon: KeyRound,
+    group: "Manage",
     component: lazyWhenUp(() => import("../pages/keys/KeysPage")),
     withoutSignIn: true,
   },

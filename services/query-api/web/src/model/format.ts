@@ -2,7 +2,9 @@ const whole = new Intl.NumberFormat();
 const short = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
 const cents = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD" });
 const fractions = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", maximumSignificantDigits: 3 });
+const column = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", minimumFractionDigits: 4 });
 const percent = new Intl.NumberFormat(undefined, { style: "percent", maximumSignificantDigits: 3 });
+const score = new Intl.NumberFormat(undefined, { maximumFractionDigits: 2 });
 const clock = new Intl.DateTimeFormat(undefined, {
   hour: "2-digit",
   minute: "2-digit",
@@ -17,7 +19,10 @@ export const formatCount = (n: number) => whole.format(n);
 export const formatShortCount = (n: number) => short.format(n);
 /** A call often costs less than a cent, which must not read as nothing. */
 export const formatCost = (usd: number) => (usd > 0 && usd < 0.1 ? fractions : cents).format(usd);
+/** For a column of small costs, whose points should line up. */
+export const formatCostInColumn = (usd: number) => (usd >= 0.0001 && usd < 10 ? column.format(usd) : formatCost(usd));
 export const formatShare = (share: number) => percent.format(share);
+export const formatScore = (value: number) => score.format(value);
 export const formatClock = (ms: number) => clock.format(ms);
 export const formatDay = (ms: number) => day.format(ms);
 export const formatDateTime = (ms: number) => calendar.format(ms);
@@ -76,3 +81,6 @@ export const agentName = (source: string) => source.replace(/^agent:\/\/(?=.)/, 
 /** Rows show agent://planner as planner, so that is what people type. Double quotes keep a name as it is. */
 export const sourceOf = (typed?: string) =>
   typed?.trim().replace(/^"(.*)"$|^([^:/]+)$/s, (_, exact, name) => exact ?? `agent://${name}`);
+
+/** What was typed, without the space around it. Quotes around it keep what is between them as it is. */
+export const unquoted = (typed = "") => typed.trim().replace(/^["“](.+)["”]$/s, "$1");

@@ -96,6 +96,15 @@ export interface WorkflowReading extends Workflow {
   environment: string | null;
   release: string | null;
   tags: string[];
+  scores?: ScoreSum[];
+}
+
+/** The scores of one name. `value` is their mean, or null if all are categories. */
+export interface ScoreSum {
+  name: string;
+  count: number;
+  value: number | null;
+  labels?: Record<string, number>;
 }
 
 export interface ToolCall {

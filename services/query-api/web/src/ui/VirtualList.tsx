@@ -1,5 +1,6 @@
 import { useVirtualizer, type VirtualItem } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { usePlace } from "../state/places";
 
 interface Props<T> {
   label: string;
@@ -16,19 +17,26 @@ interface Props<T> {
   onSelect?: (row: T) => void;
   onScrolled?: (scrolled: boolean) => void;
   onNearEnd?: () => void;
+  /** Says what it lists. With it, the list is where it was left when the reader comes back. */
+  place?: string;
   /** Drawn over the rows from first to last. */
   overlay?: (first: number, last: number) => ReactNode;
 }
+
+/** Holds how far a list was scrolled. */
+export const useListScroll = (label: string, place = "") => usePlace<number>(`scroll of ${label}`, place);
 
 /** A list that draws only the rows in view, and keeps them still when others arrive above. */
 export function VirtualList<T>(props: Props<T>) {
   const { rows, keyOf, rowHeight, selected = -1 } = props;
   const scroller = useRef<HTMLDivElement>(null);
+  const place = useListScroll(props.label, props.place);
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => rowHeight,
     getItemKey: useCallback((index: number) => keyOf(rows[index] as T), [rows, keyOf]),
+    initialOffset: place.value,
     overscan: 6,
     useFlushSync: false,
   });
@@ -103,7 +111,10 @@ export function VirtualList<T>(props: Props<T>) {
         letGo();
         pointed.current = (e.target as Element).closest<HTMLElement>("li[data-index]")?.dataset.index;
       }}
-      onScroll={(e) => props.onScrolled?.(e.currentTarget.scrollTop > 0)}
+      onScroll={({ currentTarget: { scrollTop } }) => {
+        if (props.place !== undefined) place.value = scrollTop;
+        props.onScrolled?.(scrollTop > 0);
+      }}
     >
       <div style={{ height: virtualizer.getTotalSize() }}>
         <ul>

@@ -46,6 +46,8 @@ export function SelectFilter(props: { name: string; label: string; any: string; 
   );
 }
 
+export const typingPauseMs = 250;
+
 /** Text that goes into the address, under `name`, when typing pauses. */
 export function TextFilter({ name, label, placeholder }: { name: string; label: string; placeholder: string }) {
   const value = useRoute().params[name] ?? "";
@@ -55,7 +57,7 @@ export function TextFilter({ name, label, placeholder }: { name: string; label: 
     const timer = setTimeout(() => {
       go(linkWith({ [name]: draft }), value ? "replace" : "push");
       setDraft(undefined);
-    }, 250);
+    }, typingPauseMs);
     return () => clearTimeout(timer);
   }, [draft, name, value]);
   return (

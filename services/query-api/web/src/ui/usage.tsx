@@ -4,7 +4,13 @@ import { formatCost, formatCount, formatShortCount, plural } from "../model/form
 import type { Tokens } from "../model/types";
 import { Fact } from "./badges";
 
-export function Cost({ usage }: { usage?: Tokens }) {
+export function Cost({
+  usage,
+  format = formatCost,
+}: {
+  usage?: Pick<Tokens, "cost_usd" | "unpriced_calls">;
+  format?: typeof formatCost;
+}) {
   if (!usage) return <span className="muted">–</span>;
   const { cost_usd, unpriced_calls } = usage;
   if (cost_usd === null)
@@ -13,8 +19,8 @@ export function Cost({ usage }: { usage?: Tokens }) {
         no price
       </span>
     );
-  if (unpriced_calls === 0) return formatCost(cost_usd);
-  return <span title={`Without ${plural(unpriced_calls, "call")} whose price is not known`}>≥ {formatCost(cost_usd)}</span>;
+  if (unpriced_calls === 0) return format(cost_usd);
+  return <span title={`Without ${plural(unpriced_calls, "call")} whose price is not known`}>≥ {format(cost_usd)}</span>;
 }
 
 export function describeTokens(usage: Tokens): string {

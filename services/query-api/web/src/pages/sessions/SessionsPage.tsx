@@ -1,24 +1,26 @@
 import { roles, type Session } from "../../model/types";
 import { useRoute } from "../../state/router";
-import { RoleBadge } from "../../ui/badges";
 import { SelectFilter } from "../../ui/controls";
 import { type ListKind, SummaryList } from "../../ui/SummaryList";
+import { SessionCells, SessionHead } from "./SessionRow";
 import { SessionView } from "./SessionView";
 
 const sessions: ListKind<Session> = {
   path: "sessions",
   title: "Sessions",
-  idTitle: "Session",
   idOf: (session) => session.session_id,
   keyOf: (session) => `${session.tenant_id}\0${session.session_id}`,
-  column: { title: "Role", cell: (session) => <RoleBadge role={session.agent_role} /> },
+  rowClass: "summary-row",
+  rowHeights: { wide: 44, narrow: 56 },
+  Head: SessionHead,
+  Cells: SessionCells,
 };
 
 export function SessionsPage() {
-  const { id, owner } = useRoute().params;
+  const { id, owner, role } = useRoute().params;
   return (
     <div className="split">
-      <SummaryList kind={sessions} compact={Boolean(id)}>
+      <SummaryList kind={sessions} own={{ role }} compact={Boolean(id)}>
         <SelectFilter name="role" label="Role" any="Any role" options={roles} />
       </SummaryList>
       {id && (
