@@ -11,7 +11,7 @@ test("a key signs in, sees only its tenant, and is thrown out when revoked", asy
   await expect(page.getByRole("alert")).toContainText("refused");
   await field.fill(` ${tenant.key} `);
   await field.press("Enter");
-  await expect(rowsOf(page, "Sessions")).toHaveText([/mine/]);
+  await expect(rowsOf(page, "Workflows")).toHaveText([/mine/]);
   await page.reload();
   await expect(indicator(page)).toHaveText("Live");
   await tenant.revoke();

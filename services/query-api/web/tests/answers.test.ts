@@ -63,7 +63,7 @@ test("spans find their agents as parents arrive, with tokens, cost and messages"
   await expect(inspector(page).getByRole("heading", { name: "invoke_agent booker" })).toBeVisible();
 
   await page.getByRole("link", { name: "chat-1" }).click();
-  await expect(rowsOf(page, "Workflows")).toHaveText([/travel/]);
+  await expect(rowsOf(page, "Workflows")).toHaveText([/concierge/]);
   await page.getByRole("link", { name: "Conversation chat-1" }).click();
   await expect(rowsOf(page, "Workflows")).toHaveCount(2);
 });
@@ -125,7 +125,7 @@ test("each report has its figures, and leads to the runs behind them", async ({ 
     await expect(rowsOf(page, "Workflows")).toHaveText([workflow]);
     await page.goBack();
   };
-  await leadsTo("By model", "home-made", /travel/);
+  await leadsTo("By model", "home-made", /concierge/);
   // The last two bars are yesterday and today, and a run that began before midnight is in the former.
   const bars = region(page, "Tokens a day").locator(".u-over");
   const width = (await bars.boundingBox())?.width ?? 0;
@@ -167,5 +167,5 @@ test("workloads show their graph and nodes, and two versions side by side", asyn
     /Whole run/,
   ]);
   await page.getByRole("link", { name: "See 1 run" }).last().click();
-  await expect(rowsOf(page, "Workflows")).toHaveText([/failed.*run-2/]);
+  await expect(rowsOf(page, "Workflows")).toHaveText([/failed.*No sources/]);
 });

@@ -19,7 +19,8 @@ test("sessions are filtered, scroll without end, and Back works", async ({ page,
   await page.getByLabel("Status").selectOption("failed");
   await expect(rows).toHaveText([/fetcher/]);
   await page.goBack();
-  await page.getByLabel("Source").fill("searcher");
+  await page.getByLabel("Find").fill("searcher");
+  await page.getByRole("option", { name: "Filter by source searcher" }).click();
   await expect(rows).toHaveText([/searcher/]);
   await rows.first().click();
   await expect(page.getByRole("heading", { name: "searcher" })).toBeVisible();
