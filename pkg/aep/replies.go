@@ -84,6 +84,8 @@ type Workflow struct {
 	Environment    string   `json:"environment,omitzero"`
 	Release        string   `json:"release,omitzero"`
 	Tags           []string `json:"tags,omitempty"`
+	// Scores are those of the run and its steps.
+	Scores []ScoreSum `json:"scores,omitempty"`
 }
 
 // Graph is a workflow's events, joined from cause to effect.

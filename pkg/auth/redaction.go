@@ -14,6 +14,16 @@ type Redaction struct {
 	source string
 }
 
+// RulesOf returns the rules of all a tenant's projects.
+func (r *Keyring) RulesOf(tenant string) (all []*Redaction) {
+	for sender, rules := range r.current.Load().rules {
+		if sender.Tenant == tenant {
+			all = append(all, rules)
+		}
+	}
+	return all
+}
+
 // compileRules keeps from old what has not changed.
 func (r *Keyring) compileRules(stored map[settings.Sender]string, old map[settings.Sender]*Redaction) map[settings.Sender]*Redaction {
 	compiled := make(map[settings.Sender]*Redaction, len(stored))

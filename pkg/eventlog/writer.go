@@ -68,14 +68,18 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 		}
 		ends[r.Tenant][record.Partition{Topic: topic, Number: messages[i].Partition}] = record.Position{Offset: messages[i].Offset + 1}
 	}
-	// Kafka's reply has no epoch. The one that the client last heard of is nearly always the same.
 	for _, positions := range ends {
-		for p, position := range positions {
-			_, position.Epoch, _ = l.client.PartitionLeader(l.cfg.Topic, p.Number)
-			positions[p] = position
-		}
+		l.addEpochs(positions)
 	}
 	return ends, nil
+}
+
+// addEpochs makes up for Kafka's reply, which has no epoch. The one that the client last heard of is nearly always the same.
+func (l *Log) addEpochs(positions record.Positions) {
+	for p, position := range positions {
+		_, position.Epoch, _ = l.client.PartitionLeader(l.cfg.Topic, p.Number)
+		positions[p] = position
+	}
 }
 
 func (l *Log) produce(ctx context.Context, client *kgo.Client, messages ...*kgo.Record) error {

@@ -16,14 +16,12 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/release1"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/scores"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (
-	// clockSkew is how far the clocks of two pods may differ. Ingest pods stamp
-	// the arrival that decides whether an event came before an erasure.
-	clockSkew = 250 * time.Millisecond
 	// requestTimeout bounds each of the two writes that record an erasure.
 	requestTimeout = 4 * time.Second
 
@@ -48,9 +46,9 @@ func NewEraser(r Remover, eventLog *eventlog.Log) *Eraser {
 func (e *Eraser) Request(ctx context.Context, scope record.Scope, tenant, subject string) (uuid.UUID, error) {
 	erasure := record.Erasure{
 		ID: uuid.New(), Scope: scope, Tenant: tenant, Subject: subject,
-		Cutoff: time.Now().Add(clockSkew).Truncate(time.Millisecond),
+		Cutoff: time.Now().Add(record.ClockSkew).Truncate(time.Millisecond),
 	}
-	if err := retry.Sleep(ctx, 2*clockSkew); err != nil {
+	if err := retry.Sleep(ctx, 2*record.ClockSkew); err != nil {
 		return erasure.ID, err
 	}
 	// The log comes first: it is what survives a restore of Postgres.
@@ -167,6 +165,9 @@ func (e *Eraser) advance(ctx context.Context, j *job) (busy bool, err error) {
 		if more, err := e.step(ctx, j.removal); more || err != nil {
 			return true, err
 		}
+		if more, err := e.eraseScores(ctx, j); more || err != nil {
+			return true, err
+		}
 		j.removal = nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
@@ -182,6 +183,12 @@ func (e *Eraser) advance(ctx context.Context, j *job) (busy bool, err error) {
 	}
 	j.removal, j.lastSweep = removal.Erased(writer.New(e.Store), j.Erasure), true
 	return true, nil
+}
+
+func (e *Eraser) eraseScores(ctx context.Context, j *job) (more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	return scores.New(e.Store).Erase(ctx, j.Erasure, j.lastSweep)
 }
 
 // copiesLeft reports whether erased events may remain where only a consumer deletes them: in the object store, or in the first release's tables.

@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/scores"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/writer"
 )
@@ -142,15 +143,40 @@ func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p settings.Pr
 	if o.Archive != nil {
 		export = exportFirst(expired, o.Archive, p.Tenant)
 	}
+	err = r.whileDue(ctx, o, p, func() (bool, error) { return r.step(ctx, expired) })
+	if err == nil {
+		err = r.pruneOrphanScores(ctx, o, p, cutoff)
+	}
+	return expired.Removed, export, err
+}
+
+// pruneOrphanScores deletes the scores whose run never came, or had gone already. The others go with their run.
+func (r Remover) pruneOrphanScores(ctx context.Context, o PruneOptions, p settings.Project, cutoff time.Time) error {
+	after := store.Before(store.AllTime.Since)
+	return r.whileDue(ctx, o, p, func() (bool, error) {
+		return r.Store.Step(ctx, func() (bool, error) {
+			ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+			defer cancel()
+			next, err := scores.New(r.Store).PruneOrphans(ctx, p.Tenant, p.ID, cutoff, after)
+			if err != nil || next == nil {
+				return false, err
+			}
+			after = *next
+			return true, nil
+		})
+	})
+}
+
+// whileDue takes steps until there are no more. Someone who set too short a retention can stop the loss by raising it.
+func (r Remover) whileDue(ctx context.Context, o PruneOptions, p settings.Project, step func() (more bool, err error)) (err error) {
 	for more := true; more && err == nil; {
 		more, err = backoff.Retry(ctx, func() (bool, error) {
-			// Someone who set too short a retention can stop the loss by raising it.
 			current, err := settings.New(r.Store).Project(ctx, p.ID)
 			if days := o.days(current); err != nil || days == 0 || days > o.days(p) {
 				return false, err
 			}
-			return r.step(ctx, expired)
+			return step()
 		}, backoff.WithMaxTries(stepAttempts))
 	}
-	return expired.Removed, export, err
+	return err
 }

@@ -33,11 +33,16 @@ func decode(p record.Partition, run []*eventlog.Entry) chunk {
 	}}
 	records := make([]record.Record, len(run))
 	for i, entry := range run {
-		if record.IsErasure(entry.Value) {
+		switch {
+		case record.IsErasure(entry.Value):
 			var erasure record.Erasure
 			erasure, s.unreadable = record.DecodeErasure(entry.Value)
 			s.batch.Erasures = append(s.batch.Erasures, erasure)
-		} else {
+		case record.IsScore(entry.Value):
+			var score *record.Score
+			score, s.unreadable = record.DecodeScore(entry.Value)
+			s.batch.Scores = append(s.batch.Scores, score)
+		default:
 			s.unreadable = records[i].Decode(entry.Value)
 			s.batch.Records = append(s.batch.Records, &records[i])
 		}

@@ -21,7 +21,7 @@ func (s *Service) postEvent(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	event, held, err := s.readEvents(c, key, aep.MaxEventBytes, 1)
+	event, held, err := s.readEvents(c, key.Tenant, aep.MaxEventBytes, 1)
 	if err != nil {
 		return s.logUnreadable(key, err)
 	}
@@ -40,16 +40,14 @@ func (s *Service) postBatch(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	body, held, err := s.readEvents(c, key, aep.MaxBatchBytes, aep.MaxBatchEvents)
+	body, held, err := s.readEvents(c, key.Tenant, aep.MaxBatchBytes, aep.MaxBatchEvents)
 	if err != nil {
 		return s.logUnreadable(key, err)
 	}
 	defer held.Release()
-	events, err := aep.SplitBatch(body)
-	if errors.Is(err, aep.ErrTooManyEvents) {
-		return s.logUnreadable(key, httpapi.Refusal(http.StatusRequestEntityTooLarge, err.Error()))
-	} else if err != nil {
-		return s.logUnreadable(key, httpapi.BadRequest(err.Error()))
+	events, err := splitBatch(body)
+	if err != nil {
+		return s.logUnreadable(key, err)
 	}
 	held.Give((mostEvents(len(body), aep.MaxBatchEvents) - len(events)) * eventOverhead)
 	outcomes, err := s.ingest(key, events, held, isImport(c))
@@ -62,15 +60,25 @@ func (s *Service) postBatch(c *gin.Context) error {
 	return nil
 }
 
+func splitBatch(body []byte) ([][]byte, error) {
+	items, err := aep.SplitBatch(body)
+	if errors.Is(err, aep.ErrTooManyEvents) {
+		return nil, httpapi.Refusal(http.StatusRequestEntityTooLarge, err.Error())
+	} else if err != nil {
+		return nil, httpapi.BadRequest(err.Error())
+	}
+	return items, nil
+}
+
 // readEvents returns a body without its byte order mark, once the budget has
 // room for it and for as many events as it can hold. The caller must release the share.
-func (s *Service) readEvents(c *gin.Context, key *auth.Key, maxBytes, maxEvents int) ([]byte, *httpapi.Share, error) {
-	body, err := s.readBody(c, key.Tenant, maxBytes)
+func (s *Service) readEvents(c *gin.Context, tenant string, maxBytes, maxEvents int) ([]byte, *httpapi.Share, error) {
+	body, err := s.readBody(c, tenant, maxBytes)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer body.Close()
-	held, err := s.budget.Admit(key.Tenant, body.Len()+mostEvents(body.Len(), maxEvents)*eventOverhead, roomWait)
+	held, err := s.budget.Admit(tenant, body.Len()+mostEvents(body.Len(), maxEvents)*eventOverhead, roomWait)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,6 +92,16 @@ func (s *Service) readEvents(c *gin.Context, key *auth.Key, maxBytes, maxEvents 
 
 // mostEvents is how many a body can have, each of a byte and a separator.
 func mostEvents(bodyBytes, maxEvents int) int { return min(bodyBytes/2+1, maxEvents) }
+
+// authorizeUnsigned is authorize for a request of items that cannot be signed.
+func (s *Service) authorizeUnsigned(c *gin.Context, maxWait time.Duration, item string) (*auth.Key, error) {
+	key, err := s.authorize(c, maxWait)
+	if err == nil && key.Signs() {
+		return nil, httpapi.Refusal(http.StatusForbidden,
+			"This key requires signed events, and "+item+"s cannot be signed. Use a key without an HMAC secret.")
+	}
+	return key, err
+}
 
 // authorize checks a request's key and counts it against that key's rate limit,
 // before any of its body is read. One whose turn comes within maxWait waits for it.

@@ -49,13 +49,9 @@ type transport struct {
 
 // serveExport is an OTLP call of any signal on either transport.
 func (s *Service) serveExport(c *gin.Context, sig *signal, by transport) (proto.Message, error) {
-	key, err := s.authorize(c, exportKeyWait)
+	key, err := s.authorizeUnsigned(c, exportKeyWait, sig.item)
 	if err != nil {
 		return nil, withExportPause(err)
-	}
-	if key.Signs() {
-		return nil, httpapi.Refusal(http.StatusForbidden,
-			"This key requires signed events, and "+sig.item+"s cannot be signed. Use a key without an HMAC secret.")
 	}
 	e := export{service: s, signal: sig, key: key, imported: isImport(c)}
 	err = e.run(c, by)

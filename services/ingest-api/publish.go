@@ -48,14 +48,17 @@ func (s *Service) publish(outcomes []*outcome, grant quota.Grant) error {
 	if sub.err == nil {
 		return nil
 	}
-	cause := "Kafka did not acknowledge in time."
-	if errors.Is(sub.err, eventlog.ErrStorage) {
-		cause = "The event log's disk is full or has failed."
-	}
-	refusal := httpapi.Unavailable(cause+" Send the request again; no event is stored twice.", sub.err)
+	refusal := httpapi.Unavailable(publishFault(sub.err)+" Send the request again; no event is stored twice.", sub.err)
 	// Requests that queue for memory would otherwise get this same answer only after a timeout of their own.
 	s.budget.RefuseWaiting(refusal)
 	return refusal
+}
+
+func publishFault(err error) string {
+	if errors.Is(err, eventlog.ErrStorage) {
+		return "The event log's disk is full or has failed."
+	}
+	return "Kafka did not acknowledge in time."
 }
 
 // claim makes the events' dedupe entries in Redis, and fills in their verdicts.

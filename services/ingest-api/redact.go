@@ -1,9 +1,12 @@
 package ingestapi
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
@@ -18,7 +21,7 @@ func (o *outcome) redact(key *auth.Key, aliases ...redact.Alias) error {
 	case key.Redaction == nil:
 		return nil
 	case key.Redaction.Redactor == nil:
-		return httpapi.Unavailable("This server cannot apply the project's redaction rules, and takes no event without them.", nil)
+		return rulesUnusable()
 	case o.reason != "":
 		return nil
 	}
@@ -29,6 +32,48 @@ func (o *outcome) redact(key *auth.Key, aliases ...redact.Alias) error {
 		o.record.JSON = redacted
 	}
 	return nil
+}
+
+func rulesUnusable() error {
+	return httpapi.Unavailable("This server cannot apply the project's redaction rules, and takes no event without them.", nil)
+}
+
+// redactScore shows the rules a score's texts as the fields comment and category of a payload.
+func redactScore(score *aep.Score, rules *auth.Redaction) error {
+	if rules.Redactor == nil {
+		return rulesUnusable()
+	}
+	var event struct {
+		Payload struct {
+			Comment  string `json:"comment,omitzero"`
+			Category string `json:"category,omitzero"`
+		} `json:"payload"`
+	}
+	texts := &event.Payload
+	category, isCategory := score.Value.(string)
+	texts.Comment, texts.Category = score.Comment, cmp.Or(category, score.Category)
+	data, err := json.Marshal(event)
+	if err == nil {
+		data, err = rules.Event(data)
+	}
+	if err != nil || data == nil {
+		return err
+	}
+	// A rule may match a field's name too, and that field is then left out.
+	texts.Comment, texts.Category = "", ""
+	if err := json.Unmarshal(data, &event, httpapi.Lenient); err != nil {
+		return err
+	}
+	// A mask can be longer than what it hides.
+	score.Comment, score.Category = clip(texts.Comment, aep.MaxScoreCommentBytes), clip(texts.Category, aep.MaxScoreNameBytes)
+	if isCategory {
+		score.Value, score.Category = cmp.Or(score.Category, redact.Mask), ""
+	}
+	return nil
+}
+
+func clip(text string, maxBytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
 }
 
 // withoutQuotes returns refused events as the log may show them under redaction.

@@ -2,7 +2,7 @@
 //
 // A request goes through events.go, body.go, admit.go, redact.go, limits.go and publish.go in that order.
 // OTLP comes in by otlp_http.go or otlp_grpc.go, and otlp.go brings it to redact.go. otlp_signals.go has what differs
-// between spans and log records.
+// between spans and log records. Scores have a shorter way of their own, in scores.go.
 package ingestapi
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/payloadschema"
@@ -30,6 +31,7 @@ import (
 type Options struct {
 	Config   config.Config
 	Guards   *guard.Guards
+	Keys     *auth.Keyring
 	Redis    *redis.Conn
 	EventLog *eventlog.Log
 	// Store is asked only about projects that have a quota and about an import's pace, and may be down.
@@ -76,7 +78,7 @@ func New(o Options) (*Service, error) {
 	return s, nil
 }
 
-// Register adds the routes.
+// Register adds the routes, but for those of RegisterScores.
 func (s *Service) Register(r *httpapi.Router) {
 	r.HandleVersioned(http.MethodPost, "/events", s.postEvent)
 	r.HandleVersioned(http.MethodPost, "/events/batch", s.postBatch)

@@ -24,6 +24,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/openapi"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/runs"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/scoring"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/stream"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/web"
 )
@@ -64,6 +65,7 @@ func (s *Service) Register(r *httpapi.Router) {
 		Prices: cmp.Or(s.Prices, usage.BuiltInPrices()), WriteTimeout: s.WriteTimeout,
 	})
 	runs.Register(r, server)
+	scoring.Register(r, server)
 	reports.Register(r, server, s.Metrics)
 	stream.Register(r, server, s.Live, s.draining)
 	admin.Register(r, server, s.Eraser)

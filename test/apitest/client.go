@@ -22,7 +22,7 @@ const LagHeader = "X-AEP-Lag-Events"
 const anyPod = -1
 
 var (
-	ingestPath = regexp.MustCompile(`^(/v1)?/(events|traces|logs)([/?]|$)`)
+	ingestPath = regexp.MustCompile(`^(/v1)?/(events|traces|logs|scores/batch|api/public)([/?]|$)`)
 	transport  = &http.Transport{MaxIdleConnsPerHost: 64}
 )
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/live"
@@ -23,16 +25,14 @@ func (p *process) addServices() error {
 	eraser := retention.NewEraser(p.remover(), p.eventLog)
 	otlpMetrics := ingestapi.NewMetricsSink(p.guards)
 
+	ingest, err := p.newIngest()
+	if err != nil {
+		return err
+	}
 	if p.role.has(Ingest) {
-		service, err := ingestapi.New(ingestapi.Options{
-			Config: p.cfg, Guards: p.guards, Redis: p.redis, EventLog: p.eventLog, Store: p.store, Metrics: p.metrics,
-		})
-		if err != nil {
-			return err
-		}
-		service.Register(p.router)
+		ingest.Register(p.router)
 		p.grpcRouter = p.router.Sibling()
-		service.RegisterGRPC(p.grpcRouter)
+		ingest.RegisterGRPC(p.grpcRouter)
 		otlpMetrics.RegisterGRPC(p.grpcRouter)
 		ready["keys"], ready["topic"] = p.keys.Loaded, p.eventLog.Prepared
 	}
@@ -61,9 +61,10 @@ func (p *process) addServices() error {
 		}
 	}
 
-	// An Ingress cannot tell this POST from query-api's GET of the same path, so either role may get it.
+	// An Ingress cannot tell these POSTs from query-api's GETs of the same paths, so either role may get them.
 	if p.role.has(Ingest | Query) {
 		otlpMetrics.Register(p.router)
+		ingest.RegisterScores(p.router)
 	}
 	if p.role.has(Consumer | Query) {
 		p.needStore = append(p.needStore, eraser.Run)
@@ -82,6 +83,15 @@ func (p *process) addServices() error {
 		MetricsGuard: p.guards.Metrics,
 	}.Register(p.router)
 	return nil
+}
+
+// newIngest leaves out what is only for events where the role takes none.
+func (p *process) newIngest() (*ingestapi.Service, error) {
+	o := ingestapi.Options{Config: p.cfg, Guards: p.guards, Keys: p.keys, Redis: p.redis, EventLog: p.eventLog, Store: p.store, Metrics: p.metrics}
+	if !p.role.has(Ingest) {
+		o.Config.PayloadSchemaDir, o.Metrics = "", prometheus.NewRegistry()
+	}
+	return ingestapi.New(o)
 }
 
 func (p *process) checkRedis(ctx context.Context) error { return live.CheckRedis(ctx, p.redis) }

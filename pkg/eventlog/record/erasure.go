@@ -9,6 +9,10 @@ import (
 	"github.com/google/uuid"
 )
 
+// ClockSkew is how far the clocks of two pods may differ. Ingest pods stamp the arrival
+// that decides whether an event came before an erasure.
+const ClockSkew = 250 * time.Millisecond
+
 // Scope is how much an erasure covers.
 type Scope string
 

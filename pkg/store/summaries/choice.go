@@ -93,8 +93,8 @@ func (s *Store) choose(ctx context.Context, c Choice, kind Kind, role aep.Role) 
 const (
 	wantedScores = `unnest(@score_names::text[], @score_least::float8[], @score_most::float8[], @score_categories::text[], @score_negated::boolean[])
 		wanted (name, low, high, category, negated)`
-	// As filter.Score.Passes has it.
-	scorePasses = `score.name = wanted.name AND coalesce(score.value BETWEEN wanted.low AND wanted.high, score.category = wanted.category) <> wanted.negated`
+	// As filter.Score.Passes has it. A score with a number and a category passes by either.
+	scorePasses = `score.name = wanted.name AND coalesce(score.value BETWEEN wanted.low AND wanted.high OR score.category = wanted.category, false) <> wanted.negated`
 	hasScores   = `NOT EXISTS (SELECT FROM ` + wantedScores + ` WHERE
 		NOT EXISTS (SELECT FROM scores score WHERE score.trace_key = s.trace_key AND ` + scorePasses + ` OFFSET 0) AND (s.conversation = '' OR
 		NOT EXISTS (SELECT FROM scores score WHERE score.tenant = s.tenant AND score.conversation = s.conversation AND ` + scorePasses + ` OFFSET 0)))`

@@ -28,6 +28,7 @@ type Batch struct {
 	Epoch    int32
 	Records  []*record.Record
 	Erasures []record.Erasure
+	Scores   []*record.Score
 
 	events []events.Event
 }
@@ -50,7 +51,7 @@ func (b *Batch) Prepare() {
 // UnstorableError means that a record of the batch is refused for what it holds, so that trying again cannot help.
 type UnstorableError struct{ error }
 
-// Append stores the events that are neither stored nor erased, adds them to the summaries,
+// Append stores scores, and the events that are neither stored nor erased, adds those to the summaries,
 // the reports and the outbox, and moves each batch's position from From to To: all of it or none.
 // It returns nil only once that is durable. An error other than *MovedError
 // and *UnstorableError is passing, and the same call may be made again.
@@ -117,6 +118,7 @@ func (c *change) append(ctx context.Context, batches []Batch) ([]store.Appended,
 	}
 	c.wanted.QueueEvents(last, fresh)
 	appended := queueBatchNumbers(last, fresh)
+	queueScores(last, batches)
 	at.queueMove(last)
 	return appended, c.tx.Send(ctx, last)
 }
@@ -150,6 +152,7 @@ func (c *change) begin(ctx context.Context, batches []Batch) (at *positions, arr
 func (c *change) withoutErased(ctx context.Context, batch *pgx.Batch, arrived []*events.Event) ([]*events.Event, error) {
 	erased, err := store.FindErased(ctx, c.tx, records(arrived))
 	store.QueueStaleKeys(batch, slices.Collect(maps.Keys(erased)))
+	c.queueScoreLosses(batch, slices.DeleteFunc(slices.Clone(arrived), func(e *events.Event) bool { return !erased[e.Record] }))
 	return slices.DeleteFunc(arrived, func(e *events.Event) bool { return erased[e.Record] }), err
 }
 

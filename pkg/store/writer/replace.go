@@ -72,7 +72,11 @@ func (c *change) replace(ctx context.Context, r Replacement, made []*events.Pack
 		store.QueueStaleKeys(batch, records(r.Removed))
 		store.QueueProgress(batch, r.Erasure, removed)
 	}
-	return removed, c.save(ctx, batch)
+	if err := c.queueSave(ctx, batch); err != nil {
+		return removed, err
+	}
+	c.queueScoreRemoval(batch, r)
+	return removed, c.tx.Send(ctx, batch)
 }
 
 // unlink deletes blocks, and locks the rows of the pairs and takes the pointers to those blocks out of them.

@@ -9,7 +9,7 @@ info:
   description: |
     A server for the Agent Event Protocol 0.2.0.
 
-    Routes under Events, Sessions, Workflows, Webhooks, Analytics and Activity answer both as listed and under `/v1`:
+    Routes under Events, Sessions, Workflows, Scores, Webhooks, Analytics and Activity answer both as listed and under `/v1`:
     `/sessions` and `/v1/sessions` are one route, and so are `/v1/events/batch` and `/events/batch`.
 
     Every error is JSON that names its cause. Replies may gain fields.
@@ -28,6 +28,8 @@ tags:
     description: The events of one agent run.
   - name: Workflows
     description: The sessions that share a trace.
+  - name: Scores
+    description: What people and evaluators think of runs.
   - name: Analytics
     description: Reports over many workflows.
   - name: Activity

@@ -142,6 +142,7 @@ components:
         environment: { type: [string, "null"] }
         release: { type: [string, "null"] }
         tags: { type: array, items: { type: string } }
+        scores: { $ref: "#/components/schemas/ScoreSums" }
     WorkflowTree:
       type: object
       required: [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at, next_cursor, tree]

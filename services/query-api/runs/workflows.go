@@ -11,6 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/scores"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
@@ -39,6 +40,7 @@ func newWorkflowJSON(w *summaries.Summary, sessions int64) workflowJSON {
 type workflowRowJSON struct {
 	workflowJSON
 	readingJSON
+	Scores []aep.ScoreSum `json:"scores"`
 }
 
 func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
@@ -65,8 +67,12 @@ func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
+	sums, err := scores.New(s.Reads).SumOfRuns(c.Request.Context(), workflows...)
+	if err != nil {
+		return api.StoreFailure(err)
+	}
 	for i := range workflows {
-		reply.Workflows = append(reply.Workflows, workflowRowJSON{newWorkflowJSON(&workflows[i], sessions[i]), s.newReadingJSON(&workflows[i].Reading)})
+		reply.Workflows = append(reply.Workflows, workflowRowJSON{newWorkflowJSON(&workflows[i], sessions[i]), s.newReadingJSON(&workflows[i].Reading), sums[i]})
 	}
 	return httpapi.JSON(c, http.StatusOK, reply)
 }
@@ -99,8 +105,14 @@ func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 		b.Text(`{`)
 		b.Members(newWorkflowJSON(workflow, sessions[0]))
 		if after == "" {
+			sums, err := scores.New(s.Reads).SumOfRuns(ctx, *workflow)
+			if err != nil {
+				return err
+			}
 			b.Text(`,`)
 			b.Members(s.newReadingJSON(&workflow.Reading))
+			b.Text(`,"scores":`)
+			b.Value(sums[0])
 		}
 		b.Text(`,"next_cursor":`)
 		b.Value(nextCursor)
