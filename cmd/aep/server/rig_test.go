@@ -132,7 +132,7 @@ func (r *rig) stored() int { return r.count(`SELECT coalesce(sum(event_count), 0
 
 // backUp copies what storing events changes, and returns the SQL that puts it back.
 func (r *rig) backUp() (restore string) {
-	const tables = "positions, blocks, summaries, older_pointers, long_hours, members, rollup_changes, rollups, hourly_counts, totals, batch_numbers, erasures"
+	const tables = "positions, blocks, summaries, older_pointers, long_hours, members, rollup_changes, rollups, hourly_counts, totals, batch_numbers, erasures, scores, erased_scores"
 	save, load := []string{"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}, []string{}
 	for table := range strings.SplitSeq(tables, ", ") {
 		save = append(save, fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE %[1]s", table))

@@ -28,7 +28,7 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/MayNotScore" }
-        "413": { $ref: "#/components/responses/ScoresTooLarge" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/UnknownEncoding" }
         "429": { $ref: "#/components/responses/ScoresTooFast" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -104,7 +104,7 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/MayNotScore" }
-        "413": { $ref: "#/components/responses/ScoresTooLarge" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/UnknownEncoding" }
         "429": { $ref: "#/components/responses/ScoresTooFast" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -113,17 +113,22 @@ components:
   responses:
     MayNotScore:
       description: The key cannot write or requires signatures, the person is a viewer, or the request comes from another site.
-      content: &error
+      content:
         application/json:
-          schema: { $ref: "#/components/schemas/Error" }
-    ScoresTooLarge:
-      description: The body is over its limit.
-      content: *error
+          schema:
+            anyOf:
+              - $ref: "#/components/schemas/Error"
+              - $ref: "#/components/responses/ReadOnlyKey/content/application~1json/schema"
     ScoresTooFast:
       description: The key or its project is over its rate.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
-      content: *error
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: "#/components/schemas/Error"
+              - $ref: "#/components/responses/RateLimited/content/application~1json/schema"
 
   schemas:
     NewScore:
