@@ -91,6 +91,8 @@ type transcoder struct {
 	decoder *jsontext.Decoder
 	tokens  *shortTokens
 	scratch []byte
+	// base64IDs also takes ids as protobuf's own JSON has them. Those of a span or a trace end in padding.
+	base64IDs bool
 
 	sink io.WriterAt
 	// out follows the bytes that have been flushed to sink.
@@ -261,6 +263,12 @@ func (c *transcoder) field(f *field) error {
 // id also takes the spellings of senders that are written by hand: 0x first,
 // the hyphens of a UUID, and a first digit of 0 left out.
 func (c *transcoder) id(f *field, text []byte) error {
+	if c.base64IDs && bytes.HasSuffix(text, []byte("=")) {
+		if out, err := base64.StdEncoding.AppendDecode(c.out, text); err == nil {
+			c.out = out
+			return nil
+		}
+	}
 	digits := bytes.TrimPrefix(text, []byte("0x"))
 	if len(digits) == uuidChars {
 		digits = bytes.ReplaceAll(digits, []byte("-"), nil)

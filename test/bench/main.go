@@ -48,6 +48,7 @@ var scenarios = []scenario{
 	{"long", runLong, once},
 	{"answers", runAnswers, once},
 	{"import", runImport, once},
+	{"history", runHistory, once},
 	{"prune", runPrune, once},
 	{"relay", runRelay, inRounds},
 }

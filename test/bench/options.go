@@ -51,6 +51,7 @@ type options struct {
 	liveRate, storedEvents, fillPart         int
 	storedSessions, longEvents, slowEvents   int
 	searchEvents, searchTraces               int
+	historyMB                                int
 }
 
 func parseOptions(args []string) (*options, error) {
@@ -94,6 +95,7 @@ func parseOptions(args []string) (*options, error) {
 	f.IntVar(&o.streams, "streams", standardStreams, "SSE clients of streams, 100 to a tenant, of which a tenth read nothing")
 	f.IntVar(&o.streamsRate, "streams-rate", standardStreamsRate, "events a second that streams sends")
 	f.IntVar(&o.storedEvents, "stored-events", standardStoredEvents, "events stored before reads or answers begins, and events that import sends")
+	f.IntVar(&o.historyMB, "history-mb", standardHistoryMB, "megabytes of OTLP/JSON that history imports")
 	f.IntVar(&o.fillPart, "fill-part", 1_000_000, "events that a store is filled with at a time; the first and the last part are compared")
 	f.IntVar(&o.storedSessions, "stored-sessions", 200_000, "one-event sessions stored before lists begins; its targets are for "+count(standardStoredSessions))
 	f.IntVar(&o.longEvents, "long-events", standardLongEvents, "events in the long session of long")

@@ -17,7 +17,10 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/eventfile"
 )
 
-const fileForms = `A file may be NDJSON, a JSON array, one or more JSON objects, or a session's JSON
+const fileForms = `A file may hold events, OTLP's traces and logs (from the Collector or Tempo), or
+the exports of Jaeger, Langfuse or Phoenix. Each span or log record is an event.
+
+It may be NDJSON, a JSON array, one or more JSON objects, or a session's JSON
 export; plain, gzipped or, if named *.br, in Brotli; in UTF-8 or UTF-16. "-", or
 no file, is standard input.`
 
@@ -56,7 +59,7 @@ func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
 			return nil, fmt.Errorf("%[1]s is a directory; name the files in it, as in %[1]s/*.json", strings.TrimSuffix(path, "/"))
 		}
 		if tableName.MatchString(path) {
-			return nil, fmt.Errorf("%s: CSV and Parquet cannot be read; export the events as JSON or JSONL", path)
+			return nil, fmt.Errorf("%s: CSV and Parquet cannot be read; export as JSON or JSONL", path)
 		}
 		in.size, sized = in.size+info.Size(), sized && info.Mode().IsRegular()
 	}

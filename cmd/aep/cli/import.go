@@ -24,10 +24,11 @@ func (a *app) importCommand() *cobra.Command {
 	var secret string
 	cmd := &cobra.Command{
 		Use:   "import [FILE...]",
-		Short: "Send files of events; safe to run twice",
-		Long: "Send files of events. An event that the server already has is left as it is, so\n" +
-			"running it again is safe. A bad event is reported, the others are sent, and the\nexit code is 2.\n\n" + fileForms,
-		Example: "  aep import events.ndjson.gz exports/*.json",
+		Short: "Send files of events or traces; safe to run twice",
+		Long: "Send files of events or traces. What the server already has is left as it is, so\n" +
+			"running it again is safe. A bad record is reported, the others are sent, and the\n" +
+			"exit code is 2. An import calls no webhooks, and gives way to live events.\n\n" + fileForms,
+		Example: "  aep import events.ndjson.gz exports/*.json\n  aep import langfuse/observations_v2/* langfuse/scores/*",
 	}
 	secretFlag(cmd, &secret)
 	cmd.RunE = a.run(func(ctx context.Context, paths []string) error {
@@ -35,7 +36,7 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		client, err := a.writer(secret, longRetry)
+		client, err := a.writer(secret, longRetry, aep.WithImport())
 		if err != nil {
 			return err
 		}
@@ -56,40 +57,50 @@ func reachable(ctx context.Context, client *aep.Client) error {
 }
 
 func (a *app) importFiles(ctx context.Context, client *aep.Client, in *inputs) error {
-	var imported, duplicates atomic.Int64
+	var imported, duplicates, scores atomic.Int64
 	var unsigned atomic.Bool
 	problems, start := &problemLog{out: a.log}, time.Now()
 
-	stop := showProgress(problems, in, func() int64 { return imported.Load() + duplicates.Load() })
+	sent := func() int64 { return imported.Load() + duplicates.Load() + scores.Load() }
+	stop := showProgress(problems, in, sent)
 	err := importer.Run(ctx, client, func(ctx context.Context, add importer.Add[place]) error {
-		return in.eachValid(ctx, problems, func(at place, item eventfile.Item) error { return add(item.SessionID, item.JSON, at) })
-	}, func(at place, result aep.Result) {
-		refusal, refused := errors.AsType[*aep.APIError](result.Err)
-		switch {
-		case refused && len(refusal.Problems) > 0:
-			problems.add(at, refusal.Problems...)
-		case refused:
-			unsigned.CompareAndSwap(false, refusal.Status == http.StatusUnauthorized)
-			problems.add(at, refusal.Message)
-		case result.Duplicate:
-			duplicates.Add(1)
-		default:
-			imported.Add(1)
-		}
+		return in.eachValid(ctx, problems, func(at place, item eventfile.Item) error { return add(item, at) })
+	}, importer.Results[place]{
+		Stored: func(fresh, known int) {
+			imported.Add(int64(fresh))
+			duplicates.Add(int64(known))
+		},
+		Scored: func(n int) { scores.Add(int64(n)) },
+		Refused: func(at place, records int, cause error) {
+			refusal, ok := errors.AsType[*aep.APIError](cause)
+			switch {
+			case !ok:
+				problems.addFor(records, at, cause.Error())
+			case len(refusal.Problems) > 0:
+				problems.addFor(records, at, refusal.Problems...)
+			default:
+				unsigned.CompareAndSwap(false, refusal.Status == http.StatusUnauthorized)
+				problems.addFor(records, at, refusal.Message)
+			}
+		},
 	})
 	stop()
 
 	problems.mu.Lock() // after a failure the files may still be being read
 	defer problems.mu.Unlock()
-	if err != nil && imported.Load()+duplicates.Load() == 0 {
+	if err != nil && sent() == 0 {
 		return err
 	}
 	if a.json {
 		err = errors.Join(err, a.out.JSON(map[string]any{
-			"imported": imported.Load(), "duplicates": duplicates.Load(), "failed": problems.count, "problems": problems.kept, "complete": err == nil,
+			"imported": imported.Load(), "duplicates": duplicates.Load(), "scores": scores.Load(),
+			"failed": problems.count, "problems": problems.kept, "complete": err == nil,
 		}))
 	} else {
 		a.out.Printf("Imported %s", terminal.Count(imported.Load(), "event"))
+		if n := scores.Load(); n > 0 {
+			a.out.Printf(" and %s", terminal.Count(n, "score"))
+		}
 		if a.out.IsTerminal() {
 			a.out.Printf(" in %s", terminal.Duration(time.Since(start)))
 		}

@@ -45,11 +45,14 @@ type problemLog struct {
 	kept  []problem
 }
 
-func (l *problemLog) add(at place, causes ...string) {
+func (l *problemLog) add(at place, causes ...string) { l.addFor(1, at, causes...) }
+
+// addFor adds one problem that cost a number of records.
+func (l *problemLog) addFor(records int, at place, causes ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.count++
-	if l.count <= keptProblems {
+	l.count += records
+	if len(l.kept) < keptProblems {
 		l.kept = append(l.kept, problem{at, causes})
 	}
 	l.out.Status()

@@ -15,8 +15,8 @@ func (a *app) validateCommand() *cobra.Command {
 	var schemaDir string
 	cmd := &cobra.Command{
 		Use:   "validate [FILE...]",
-		Short: "Check files of events, without a server",
-		Long:  "Check files of events as a server would. The exit code is 2 if any is invalid.\n\n" + fileForms,
+		Short: "Check files of events or traces, without a server",
+		Long:  "Check files of events or traces as a server would. The exit code is 2 if any\nrecord is invalid.\n\n" + fileForms,
 	}
 	cmd.Flags().StringVar(&schemaDir, "schemas", "", "a `directory` of payload schemas, besides the built-in one")
 	cmd.RunE = a.run(func(ctx context.Context, paths []string) error {
@@ -34,14 +34,19 @@ func (a *app) validate(ctx context.Context, in *inputs, schemaDir string) error 
 	if err != nil {
 		return err
 	}
-	valid, problems := 0, &problemLog{out: a.out}
+	valid, scores, problems := 0, 0, &problemLog{out: a.out}
 	if a.json {
 		problems.out = a.log
 	}
 	if err := in.eachValid(ctx, problems, func(at place, item eventfile.Item) error {
-		if causes, _ := schemas.Check(item.PayloadSchema, item.Payload); len(causes) > 0 {
+		switch causes, _ := schemas.Check(item.PayloadSchema, item.Payload); {
+		case len(causes) > 0:
 			problems.add(at, causes...)
-		} else {
+		case item.Score != nil:
+			scores++
+		case item.Export != nil:
+			valid += item.Export.Items
+		default:
 			valid++
 		}
 		return nil
@@ -49,17 +54,21 @@ func (a *app) validate(ctx context.Context, in *inputs, schemaDir string) error 
 		return err
 	}
 
+	summary := terminal.Count(valid, "valid event")
+	if scores > 0 {
+		summary += " and " + terminal.Count(scores, "score")
+	}
 	switch {
-	case valid+problems.count == 0:
+	case valid+scores+problems.count == 0:
 		return errors.New("there are no events to check")
 	case a.json:
-		if err := a.out.JSON(map[string]any{"valid": valid, "invalid": problems.count, "problems": problems.kept}); err != nil {
+		if err := a.out.JSON(map[string]any{"valid": valid, "scores": scores, "invalid": problems.count, "problems": problems.kept}); err != nil {
 			return err
 		}
 	case problems.count > 0:
-		a.out.Printf("%s, %s invalid.\n", terminal.Count(valid, "valid event"), terminal.Number(problems.count))
+		a.out.Printf("%s, %s invalid.\n", summary, terminal.Number(problems.count))
 	default:
-		a.out.Printf("%s.\n", terminal.Green.Of(terminal.Count(valid, "valid event")))
+		a.out.Printf("%s.\n", terminal.Green.Of(summary))
 	}
 	return problems.verdict()
 }

@@ -2,6 +2,9 @@
 // arrays, objects that follow each other, and session exports; compact or
 // indented, gzipped or not, in UTF-8 or UTF-16. It streams, and a bad event does
 // not cost the ones around it.
+//
+// An object that is no event may be another tool's, which foreign.go decides. OTLP and the pages of
+// an API are streamed by walk.go and otlp.go. The package history converts all other records.
 package eventfile
 
 import (
@@ -18,15 +21,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/aep-pipeline/aep-pipeline/cmd/aep/history"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
-// Item is an event, or something that stands where one should.
+// Item is an event, an Export or a Score, or something that stands where one should.
 type Item struct {
 	// Parsed's bytes are valid until the next item.
 	aep.Parsed
-	// Line is where the item begins, and Number its place among the items. Both count from 1.
+	Export *Export
+	Score  *history.Score
+	// Line is where the item begins, and Number its place in the file, where each span counts. Both count from 1.
 	Line, Number int
 	// Problems is empty for a valid event.
 	Problems []string
@@ -40,18 +45,9 @@ func Read(file io.Reader) iter.Seq2[Item, error] {
 			yield(Item{Line: 1}, err)
 			return
 		}
-		r := reader{window: newWindow(text)}
-		for number := 1; ; number++ {
-			item, ok := r.next()
-			if !ok {
-				break
-			}
-			item.Number = number
-			if !yield(item, nil) {
-				return
-			}
-		}
-		if r.err != io.EOF { //nolint:errorlint // only a bare EOF is a clean end
+		r := reader{window: newWindow(text), yield: yield}
+		r.all()
+		if !r.stopped && r.err != io.EOF { //nolint:errorlint // only a bare EOF is a clean end
 			yield(Item{Line: r.line}, fmt.Errorf("cannot read the rest of the file: %w", r.err))
 		}
 	}
@@ -86,14 +82,31 @@ type list struct {
 type reader struct {
 	*window
 	lists []list
+
+	yield   func(Item, error) bool
+	number  int
+	stopped bool
+
+	// pages counts the documents of other tools that have been entered, and opening is the first name in the last.
+	pages     int
+	opening   string
+	gathering gathering
 }
 
-func (r *reader) next() (Item, bool) {
-	for r.skipSeparators() {
+func (r *reader) emit(item Item) {
+	r.number++
+	item.Number = r.number
+	r.pass(item)
+}
+
+func (r *reader) pass(item Item) { r.stopped = r.stopped || !r.yield(item, nil) }
+
+func (r *reader) all() {
+	for !r.stopped && r.skipSeparators() {
 		switch first := r.text[0]; {
 		case first == '{':
 			if item, ok := r.object(); ok {
-				return item, true
+				r.emit(item)
 			}
 		case first == '[' && len(r.lists) < maxLists:
 			r.lists = append(r.lists, list{line: r.line})
@@ -101,15 +114,12 @@ func (r *reader) next() (Item, bool) {
 		case first == ']' && len(r.lists) > 0:
 			r.leaveList()
 		default:
-			return r.stray(), true
+			r.emit(r.stray())
 		}
 	}
-	if len(r.lists) == 0 {
-		return Item{}, false
+	if len(r.lists) > 0 {
+		r.report(r.line, "", fmt.Errorf("the file ends inside the array that opens on line %d; it may have been cut short", r.lists[0].line))
 	}
-	problem := fmt.Sprintf("the file ends inside the array that opens on line %d; it may have been cut short", r.lists[0].line)
-	r.lists = nil
-	return Item{Line: r.line, Problems: []string{problem}}, true
 }
 
 func (r *reader) leaveList() {
@@ -121,10 +131,15 @@ func (r *reader) leaveList() {
 	}
 }
 
-// object reads an event, or enters an export and reports false.
+// object reads an event. It reports false if it has entered an export, or read what another tool wrote.
 func (r *reader) object() (Item, bool) {
 	item := Item{Line: r.line}
 	var err error
+	// The Collector's files are the largest, and are spared the passes below.
+	if r.has(2) && r.text[2] == 'r' && isOTLP(r.firstName(0)) {
+		r.document()
+		return item, false
+	}
 	// Most events are a line each, and then need no measuring.
 	if len(r.lists) == 0 && r.column == 0 {
 		end := r.lineEnd(0)
@@ -136,13 +151,16 @@ func (r *reader) object() (Item, bool) {
 	}
 
 	object := r.measure(0)
+	if r.foreign(object) {
+		return item, false
+	}
 	if events := exportedEvents(r.text[:object.end]); events > 0 && len(r.lists) < maxLists {
 		r.advance(events)
 		r.lists = append(r.lists, list{line: r.line, exported: true})
 		return item, false
 	}
 	if object.end >= maxItemBytes {
-		r.skipToNextItem()
+		r.skipToNextItem(r.column)
 		return Item{Line: item.Line, Problems: []string{"the event is larger than 1 MiB, or never closed"}}, true
 	}
 
@@ -163,25 +181,12 @@ func (r *reader) object() (Item, bool) {
 // exportedEvents returns the offset inside an export's "events" array, or 0 if the
 // object is not an export. An event may have a field of that name too. The object may be cut short.
 func exportedEvents(object []byte) (events int) {
-	var previous, name []byte
-	for at := 1; at < len(object); {
-		switch c := object[at]; c {
-		case ':':
-			name = previous
-			if string(name) == `"specversion"` || string(name) == `"payload"` {
-				return 0
-			}
-			at++
-		case '"':
-			previous = object[at:jsonscan.SkipString(object, at)]
-			at += len(previous)
-		case '{', '[':
-			if c == '[' && string(name) == `"events"` {
-				events = at + 1
-			}
-			at = jsonscan.SkipValue(object, at)
-		default:
-			at++
+	if isEvent(object) {
+		return 0
+	}
+	for name, at := range names(object) {
+		if string(name) == "events" && object[at] == '[' {
+			events = at + 1
 		}
 	}
 	return events
@@ -222,7 +227,7 @@ func (r *reader) broken(object extent, problems []string) []string {
 	if len(r.lists) > 0 && r.column > len(`{"specversion"`) {
 		problems = append(problems, "any events after it on that line were skipped")
 	}
-	r.skipToNextItem()
+	r.skipToNextItem(r.column)
 	return problems
 }
 
@@ -238,7 +243,7 @@ func (r *reader) stray() Item {
 	problem := fmt.Sprintf("expected an event as a JSON object, found %q", found)
 	if len(r.lists) > 0 {
 		r.advance(end)
-	} else if last := r.skipToNextItem(); last > item.Line {
+	} else if last := r.skipToNextItem(r.column); last > item.Line {
 		problem += fmt.Sprintf("; skipped to line %d", last)
 	}
 	if strings.HasPrefix(found, "session_id,trace_id,") {

@@ -11,7 +11,7 @@ import (
 
 const (
 	readSize = 64 << 10
-	// maxItemBytes bounds the window. It leaves the largest event room for indentation.
+	// maxItemBytes bounds the window among events. It leaves the largest event room for indentation.
 	maxItemBytes = 8 * aep.MaxEventBytes
 	// pieceBytes bounds the search for a line break, since a whole array may be on one line.
 	pieceBytes = 1 << 10
@@ -29,16 +29,20 @@ type window struct {
 	buffer, text []byte
 	// line counts from 1 and column from 0. They are the place of text[0].
 	line, column int
-	err          error
+	// limit is how much is read ahead at most.
+	limit int
+	err   error
 }
 
-func newWindow(source io.Reader) *window { return &window{source: source, line: 1} }
+func newWindow(source io.Reader) *window {
+	return &window{source: source, line: 1, limit: maxItemBytes}
+}
 
 // has reads until text[at] exists, and reports whether it does.
 func (w *window) has(at int) bool { return at < len(w.text) || w.fill(at) }
 
 func (w *window) fill(at int) bool {
-	for at >= len(w.text) && at < maxItemBytes && w.err == nil {
+	for at >= len(w.text) && at < w.limit && w.err == nil {
 		if len(w.text) == cap(w.text) {
 			if size := 2*len(w.text) + readSize; size > len(w.buffer) {
 				w.buffer = make([]byte, size+readSize)
@@ -192,8 +196,8 @@ func (w *window) nextItem(column int) int {
 }
 
 // skipToNextItem is nextItem over any distance. It returns the last line with text that it passed.
-func (w *window) skipToNextItem() (last int) {
-	for column := w.column; w.has(0); {
+func (w *window) skipToNextItem(column int) (last int) {
+	for w.has(0) {
 		end := w.lineEnd(0)
 		if len(bytes.Trim(w.text[:end], space)) > 0 {
 			last = w.line

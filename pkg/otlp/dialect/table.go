@@ -108,6 +108,7 @@ var table = []dialect{
 			tags:           {"tag.tags"},
 			metadata:       {"metadata"},
 		},
+		metadataUnder: []string{"metadata."}, // as Phoenix exports it
 	},
 	{ // OpenLLMetry
 		classifiers: []classifier{
