@@ -1,15 +1,10 @@
 package explain
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
 const (
-	// minLoopCalls leaves room for one retry.
-	minLoopCalls  = 3
 	maxLoops      = 20
 	maxLoopIDs    = 10
 	maxUnanswered = 50
@@ -27,25 +22,7 @@ type Loop struct {
 }
 
 func (r reading) addLoops(x *Explanation) {
-	type call struct {
-		session, tool string
-		agent         int
-		arguments     uint64
-	}
-	repeats := map[call][]int{}
-	for i := range r.Entries {
-		if s := &r.Entries[i]; s.Kind == facts.KindTool && s.Name != "" && s.Event.Arguments != 0 {
-			c := call{s.Event.Session, s.Name, s.Agent, s.Event.Arguments}
-			repeats[c] = append(repeats[c], i)
-		}
-	}
-	var loops [][]int
-	for _, calls := range repeats {
-		if len(calls) >= minLoopCalls {
-			loops = append(loops, calls)
-		}
-	}
-	slices.SortFunc(loops, func(a, b []int) int { return cmp.Or(len(b)-len(a), a[0]-b[0]) })
+	loops := r.Loops()
 	x.LoopCount = len(loops)
 	for _, calls := range loops[:min(len(loops), maxLoops)] {
 		x.Loops = append(x.Loops, r.loop(calls))
