@@ -3,6 +3,7 @@ package aep
 import (
 	"context"
 	"iter"
+	"net/http"
 	"net/url"
 	"time"
 )
@@ -136,4 +137,15 @@ func (q FailureQuery) Query() url.Values {
 // Failures yields groups of failures.
 func (c *Client) Failures(ctx context.Context, q FailureQuery) iter.Seq2[FailureGroup, error] {
 	return pages[FailureGroup](ctx, c, "failures", get("/failures", q.Query()))
+}
+
+// Failure returns one group, with more examples. Of the query, only the filter and the window apply.
+func (c *Client) Failure(ctx context.Context, id string, q FailureQuery) (FailureGroup, error) {
+	return getJSON[FailureGroup](ctx, c, getByID("/failures/", id, "", q.AddTo(Window{q.Since, q.Until}.Query())))
+}
+
+// MarkFailure resolves, ignores or reopens a group, and returns it without examples. The key needs both scopes.
+func (c *Client) MarkFailure(ctx context.Context, id string, state FailureState) (group FailureGroup, err error) {
+	err = c.Do(ctx, http.MethodPatch, "/failures/"+url.PathEscape(id), nil, map[string]FailureState{"state": state}, &group)
+	return group, err
 }

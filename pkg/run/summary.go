@@ -79,20 +79,29 @@ func (r *Run) Totals() (t Totals) {
 
 // Describe says in one line what a failure was.
 func (r *Run) Describe(f *Failure) string {
-	message := strings.Join(strings.Fields(f.Message), " ")
-	origin := &r.Entries[f.Origin]
-	name := r.failing(f.Origin).Policy
-	if origin.Kind == facts.KindGuardrail {
-		name = cmp.Or(name, origin.Name)
+	if !f.Block {
+		return cmp.Or(oneLine(f.Message), cmp.Or(r.Entries[f.Origin].Name, "A step")+" failed")
 	}
-	switch {
-	case f.Block && message != "" && message != name:
-		return "Blocked by " + cmp.Or(name, "a policy") + ": " + message
-	case f.Block:
-		return "Blocked by " + cmp.Or(name, "a policy")
+	policy, reason := r.BlockedBy(f)
+	if reason == "" {
+		return "Blocked by " + cmp.Or(policy, "a policy")
 	}
-	return cmp.Or(message, cmp.Or(origin.Name, "A step")+" failed")
+	return "Blocked by " + cmp.Or(policy, "a policy") + ": " + reason
 }
+
+// BlockedBy returns the policy of a block and its reason. Either may be "".
+func (r *Run) BlockedBy(f *Failure) (policy, reason string) {
+	policy, reason = r.failing(f.Origin).Policy, oneLine(f.Message)
+	if origin := &r.Entries[f.Origin]; origin.Kind == facts.KindGuardrail {
+		policy = cmp.Or(policy, origin.Name)
+	}
+	if reason == policy {
+		return policy, ""
+	}
+	return policy, reason
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // outermostOf returns the entry that is least deep and then began first, among those wanted.
 func (r *Run) outermostOf(wanted func(i int) bool) int {

@@ -29,6 +29,9 @@ const (
 	KindOther     = dialect.KindOther
 )
 
+// MaxTextBytes is where a name or a message is cut.
+const MaxTextBytes = maxTextBytes
+
 // Event is what is known of one event by itself. A text that it does not have is "".
 type Event struct {
 	ID, Cause                      string

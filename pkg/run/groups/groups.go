@@ -8,10 +8,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"iter"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
@@ -62,25 +60,17 @@ type Member struct {
 	Provisional bool
 }
 
-// Time is when it happened.
-func (m *Member) Time() time.Time { return m.Event.Time }
-
-// Of yields a run's failures and blocks, and then its loops.
-func Of(r *run.Run) iter.Seq[Member] {
-	return func(yield func(Member) bool) {
-		for n := range r.Failures {
-			if !yield(failure(r, &r.Failures[n])) {
-				return
-			}
-		}
-		for _, calls := range r.Loops() {
-			call := calls[run.MinLoopCalls-1]
-			group := Group{Kind: aep.KindLoop, Agent: r.AgentName(call), Step: r.Entries[call].Name, Message: "Called again and again with the same arguments"}
-			if !yield(Member{Group: group, Event: r.Entries[call].Event, Provisional: awaitsAgent(r, call)}) {
-				return
-			}
-		}
+// Of returns a run's failures and blocks, and then its loops.
+func Of(r *run.Run) (members []Member) {
+	for n := range r.Failures {
+		members = append(members, failure(r, &r.Failures[n]))
 	}
+	for _, calls := range r.Loops() {
+		call := calls[run.MinLoopCalls-1]
+		group := Group{Kind: aep.KindLoop, Agent: r.AgentName(call), Step: r.Entries[call].Name}
+		members = append(members, Member{Group: group, Event: r.Entries[call].Event, Provisional: awaitsAgent(r, call)})
+	}
+	return members
 }
 
 func failure(r *run.Run, f *run.Failure) Member {

@@ -28,24 +28,31 @@ func Mask(text string) string {
 	}
 	m := masker{out: make([]byte, 0, len(text)+2*len(aep.Masked)), maskEnd: -1, wasCut: wasCut}
 	m.scan(strings.TrimSpace(text))
-	if wasCut {
-		return firstClauses(string(m.out))
-	}
-	return string(m.out)
+	return shorten(string(m.out), wasCut)
 }
 
-// firstClauses ends a long message at a place that does not depend on how long its masked parts were.
-func firstClauses(masked string) string {
+// shorten ends a long message at a place that does not depend on how long its masked parts were, and so on whether it was cut.
+// Later sentences are mostly advice, but the last clause of a single one is often the cause, and stays if it can.
+func shorten(masked string, wasCut bool) string {
 	const most, least = 140, 40
-	masked = eventjson.Clip(masked, most)
-	end := max(strings.LastIndex(masked, ". "), strings.LastIndex(masked, ": "), strings.LastIndex(masked, ", "), strings.LastIndex(masked, " ("))
+	if len(masked) <= most && !wasCut {
+		return masked
+	}
+	start := eventjson.Clip(masked, most)
+	if end := strings.LastIndex(start, ". "); end >= least {
+		return start[:end+1]
+	}
+	if !wasCut {
+		return masked
+	}
+	end := max(strings.LastIndex(start, ": "), strings.LastIndex(start, ", "), strings.LastIndex(start, " ("))
 	if end < least {
-		end = strings.LastIndexByte(masked, ' ')
+		end = strings.LastIndexByte(start, ' ')
 	}
 	if end < least {
-		end = len(masked)
+		end = len(start)
 	}
-	return masked[:end] + "…"
+	return start[:end] + "…"
 }
 
 type masker struct {
@@ -81,7 +88,11 @@ func (m *masker) next(previous rune, text string) int {
 		if n := m.quoted(previous, text); n > 0 {
 			return n
 		}
-		if n := max(locatorLength(text), rowValueLength(previous, text)); n > 0 {
+		if n := locatorLength(text); n > 0 {
+			m.mask()
+			return n
+		}
+		if n := bracketedValueLength(previous, text); n > 0 && !tells(m.word) {
 			m.mask()
 			return n
 		}
@@ -136,7 +147,7 @@ func (m *masker) mask() {
 	if m.maskEnd >= 0 && len(bytes.TrimLeft(m.out[m.maskEnd:], " ,.:/%"+signs)) == 0 {
 		m.out = m.out[:m.maskEnd]
 	} else {
-		m.out = append(bytes.TrimRight(m.out, signs), aep.Masked...)
+		m.out = append(bytes.TrimSuffix(bytes.TrimRight(m.out, signs), []byte("::")), aep.Masked...)
 	}
 	m.wordEnd, m.maskEnd = len(m.out), len(m.out)
 }
@@ -193,12 +204,24 @@ func startsWithDate(text string) bool {
 	return unicode.IsDigit(r) || dateWords[strings.ToLower(text[:wordLength(text)])]
 }
 
-// rowValueLength finds the value in Postgres's "Key (name)=(Ann Lee) already exists".
-func rowValueLength(previous rune, text string) int {
-	if previous != '=' || text[0] != '(' {
+// bracketedValueLength finds the values in Postgres's "Key (name)=(Ann Lee)" and Pydantic's "input_value={'seats': 2}".
+func bracketedValueLength(previous rune, text string) int {
+	if previous != '=' || !strings.ContainsRune("([{", rune(text[0])) {
 		return 0
 	}
-	return strings.IndexByte(text, ')') + 1
+	depth := 0
+	for i, r := range text {
+		switch r {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+		}
+		if depth == 0 {
+			return i + 1
+		}
+	}
+	return len(text)
 }
 
 // locatorLength is that of the URL, path, file, host or address that a text begins with, or 0.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 // closers has, for each mark that may open a quotation, those that may close it.
@@ -92,8 +94,10 @@ func (m *masker) isMessage(inside, rest string) bool {
 		return true
 	case m.word == "keyerror":
 		return false
-	case string(gap) == "(", string(gap) == "," && m.word != "": // the arguments of an exception, the first of which may be a code
-		return isError(m.word) || isError(m.earlier)
+	case string(gap) == "(":
+		return isError(m.word)
+	case string(gap) == ",": // the arguments of an exception, the first of which is a code
+		return isError(m.earlier) || string(m.out) == "("+aep.Masked+", "
 	}
 	return (string(gap) == ":" || string(gap) == "=") && tells(m.word)
 }
