@@ -77,7 +77,8 @@ func failure(r *run.Run, f *run.Failure) Member {
 	e := r.Entries[r.FailedEvent(f.Origin)].Event
 	m := Member{
 		Group: Group{Kind: aep.KindError, Agent: r.AgentName(f.Origin), Step: stepName(&r.Entries[f.Origin]), Type: e.ErrorType},
-		Event: e, Error: f.Message, Recovered: f.Recovered, Fatal: r.Cause == f && cmp.Or(r.IfSilent, r.Status) == run.Failed, Provisional: awaitsAgent(r, f.Origin),
+		Event: e, Error: f.Message, Recovered: f.Recovered, Fatal: r.Cause == f && (r.Status == run.Failed || r.IfSilent == run.Failed),
+		Provisional: awaitsAgent(r, f.Origin),
 	}
 	if f.Block {
 		m.Kind = aep.KindBlock
