@@ -47,6 +47,7 @@ func Register(root *cobra.Command) {
 		a.validateCommand(),
 	)
 	group("read", "Read them:",
+		a.failuresCommand(),
 		a.sessionsCommand(),
 		a.sessionCommand(),
 		a.workflowCommand(),

@@ -47,6 +47,7 @@ func ByPeriod(r *run.Run, periodOf func(time.Time) rollup.Hour) *Digest {
 	d := &Digest{Rollup: rollup.Rollup{}, Tags: make([]Tag, 0, 8), scope: rollup.ScopeOf(about.Environment, about.Release), periodOf: periodOf}
 	d.addWorkloads(r)
 	d.addActivity(r)
+	d.addGroups(r)
 	return d
 }
 

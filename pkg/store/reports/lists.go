@@ -110,7 +110,7 @@ func highlighted[T any](s *Store, w store.Window, items func(digest.Highlights) 
 				short = append(short, *of)
 			}
 		}
-		return s.eachReading(ctx, short, func(of *summaries.Summary, r *run.Run) {
+		return s.EachReading(ctx, short, func(of *summaries.Summary, r *run.Run) {
 			for hour, h := range digest.HighlightsOf(r) {
 				if first <= hour && hour <= last {
 					take(of, h)
@@ -120,7 +120,8 @@ func highlighted[T any](s *Store, w store.Window, items func(digest.Highlights) 
 	}
 }
 
-func (s *Store) eachReading(ctx context.Context, runs []summaries.Summary, visit func(*summaries.Summary, *run.Run)) error {
+// EachReading reads some runs whole, and visits each that still has events.
+func (s *Store) EachReading(ctx context.Context, runs []summaries.Summary, visit func(*summaries.Summary, *run.Run)) error {
 	var reader facts.Reader
 	read := make([][]*facts.Event, len(runs))
 	if err := s.events.Timelines(ctx, runs, store.AllTime, func(place int, e *block.Event) error {

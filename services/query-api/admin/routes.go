@@ -35,6 +35,7 @@ func Register(r *httpapi.Router, server *api.Server, eraser *retention.Eraser) {
 	r.Handle(http.MethodPatch, "/admin/projects/:id", s.Admin(s.updateProject))
 	r.Handle(http.MethodPost, "/admin/erasures", s.Admin(s.createErasure))
 	r.Handle(http.MethodGet, "/admin/erasures/:id", s.Admin(s.getErasure))
+	r.HandleVersioned(http.MethodPatch, "/failures/:id", s.Edit(s.markFailure))
 	s.registerRedaction(r)
 	s.registerWebhooks(r)
 }

@@ -24,6 +24,8 @@ func Register(r *httpapi.Router, server *api.Server, metrics prometheus.Register
 	r.HandleVersioned(http.MethodGet, "/analytics/performance", s.Read(s.getPerformance))
 	r.HandleVersioned(http.MethodGet, "/analytics/policy-blocked", s.Read(s.getBlocks))
 	r.HandleVersioned(http.MethodGet, "/analytics/usage", s.Read(s.getUsage))
+	r.HandleVersioned(http.MethodGet, "/failures", s.Read(s.listFailures))
+	r.HandleVersioned(http.MethodGet, "/failures/:id", s.Read(s.getFailure))
 	r.HandleVersioned(http.MethodGet, "/metrics", s.Read(s.getMetrics))
 	r.HandleVersioned(http.MethodGet, "/rejections", s.Read(s.listRejections))
 	r.HandleVersioned(http.MethodGet, "/tenants", s.Read(s.listTenants))
