@@ -25,7 +25,7 @@ type ListFilter struct {
 	Status Status
 	// Runs chooses workflows, or the sessions that have events in them.
 	Runs Filter
-	// Sort is for workflows only.
+	// Sort is for workflows and users.
 	Sort Sort
 	// Since and Until bound the start. Until is exclusive.
 	Since, Until time.Time

@@ -29,7 +29,7 @@ const (
 type Store struct {
 	pool    *pgxpool.Pool
 	objects *Objects
-	// Prices are those by which runs are ranked as they are stored. They are the built-in ones unless set before any other use.
+	// Prices give each run the cost that is stored with it. They are the built-in ones unless set before any other use.
 	Prices *usage.Prices
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/release1"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
@@ -41,6 +42,7 @@ func (c *Consumer) jobs() []*job {
 		{name: "compact", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) { return u.Compact(ctx, s, false) }},
 		{name: "reread", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) { return u.Reread(ctx, s, time.Now()) }},
 		{name: "fold", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return sums.Fold(ctx) }},
+		{name: "reprice", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return summaries.Reprice(ctx, c.Store) }},
 		{name: "settle", pause: settlePause, step: (&settler{Consumer: c}).step},
 		{name: "move_objects", pause: upkeepPause, step: blocks.MoveToObjects},
 		{name: "delete_objects", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) {

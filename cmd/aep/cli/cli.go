@@ -48,6 +48,8 @@ func Register(root *cobra.Command) {
 	)
 	group("read", "Read them:",
 		a.failuresCommand(),
+		a.workflowsCommand(),
+		a.usersCommand(),
 		a.sessionsCommand(),
 		a.sessionCommand(),
 		a.workflowCommand(),

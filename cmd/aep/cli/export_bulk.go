@@ -19,6 +19,7 @@ import (
 // bulkExport is the flags of `aep export bulk`.
 type bulkExport struct {
 	config.Export
+	runs   aep.Filter
 	window aep.Window
 	dryRun bool
 }
@@ -45,6 +46,7 @@ func (a *app) bulkExportCommand() *cobra.Command {
 	flags.StringVar(&b.Prefix, "prefix", "", "a `path` to put before every name (EXPORT_PREFIX)")
 	flags.BoolVar(&b.AllTenants, "all-tenants", false, "fail unless every tenant can be read (EXPORT_ALL_TENANTS)")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "count the events, and write nothing")
+	filterFlags(cmd, &b.runs)
 	windowFlags(cmd, &b.window.Since, &b.window.Until)
 	return cmd
 }
@@ -104,7 +106,7 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 	summary := bulkSummary{DryRun: b.dryRun}
 	var failures []error
 	for _, tenant := range tenants {
-		events := func(visit func([]byte) error) error { return source.each(ctx, tenant, b.window, visit) }
+		events := func(visit func([]byte) error) error { return source.each(ctx, tenant, b.runs, b.window, visit) }
 		result := bulkResult{Object: export.Object{Tenant: tenant}}
 		if b.dryRun {
 			err = events(func([]byte) error { result.Events++; return nil })

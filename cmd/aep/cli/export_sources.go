@@ -15,6 +15,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 )
 
@@ -22,7 +23,7 @@ import (
 type eventSource interface {
 	// tenants fails if all is set and the caller sees only its own.
 	tenants(ctx context.Context, all bool) ([]string, error)
-	each(ctx context.Context, tenant string, window aep.Window, visit func(event []byte) error) error
+	each(ctx context.Context, tenant string, runs aep.Filter, window aep.Window, visit func(event []byte) error) error
 }
 
 type databaseSource struct{ store *store.Store }
@@ -55,9 +56,13 @@ func (d databaseSource) tenants(ctx context.Context, _ bool) (names []string, er
 	return names, nil
 }
 
-func (d databaseSource) each(ctx context.Context, tenant string, w aep.Window, visit func([]byte) error) error {
+func (d databaseSource) each(ctx context.Context, tenant string, runs aep.Filter, w aep.Window, visit func([]byte) error) error {
+	chosen, err := filter.Of(runs)
+	if err != nil {
+		return err
+	}
 	window := store.Window{Since: cmp.Or(w.Since, store.AllTime.Since), Until: cmp.Or(w.Until, store.AllTime.Until)}
-	return events.New(d.store).OfTenant(ctx, tenant, window, visit)
+	return events.New(d.store).OfTenant(ctx, tenant, chosen, window, visit)
 }
 
 type serverSource struct{ app *app }
@@ -87,12 +92,12 @@ func (s serverSource) tenants(ctx context.Context, all bool) (names []string, er
 	return names, nil
 }
 
-func (s serverSource) each(ctx context.Context, tenant string, window aep.Window, visit func([]byte) error) error {
+func (s serverSource) each(ctx context.Context, tenant string, runs aep.Filter, window aep.Window, visit func([]byte) error) error {
 	client, err := s.app.client(aep.WithTenant(tenant))
 	if err != nil {
 		return err
 	}
-	download, err := client.ExportTenant(ctx, window)
+	download, err := client.ExportRuns(ctx, runs, window)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ func New(client *aep.Client) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: config.Version}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{client}
 	t.addFailures(server)
+	add(server, "list_users", "List the users of the chosen runs, each with their runs, failures, cost and scores.", t.listUsers)
 	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)
 	add(server, "list_runs", "List runs with what each was asked and answered, its status, failure, cost and scores.", t.listRuns)
 	add(server, "explain_run", "Say why a run failed or was slow: the failure that ended it and what caused that, every other failure and whether it was recovered from, its critical path, loops, and unanswered calls.", t.explainRun)
@@ -97,16 +98,15 @@ func (t tools) listRuns(ctx context.Context, in listRunsInput, p *page) error {
 
 type searchInput struct {
 	period
+	aep.Filter
 	Text   string   `json:"text,omitempty" jsonschema:"found literally, ignoring case, in ids and payloads"`
 	Type   string   `json:"type,omitempty" jsonschema:"an event type, such as task.failed, error.raised, tool.called or policy.blocked"`
-	Source string   `json:"source,omitempty" jsonschema:"the agent, such as agent://planner"`
-	Tool   string   `json:"tool,omitempty" jsonschema:"the name of a tool"`
 	Labels []string `json:"labels,omitempty" jsonschema:"each as name=value"`
 	Cursor string   `json:"cursor,omitempty" jsonschema:"to go on from an earlier reply"`
 }
 
 func (t tools) searchEvents(ctx context.Context, in searchInput, p *page) error {
-	filter := aep.SearchFilter{Text: in.Text, Type: aep.Type(in.Type), Source: in.Source, Tool: in.Tool, Labels: in.Labels, PageSize: 20}
+	filter := aep.SearchFilter{Text: in.Text, Type: aep.Type(in.Type), Runs: in.Filter, Labels: in.Labels, PageSize: 20}
 	if err := in.parse(&filter.Since, &filter.Until); err != nil {
 		return err
 	}

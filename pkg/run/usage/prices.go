@@ -2,8 +2,10 @@ package usage
 
 import (
 	"cmp"
+	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"sync"
 	"time"
 
@@ -21,6 +23,8 @@ const maxRemembered = 4096
 // Prices says what models cost. It is safe for concurrent use.
 type Prices struct {
 	date string
+	// Version differs between two tables that may price a call differently.
+	Version string
 	// own, keyed by spelling, outranks builtIn, keyed by table.Key.
 	own, builtIn map[string]table.History
 
@@ -34,8 +38,10 @@ var BuiltInPrices = sync.OnceValue(func() *Prices {
 	if err := json.Unmarshal(builtInPrices, &builtIn); err != nil {
 		panic(err)
 	}
-	return &Prices{date: builtIn.Date, builtIn: builtIn.Models}
+	return &Prices{date: builtIn.Date, Version: versionOf(builtInPrices), builtIn: builtIn.Models}
 })
+
+func versionOf(file []byte) string { return fmt.Sprintf("%x", sha256.Sum256(file))[:16] }
 
 // history returns a model's prices: the user's own, and the built-in ones for the time before those begin.
 func (p *Prices) history(model string) table.History {

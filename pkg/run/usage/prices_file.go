@@ -50,7 +50,7 @@ func parsePrices(data []byte) (*Prices, error) {
 	if len(file.Models) == 0 {
 		return nil, errors.New("models must have at least one model")
 	}
-	prices := &Prices{date: file.Date, own: map[string]table.History{}}
+	prices := &Prices{date: file.Date, Version: BuiltInPrices().Version + "+" + versionOf(data), own: map[string]table.History{}}
 	if file.BuiltIn == nil || *file.BuiltIn {
 		prices.date, prices.builtIn = cmp.Or(file.Date, BuiltInPrices().date), BuiltInPrices().builtIn
 	}

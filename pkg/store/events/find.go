@@ -70,17 +70,25 @@ func (s *Store) Find(ctx context.Context, sought []Sought) (found map[Sought][]*
 		}
 		keys[one.In][one.Key] = true
 	}
-	for range maxMoves {
-		located, err := summaries.Locate(ctx, s.reader, slices.Collect(maps.Keys(keys))...)
-		if err != nil {
-			return nil, err
-		}
+	err = s.whileMoving(ctx, slices.Collect(maps.Keys(keys)), func(located []summaries.Located) (err error) {
 		found, err = s.find(ctx, located, keys)
+		return err
+	})
+	return found, err
+}
+
+// whileMoving calls read with the pointers of some sessions or runs, and again with new ones if it finds a block gone.
+func (s *Store) whileMoving(ctx context.Context, refs []summaries.Ref, read func([]summaries.Located) error) error {
+	for range maxMoves {
+		located, err := summaries.Locate(ctx, s.reader, refs...)
+		if err == nil {
+			err = read(located)
+		}
 		if !errors.Is(err, ErrMoved) {
-			return found, err
+			return err
 		}
 	}
-	return nil, ErrMoved
+	return ErrMoved
 }
 
 func (s *Store) find(ctx context.Context, located []summaries.Located, keys map[summaries.Ref]map[record.Key]bool) (map[Sought][]*Event, error) {

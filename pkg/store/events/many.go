@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"math"
 	"slices"
 	"time"
 
@@ -78,26 +77,6 @@ func (s *Store) visitEach(ctx context.Context, of []summaries.Summary, w store.W
 			}
 		}
 		free()
-	}
-	return nil
-}
-
-// OfTenant calls visit with the JSON of each of a tenant's events whose time is in w: session by session,
-// as they first arrived, each in the order of its timeline. The JSON is valid during the call.
-//
-// It holds no connection between steps, so it is no snapshot. But an event that is stored all along comes once.
-func (s *Store) OfTenant(ctx context.Context, tenant string, w store.Window, visit func(event []byte) error) error {
-	const pageSessions = 1000
-	free := memory.MeterOf(ctx).Mark()
-	for after := int64(math.MinInt64); after != 0; free() {
-		page, last, err := summaries.New(s.db).SessionsAfter(ctx, tenant, w, after, pageSessions)
-		if err != nil {
-			return err
-		}
-		if err := s.Timelines(ctx, page, w, func(_ int, e *block.Event) error { return visit(e.JSON) }); err != nil {
-			return err
-		}
-		after = last
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
@@ -44,7 +45,7 @@ func TestATenantsEventsComeSessionBySessionInTimelineOrder(t *testing.T) {
 				want = append(want, e.Payload)
 			}
 		}
-		require.NoError(t, events.New(db.Store).OfTenant(t.Context(), storetest.Tenant, w, func(event []byte) error {
+		require.NoError(t, events.New(db.Store).OfTenant(t.Context(), storetest.Tenant, filter.Filter{}, w, func(event []byte) error {
 			got = append(got, string(event))
 			return nil
 		}))

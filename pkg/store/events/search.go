@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
@@ -23,6 +23,8 @@ type Search struct {
 	Tenant string
 	// Window is for the events' own time.
 	Window store.Window
+	// Runs chooses those to look in.
+	Runs filter.Filter
 	// Pattern is from facts.Pattern.
 	Pattern facts.Event
 	// Match decides by each event's JSON, which is valid during the call. Several goroutines call it.
@@ -72,8 +74,8 @@ type scan struct {
 	events  *Store
 	tenants []string
 	terms   terms
-	// mu guards found while blocks are being read.
-	mu    sync.Mutex
+	// runs is nil if all are chosen.
+	runs  *chosenRuns
 	found Found
 
 	// ahead are listed and unread, newest first. last is the oldest that has been listed, and size how many to list next.
@@ -88,7 +90,15 @@ func (s *Store) Search(ctx context.Context, q Search) (Found, error) {
 	q.Before = cmp.Or(q.Before, math.MaxInt64)
 	scan := &scan{Search: q, terms: terms{}, last: listed{lastSeq: math.MaxInt64}, size: firstListed}
 	scan.terms.add(&q.Pattern)
-	err := s.db.Snapshot(ctx, func(tx store.Tx) (err error) {
+	var err error
+	scan.runs, err = s.chooseRuns(ctx, summaries.Choice{Tenant: q.Tenant, Filter: q.Runs})
+	if err != nil {
+		return Found{}, err
+	}
+	err = s.db.Snapshot(ctx, func(tx store.Tx) (err error) {
+		if err := scan.runs.begin(ctx, tx); err != nil {
+			return err
+		}
 		scan.events = s.In(tx)
 		scan.tenants, err = store.TenantsInView(ctx, tx, q.Tenant)
 		if err != nil {
@@ -131,7 +141,7 @@ func (s *scan) list(ctx context.Context) error {
 	if len(s.ahead) > 0 || s.exhausted {
 		return nil
 	}
-	var filter pgtype.DriverBytes
+	var bloom pgtype.DriverBytes
 	var inWindow bool
 	b := &s.last
 	err := store.ReadEach(ctx, s.events.reader, store.Survey, `
@@ -140,8 +150,8 @@ func (s *scan) list(ctx context.Context) error {
 			WHERE tenant = t AND (last_seq, id) < ($2, $3) AND first_seq < $4 ORDER BY last_seq DESC, id DESC LIMIT $7
 		) b ORDER BY last_seq DESC, id DESC LIMIT $7`,
 		[]any{s.tenants, b.lastSeq, b.id, s.Before, s.Window.Since, s.Window.Until, s.size},
-		[]any{&b.id, &b.lastSeq, &b.bytes, &filter, &inWindow}, func() error {
-			b.ruledOut = !inWindow || !s.terms.mayBeIn(filter)
+		[]any{&b.id, &b.lastSeq, &b.bytes, &bloom, &inWindow}, func() error {
+			b.ruledOut = !inWindow || !s.terms.mayBeIn(bloom) || s.runs.rulesOut(b.id)
 			s.ahead = append(s.ahead, *b)
 			return nil
 		})
@@ -161,10 +171,23 @@ func (s *scan) read(ctx context.Context, bytes int) error {
 	if len(s.found.Hits) > s.Limit {
 		oldest = s.found.Hits[s.Limit].Seq
 	}
-	return s.events.fetchAtOnce(ctx, ids, func(b Block) error {
-		s.keepNewest(s.lookThrough(b, oldest))
+	var mu sync.Mutex
+	var hits []Hit
+	if err := s.events.fetchAtOnce(ctx, ids, func(b Block) error {
+		some, scanned := s.lookThrough(b, oldest)
+		mu.Lock()
+		defer mu.Unlock()
+		hits, s.found.Scanned = append(hits, some...), s.found.Scanned+scanned
+		if s.runs == nil {
+			hits = s.newest(hits)
+		}
 		return nil
-	})
+	}); err != nil {
+		return err
+	}
+	hits, err := s.runs.keep(ctx, hits)
+	s.found.Hits = s.newest(append(s.found.Hits, hits...))
+	return err
 }
 
 // lookThrough asks the cheapest questions first, so that a filter never adds to the work for an event that the text rules out.
@@ -187,13 +210,9 @@ func (s *scan) lookThrough(b Block, oldest int64) (hits []Hit, scanned int) {
 	return hits, scanned
 }
 
-func (s *scan) keepNewest(hits []Hit, scanned int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f := &s.found
-	f.Hits, f.Scanned = append(f.Hits, hits...), f.Scanned+scanned
-	slices.SortFunc(f.Hits, func(a, b Hit) int { return cmp.Compare(b.Seq, a.Seq) })
-	f.Hits = slices.Delete(f.Hits, min(len(f.Hits), s.Limit+1), len(f.Hits))
+func (s *scan) newest(hits []Hit) []Hit {
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Seq, a.Seq) })
+	return slices.Delete(hits, min(len(hits), s.Limit+1), len(hits))
 }
 
 func newHit(tenant string, e *block.Event) Hit {
@@ -210,20 +229,14 @@ func (s *Store) JSON(ctx context.Context, hit Hit) (event []byte, err error) {
 	if hit.JSON != nil {
 		return hit.JSON, nil
 	}
-	for range maxMoves {
-		located, err := s.locate(ctx, summaries.Ref{Kind: summaries.Session, Tenant: hit.Tenant, ID: hit.Session})
-		if err != nil {
-			return nil, err
-		}
-		located.Pointers = located.Pointers.Filter(func(p summaries.Pointer) bool { return p.Covers(hit.Place) })
-		err = s.Gather(ctx, []summaries.Located{located}, func(_ int, _ Block, e *block.Event) {
+	session := summaries.Ref{Kind: summaries.Session, Tenant: hit.Tenant, ID: hit.Session}
+	err = s.whileMoving(ctx, []summaries.Ref{session}, func(located []summaries.Located) error {
+		located[0].Pointers = located[0].Pointers.Filter(func(p summaries.Pointer) bool { return p.Covers(hit.Place) })
+		return s.Gather(ctx, located, func(_ int, _ Block, e *block.Event) {
 			if e.Seq == hit.Seq {
 				event = bytes.Clone(e.JSON)
 			}
 		})
-		if !errors.Is(err, ErrMoved) {
-			return event, err
-		}
-	}
-	return nil, ErrMoved
+	})
+	return event, err
 }

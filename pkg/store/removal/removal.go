@@ -20,7 +20,6 @@ import (
 const (
 	defaultStepEvents = 10_000
 	listedBlocks      = 1000
-	rereadRows        = 500
 	stepTimeout       = 2 * time.Minute
 )
 
@@ -193,7 +192,7 @@ func (r *Removal) saveRemoved(ctx context.Context, removed []*events.Event) erro
 
 // reread takes all the tenant's stale summaries, since a removal that was killed may have left some.
 func (r *Removal) reread(ctx context.Context) (more bool, err error) {
-	stale, err := summaries.New(r.writer.Store()).Stale(ctx, r.tenant, rereadRows)
+	stale, err := summaries.New(r.writer.Store()).Stale(ctx, r.tenant, writer.RereadRows)
 	if err != nil || len(stale) == 0 {
 		return false, err
 	}

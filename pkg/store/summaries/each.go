@@ -1,7 +1,11 @@
 package summaries
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"time"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,7 +24,7 @@ func (s *Store) Each(ctx context.Context, c Choice, visit func(*Summary) error) 
 	return s.each(ctx, c, columns, row.fields(), func() error { return visit(&row) })
 }
 
-// Keys returns those of the chosen runs, about in order of their start.
+// Keys returns those of the chosen runs.
 func (s *Store) Keys(ctx context.Context, c Choice) (keys []record.Key, err error) {
 	var key record.Key
 	err = s.each(ctx, c, "trace_key", []any{(*someKey)(&key)}, func() error {
@@ -28,6 +32,38 @@ func (s *Store) Keys(ctx context.Context, c Choice) (keys []record.Key, err erro
 		return memory.MeterOf(ctx).Charge(len(key))
 	})
 	return keys, err
+}
+
+// Pages visits each run that was chosen at the start once, about in order of their start, and holds no connection during a visit.
+func (s *Store) Pages(ctx context.Context, c Choice, size int, visit func([]Summary) error) error {
+	type started struct {
+		key record.Key
+		at  int64
+	}
+	var all []started
+	var key record.Key
+	var at time.Time
+	meter := memory.MeterOf(ctx)
+	if err := s.each(ctx, c, "trace_key, started_at", []any{(*someKey)(&key), &at}, func() error {
+		all = append(all, started{key, at.UnixMicro()})
+		return meter.Charge(int(unsafe.Sizeof(started{})))
+	}); err != nil {
+		return err
+	}
+	slices.SortFunc(all, func(a, b started) int { return cmp.Compare(a.at, b.at) })
+	for some := range slices.Chunk(all, size) {
+		free := meter.Mark()
+		page, err := s.Among(ctx, Choice{Tenant: c.Tenant}, store.Column(some, func(r started) record.Key { return r.key }))
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(page, func(a, b Summary) int { return a.Started.Compare(b.Started) })
+		if err := visit(page); err != nil {
+			return err
+		}
+		free()
+	}
+	return nil
 }
 
 func (s *Store) each(ctx context.Context, c Choice, selected string, fields []any, visit func() error) error {

@@ -10,10 +10,10 @@ import (
 )
 
 // Store reads summaries.
-type Store struct{ db *store.Store }
+type Store struct{ db store.Reader }
 
-// New returns the summaries of a database.
-func New(db *store.Store) *Store { return &Store{db: db} }
+// New returns the summaries of a database, or those that a transaction sees.
+func New(db store.Reader) *Store { return &Store{db: db} }
 
 // AmbiguousError means that an id was looked up in record.AllTenants, and several have it.
 type AmbiguousError struct {
@@ -102,8 +102,8 @@ func (s *Store) ToReread(ctx context.Context, shard store.Shard, by time.Time, l
 }
 
 // Postpone puts off reading a summary again, unless that is later already.
-func (s *Store) Postpone(ctx context.Context, of *Summary, until time.Time) error {
-	return s.db.Write(ctx, func(tx store.Tx) error {
+func Postpone(ctx context.Context, db *store.Store, of *Summary, until time.Time) error {
+	return db.Write(ctx, func(tx store.Tx) error {
 		_, err := tx.Exec(ctx, `
 			UPDATE summaries SET reread_at = $2 WHERE reread_at < $2
 				AND ctid = coalesce((SELECT ctid FROM summaries WHERE session_key = $1), (SELECT ctid FROM summaries WHERE trace_key = $1))`, of.Key(), until)

@@ -30,6 +30,8 @@ type Position struct {
 	store.Place
 }
 
+var firstPosition = Position{math.MaxInt64, store.Place{Time: store.AllTime.Until}}
+
 // measures are what runs can be sorted by. Each has an index of the rows where it is above 0.
 var measures = map[aep.Sort]struct {
 	sql string
@@ -55,15 +57,14 @@ func (s *Store) List(ctx context.Context, l Listing) (page []Summary, err error)
 	if err != nil {
 		return nil, err
 	}
-	first := &Position{math.MaxInt64, store.Place{Time: store.AllTime.Until}}
-	after := cmp.Or(l.After, first)
+	after := cmp.Or(l.After, &firstPosition)
 	measure, sorted := measures[l.Sort]
 	if sorted && after.Value > 0 {
 		page, err = s.page(ctx, q, byMeasure(q, measure.sql), after, l.Limit)
 		if err != nil || len(page) == l.Limit {
 			return page, err
 		}
-		after = first
+		after = &firstPosition
 	}
 	if sorted {
 		q.test += ` AND coalesce(` + measure.sql + `, 0) <= 0`

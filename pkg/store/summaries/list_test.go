@@ -2,9 +2,12 @@ package summaries_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/bits"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +17,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
@@ -136,4 +140,82 @@ func TestEveryWayToChooseRunsEqualsAPlainFilter(t *testing.T) {
 			require.Equal(t, slices.Sorted(slices.Values(ids(chosen))), slices.Sorted(slices.Values(visited)), "%s of %q", name, tenant)
 		}
 	}
+}
+
+func TestUsersAndConversationsEqualAPlainRecount(t *testing.T) {
+	db := storetest.New(t)
+	runs, rows := makeRuns(db), summaries.New(db.Store)
+	for _, release := range []string{"", "0"} {
+		f, err := filter.Of(aep.Filter{Release: release})
+		require.NoError(t, err)
+		choice := summaries.Choice{Tenant: record.AllTenants, Filter: f}
+		order, members, tokens := map[summaries.Grouping][]summaries.Group{}, map[summaries.Group][]string{}, map[summaries.Group]int64{}
+		for _, r := range runs {
+			for by, id := range map[summaries.Grouping]string{summaries.Users: r.user, summaries.Conversations: r.conversation} {
+				g := summaries.Group{Tenant: r.tenant, ID: id}
+				if release != "" && r.release != release {
+					continue
+				}
+				if members[g] == nil {
+					order[by] = append(order[by], g)
+				}
+				members[g], tokens[g] = append([]string{r.id}, members[g]...), tokens[g]+int64(r.tokens)
+			}
+		}
+		for by, want := range order {
+			var got []summaries.Group
+			for l, more := (summaries.Listing{Choice: choice, Limit: 1 + len(want)/4}), true; more; {
+				page, err := rows.Latest(t.Context(), by, l)
+				require.NoError(t, err)
+				for i := range page {
+					got, l.After = append(got, by.Of(&page[i])), new(l.Position(&page[i]))
+				}
+				more = len(page) == l.Limit
+			}
+			require.Equal(t, want, got, by)
+
+			var ids []string
+			require.NoError(t, rows.RunsOf(t.Context(), by, choice, want[:2], func(s *summaries.Summary) error {
+				ids = append(ids, s.TraceID)
+				return nil
+			}))
+			require.Equal(t, slices.Concat(members[want[0]], members[want[1]]), ids)
+		}
+
+		want, err := rows.TotalsOf(t.Context(), choice, order[summaries.Users])
+		require.NoError(t, err)
+		for i, user := range order[summaries.Users] {
+			require.Equal(t, []any{user, int64(len(members[user])), tokens[user], tokens[user] * 2500}, []any{want[i].Group, want[i].Runs, want[i].Tokens, want[i].Cost})
+		}
+		slices.SortFunc(want, func(a, b summaries.UserTotal) int {
+			return cmp.Or(cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Tenant, b.Tenant))
+		})
+		var after *summaries.UserRank
+		for page := range slices.Chunk(want, 3) {
+			got, err := rows.TopUsers(t.Context(), choice, aep.SortRuns, after, 3)
+			require.NoError(t, err)
+			require.Equal(t, page, got)
+			after = new(got[len(got)-1].Rank(aep.SortRuns))
+		}
+	}
+}
+
+func TestNewPricesReachTheRunsThatAreStored(t *testing.T) {
+	db := storetest.New(t)
+	sent := make([]storetest.Event, 1100)
+	for i := range sent {
+		sent[i] = storetest.Event{Session: fmt.Sprint(i), Trace: fmt.Sprint(i), Payload: `{"model":"ours","usage":{"input_tokens":1000}}`}
+	}
+	db.Add(sent...)
+	reprice := func(ctx context.Context) (bool, error) { return summaries.Reprice(ctx, db.Store) }
+	db.Finish(reprice)
+	require.Zero(t, db.Count(`SELECT count(cost) FROM summaries`))
+
+	file := filepath.Join(t.TempDir(), "prices.yaml")
+	require.NoError(t, os.WriteFile(file, []byte("models:\n  ours: {input: 2, output: 8}\n"), 0o600))
+	var err error
+	db.Prices, err = usage.LoadPrices(file)
+	require.NoError(t, err)
+	db.Finish(reprice)
+	require.Equal(t, len(sent), db.Count(`SELECT count(*) FROM summaries WHERE cost = 2000000`))
 }

@@ -35,15 +35,12 @@ func New(w *writer.Writer) *Upkeep {
 	return &Upkeep{db: db, writer: w, events: events.New(db), summaries: summaries.New(db)}
 }
 
-const (
-	rereadRows = 500
-	// failedPause keeps a summary that cannot be read from holding up the others.
-	failedPause = 30 * time.Second
-)
+// failedPause keeps a summary that cannot be read from holding up the others.
+const failedPause = 30 * time.Second
 
 // Reread reads some of the sessions and runs again whose turn has come by a time.
 func (u *Upkeep) Reread(ctx context.Context, shard store.Shard, by time.Time) (more bool, err error) {
-	limit := rereadRows
+	limit := writer.RereadRows
 	if u.suspects > 0 {
 		limit, u.suspects = 1, u.suspects-1
 	}
@@ -61,5 +58,5 @@ func (u *Upkeep) Reread(ctx context.Context, shard store.Shard, by time.Time) (m
 		return true, err
 	}
 	own := due[0].Own()
-	return true, errors.Join(fmt.Errorf("%q of tenant %q: %w", own.ID, own.Tenant, err), u.summaries.Postpone(ctx, &due[0], time.Now().Add(failedPause)))
+	return true, errors.Join(fmt.Errorf("%q of tenant %q: %w", own.ID, own.Tenant, err), summaries.Postpone(ctx, u.db, &due[0], time.Now().Add(failedPause)))
 }

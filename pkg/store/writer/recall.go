@@ -15,8 +15,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/varint"
 )
 
-// recall gives the stored rows of the pairs their windows. It returns those whose events cannot be had now,
-// since storing must not wait for the object store, nor for the reading of a long run of the first release.
+// recall gives the stored rows of the pairs their windows. It returns those that storing should not
+// wait for: their events are in an object store that has not answered in time, or they are long and have no excerpt yet.
 func (c *change) recall(ctx context.Context) (unread []*row, err error) {
 	var lacking []*row
 	seen := map[*row]bool{nil: true}

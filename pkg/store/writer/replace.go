@@ -108,19 +108,23 @@ func (c *change) unlink(ctx context.Context, blocks []int64) error {
 func (c *change) subtract(ctx context.Context, gone []*events.Event) (store.Removed, error) {
 	removed := store.Removed{Events: int64(len(gone))}
 	var emptied []*row
+	shrunk := map[*row]bool{}
 	for _, e := range gone {
 		c.sums.CountEvent(e, -1)
 		for _, r := range c.owners(e) {
 			r.EventCount--
-			r.Stale, r.RereadAt = true, c.now.Add(rereadDelay)
-			r.restamp()
-			if r.EventCount > 0 {
-				continue
-			}
-			emptied = append(emptied, r)
-			if r.Lists&summaries.Session != 0 {
-				removed.Sessions++
-			}
+			shrunk[r] = true
+		}
+	}
+	for r := range shrunk {
+		r.Stale, r.RereadAt = true, c.now.Add(rereadDelay)
+		r.restamp()
+		if r.EventCount > 0 {
+			continue
+		}
+		emptied = append(emptied, r)
+		if r.Lists&summaries.Session != 0 {
+			removed.Sessions++
 		}
 	}
 	return removed, c.withdraw(ctx, emptied)

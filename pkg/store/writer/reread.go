@@ -16,6 +16,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
+// RereadRows is how many summaries are worth offering to Reread at once.
+const RereadRows = 500
+
 // rereadEvents bounds those that are read while their rows are locked.
 const rereadEvents = 5000
 

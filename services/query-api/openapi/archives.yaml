@@ -5,12 +5,13 @@ paths:
       tags: [Sessions]
       summary: Download all of a tenant's events
       description: |
-        Session by session, each in the order of its timeline. The window goes by the events' own `time`.
+        Session by session, or with a filter run by run, each in the order of its timeline. The window goes by the events' own `time`.
         A caller who sees all tenants must choose one. If the export fails midway, the connection is broken.
       parameters:
         - name: format
           in: query
           schema: { type: string, enum: [jsonl, csv, parquet], default: jsonl }
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/tenant"

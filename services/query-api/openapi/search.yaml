@@ -6,6 +6,7 @@ paths:
       summary: Search across sessions
       description: |
         Finds the events that pass every filter, newest arrival first. A window selects by the event's own `time`.
+        `source` and `tool` are the event's own; the other filters choose the runs to look in.
         A search looks for about a second. If that ends the page, `partial` is true and `next_cursor` goes on from there.
       parameters:
         - $ref: "#/components/parameters/q"
@@ -16,6 +17,7 @@ paths:
           in: query
           description: A label, as `name=value`. Repeat it to ask for several.
           schema: { type: array, items: { type: string, pattern: "=" } }
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - { name: preview, in: query, description: "Cut large events down, as an outline does.", schema: { type: boolean } }

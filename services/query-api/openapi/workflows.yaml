@@ -9,7 +9,7 @@ paths:
         - $ref: "#/components/parameters/filter"
         - name: sort
           in: query
-          description: The highest come first, and those with none last, by time. `cost` goes by the prices known when a run was stored.
+          description: The highest come first, and those with none last, by time.
           schema: { type: string, enum: [time, duration, cost, tokens, errors], default: time }
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"

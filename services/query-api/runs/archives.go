@@ -27,7 +27,7 @@ var archiveContentTypes = map[string]string{
 }
 
 func (s routes) exportTenant(c *gin.Context, p *api.Params) error {
-	window := p.Window()
+	runs, window := p.Filter(), p.Window()
 	encoding := export.Encoding{Format: cmp.Or(api.OneOf(p, "format", config.ExportFormats), "jsonl"), Compression: "none"}
 	if encoding.Format == "parquet" {
 		encoding.Compression = "gzip"
@@ -46,7 +46,7 @@ func (s routes) exportTenant(c *gin.Context, p *api.Params) error {
 	c.Header("Content-Disposition", api.Attachment(export.Stem(p.Tenant, time.Now()), encoding.Extension()))
 	return s.Send(c, archiveContentTypes[encoding.Format], func(b *api.Body) error {
 		_, err := encoding.Write(b, func(visit func([]byte) error) error {
-			return s.Events.OfTenant(c.Request.Context(), p.Tenant, window, visit)
+			return s.Events.OfTenant(c.Request.Context(), p.Tenant, runs, window, visit)
 		})
 		return err
 	})

@@ -24,6 +24,7 @@ func Register(r *httpapi.Router, server *api.Server) {
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId/outline", s.Read(s.getSessionOutline))
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId/tree", s.Read(s.getTree))
 	r.HandleVersioned(http.MethodGet, "/stored-events/:eventId", s.Read(s.getEvent))
+	r.HandleVersioned(http.MethodGet, "/users", s.Read(s.listUsers))
 	r.HandleVersioned(http.MethodGet, "/workflows", s.Read(s.listWorkflows))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId", s.Read(s.getWorkflow))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/audit-bundle", s.Read(s.getWorkflowBundle))

@@ -29,6 +29,7 @@ func readSearch(p *api.Params) events.Search {
 	return events.Search{
 		Tenant: p.Tenant, Window: p.Window(), Before: p.SeqCursor(api.SearchList), Limit: p.Limit(defaultSearchSize, maxSearchSize), Budget: searchBudget,
 		Pattern: facts.Pattern(api.OneOf(p, "type", aep.Types), p.Text("source", aep.MaxIDBytes), p.Text("tool", aep.MaxIDBytes), labels),
+		Runs:    p.Filter("source", "tool"),
 		Match:   search.Shared(p.Text("q", maxSearchCharacters)),
 	}
 }

@@ -22,7 +22,7 @@ CREATE TABLE summaries (
     agent_count  bigint,
     block_count  bigint,               -- of policy blocks
     tokens       bigint,
-    cost         bigint,               -- in billionths of a dollar, by the prices known when it was read
+    cost         bigint,               -- in billionths of a dollar; see repricing
     last_block   timestamptz,
     due_at       timestamptz,          -- when silence changes its status, or its alert is sent
     reread_at    timestamptz,          -- when to read all its events again
@@ -59,6 +59,13 @@ CREATE TABLE summaries (
 ) WITH (autovacuum_vacuum_scale_factor = 0.02, toast.autovacuum_vacuum_scale_factor = 0.02, toast_tuple_target = 8160);
 ALTER TABLE summaries ALTER terms SET STORAGE EXTERNAL, ALTER pointers SET STORAGE EXTERNAL,
     ALTER share SET STORAGE EXTERNAL, ALTER excerpt SET STORAGE EXTERNAL;
+
+-- Its one row says which prices the costs of runs were last brought up to, or are being.
+CREATE TABLE repricing (
+    version  text NOT NULL,
+    next_key uuid -- of the run to go on from; NULL once all are done
+);
+INSERT INTO repricing VALUES ('', NULL);
 
 -- These two are for a row that is only a session's or only a run's, by its key.
 

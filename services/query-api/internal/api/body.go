@@ -126,11 +126,11 @@ func (b *Body) marshal(v any) (data []byte) {
 }
 
 // OrNull makes the empty string a JSON null.
-func OrNull[T ~string](text T) *T {
-	if text == "" {
+func OrNull[T comparable](value T) *T {
+	if value == *new(T) {
 		return nil
 	}
-	return &text
+	return &value
 }
 
 // Write lets a file's own writer fill a body.

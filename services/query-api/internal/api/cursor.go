@@ -17,11 +17,13 @@ type List byte
 
 // The lists.
 const (
-	SessionList  List = 's'
-	WorkflowList List = 'w'
-	EventList    List = 'e'
-	MemberList   List = 'm'
-	SearchList   List = 'r'
+	SessionList    List = 's'
+	WorkflowList   List = 'w'
+	EventList      List = 'e'
+	MemberList     List = 'm'
+	SearchList     List = 'r'
+	UserList       List = 'u'
+	RankedUserList List = 'U'
 )
 
 // A place is a time and a seq.
@@ -44,7 +46,8 @@ func (p *Params) position(l List) []byte {
 	return nil
 }
 
-func (p *Params) refuseCursor() {
+// RefuseCursor says that the cursor is damaged, or is of another list.
+func (p *Params) RefuseCursor() {
 	p.Refuse("cursor must be a next_cursor from this route, unchanged. Leave it out for the first page.")
 }
 
@@ -80,7 +83,7 @@ func (p *Params) PositionCursor(l List, sort aep.Sort) *summaries.Position {
 	if sort != "" && sort != aep.SortTime {
 		const valueEnd = placeBytes + 8
 		if len(data) < valueEnd || string(data[valueEnd:]) != string(sort) {
-			p.refuseCursor()
+			p.RefuseCursor()
 			return nil
 		}
 		data, value = data[:placeBytes], int64(binary.BigEndian.Uint64(data[placeBytes:]))
@@ -98,7 +101,7 @@ func (p *Params) place(data []byte) *store.Place {
 			return &place
 		}
 	}
-	p.refuseCursor()
+	p.RefuseCursor()
 	return nil
 }
 
@@ -113,16 +116,19 @@ func (p *Params) SeqCursor(l List) int64 {
 		return int64(binary.BigEndian.Uint64(data))
 	}
 	if p.Given("cursor") {
-		p.refuseCursor()
+		p.RefuseCursor()
 	}
 	return 0
 }
 
-// IDCursor is Cursor for a list that goes by id. It is "" for the first page.
-func (p *Params) IDCursor(l List) string {
-	id := string(p.position(l))
-	if p.Given("cursor") && id == "" {
-		p.refuseCursor()
+// TextCursor returns what was given to Encode. It is "" for the first page.
+func (p *Params) TextCursor(l List) string {
+	text := string(p.position(l))
+	if p.Given("cursor") && text == "" {
+		p.RefuseCursor()
 	}
-	return p.CheckID("cursor", id)
+	return text
 }
+
+// IDCursor is Cursor for a list that goes by id. It is "" for the first page.
+func (p *Params) IDCursor(l List) string { return p.CheckID("cursor", p.TextCursor(l)) }

@@ -32,7 +32,7 @@ func (p *Params) FailureCursor(sort aep.FailureSort) *failures.Position {
 			return &failures.Position{Value: value, ID: parts[2], Tenant: parts[3]}
 		}
 	}
-	p.refuseCursor()
+	p.RefuseCursor()
 	return nil
 }
 

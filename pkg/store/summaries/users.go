@@ -1,0 +1,100 @@
+package summaries
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+)
+
+// UserTotal sums up the chosen runs of a user.
+type UserTotal struct {
+	Group
+	Runs, FailedRuns, Errors, Tokens int64
+	// Cost is in billionths of a dollar, and 0 if no call has a price.
+	Cost                int64
+	FirstSeen, LastSeen time.Time
+}
+
+// It names only what the index of users has.
+const userTotals = `count(*) AS runs, count(*) FILTER (WHERE s.status = @failed) AS failed_runs, sum(s.error_count::float8)::bigint AS errors,
+	coalesce(sum(s.tokens::float8), 0)::bigint AS tokens, coalesce(sum(s.cost::float8), 0)::bigint AS cost, min(s.started_at), max(s.active_at)`
+
+func (u *UserTotal) fields() []any {
+	return []any{&u.Tenant, &u.ID, &u.Runs, &u.FailedRuns, &u.Errors, &u.Tokens, &u.Cost, &u.FirstSeen, &u.LastSeen}
+}
+
+// The index of users holds only runs, so the kind need not be read.
+const userInPlace = `s.status = ANY (@statuses) AND s.active_at >= @active_since AND s.started_at >= @since AND s.started_at < @until`
+
+// TotalsOf returns those of some users, in their order. It leaves out one who has no chosen run.
+func (s *Store) TotalsOf(ctx context.Context, c Choice, users []Group) ([]UserTotal, error) {
+	q, err := s.choose(ctx, c, Run, "")
+	if err != nil {
+		return nil, err
+	}
+	q.with(groupArgs(users))
+	return store.ReadAll(ctx, s.db, store.Survey, `
+		SELECT g.*, total.* FROM unnest(@group_tenants::text[], @group_ids::text[]) g (tenant, id), LATERAL (
+			SELECT `+userTotals+` FROM summaries s WHERE `+Users.runs()+` AND `+userInPlace+` AND `+q.test+`
+		) total WHERE runs > 0`, q.with(pgx.NamedArgs{"failed": codeOf(run.Failed)}), (*UserTotal).fields)
+}
+
+// userMeasures are what users can be ranked by.
+var userMeasures = map[aep.Sort]struct {
+	sql string
+	of  func(*UserTotal) int64
+}{
+	aep.SortRuns:     {"runs", func(u *UserTotal) int64 { return u.Runs }},
+	aep.SortFailures: {"failed_runs", func(u *UserTotal) int64 { return u.FailedRuns }},
+	aep.SortErrors:   {"errors", func(u *UserTotal) int64 { return u.Errors }},
+	aep.SortTokens:   {"tokens", func(u *UserTotal) int64 { return u.Tokens }},
+	aep.SortCost:     {"cost", func(u *UserTotal) int64 { return u.Cost }},
+}
+
+// UserRank is where a user stands among the others. The highest Value comes first, and ties go by id.
+type UserRank struct {
+	Value int64
+	Group
+}
+
+// Rank returns the user's place in an order other than by time.
+func (u *UserTotal) Rank(by aep.Sort) UserRank { return UserRank{userMeasures[by].of(u), u.Group} }
+
+// TopUsers returns the users who follow a rank, or the first if that is nil. It sums up every chosen run to find them.
+func (s *Store) TopUsers(ctx context.Context, c Choice, by aep.Sort, after *UserRank, limit int) ([]UserTotal, error) {
+	q, err := s.choose(ctx, c, Run, "")
+	if err != nil {
+		return nil, err
+	}
+	// The index is read several times faster than rows can be, unless they must be read for the test.
+	most := maxLookedUp
+	if q.test == "true" {
+		most /= 10
+	}
+	keys, few, err := s.candidates(ctx, q, q.sources(), most)
+	if err != nil {
+		return nil, err
+	}
+	totals := `
+		SELECT t COLLATE "C" AS tenant, total.* FROM unnest(@tenants::text[]) t, LATERAL (
+			SELECT s.user_id, ` + userTotals + ` FROM summaries s
+			WHERE s.tenant = t AND s.user_id <> '' AND s.kind >= 2 AND ` + userInPlace + ` AND ` + q.test + ` GROUP BY s.user_id ORDER BY s.user_id
+		) total`
+	if few {
+		totals = `SELECT s.tenant, s.user_id, ` + userTotals + ` FROM ` + q.amongKeys() + ` AND s.user_id <> '' GROUP BY 1, 2`
+	}
+	after, measure := cmp.Or(after, &UserRank{Value: math.MaxInt64}), userMeasures[by].sql
+	return store.ReadAll(ctx, s.db, store.Survey, `
+		SELECT * FROM (`+totals+`) u WHERE (-`+measure+`, user_id, tenant) > (-(@value::bigint), @after_id, @after_tenant)
+		ORDER BY `+measure+` DESC, user_id, tenant LIMIT @limit`,
+		q.with(pgx.NamedArgs{
+			"keys": keyArray(keys), "failed": codeOf(run.Failed), "value": after.Value, "after_id": after.ID, "after_tenant": after.Tenant, "limit": limit,
+		}), (*UserTotal).fields)
+}
