@@ -15,7 +15,7 @@ const maxOperation = 366 * 24 * time.Hour
 
 // The types of operation, named as the reference server names them.
 const (
-	callOperation       = "tool.called→tool.result"
+	CallOperation       = "tool.called→tool.result"
 	taskOperation       = "task.created→task.completed"
 	failedTaskOperation = "task.created→task.failed"
 )
@@ -67,7 +67,7 @@ func operationType(t *run.Run, i int) string {
 	case !s.IsStep() || s.Open() || t.Ending(i).Type == aep.PolicyBlocked:
 		return ""
 	case s.Kind == facts.KindTool || s.Kind == facts.KindModel:
-		return callOperation
+		return CallOperation
 	case s.Kind != facts.KindTask && s.Kind != facts.KindAgent && !s.Event.EndsTask():
 		return ""
 	case t.StepFailed(i):
@@ -94,7 +94,7 @@ func operationAt(r *run.Run, i int) (op Operation, labels rollup.Labels, fault r
 		Session: start.Session, Failed: r.StepFailed(i), End: end.Time.UnixMicro(), Duration: step.To - step.From,
 	}
 	labels = rollup.Labels{OperationType: op.Type, OperationAgent: op.Agent, OperationOutcome: outcomeOf(r, i)}
-	if opType != callOperation {
+	if opType != CallOperation {
 		op.Kind, op.Name = facts.KindTask, cmp.Or(start.Task, end.Task, start.Subject)
 		return op, labels, 0
 	}

@@ -44,11 +44,12 @@ func (s *Store) examplesWithErrors(ctx context.Context, v View, t *tally) ([]aep
 	}
 	examples, group := store.Column(runs, exampleOf), digest.GroupOf(t.Kind, t.labels)
 	short := slices.DeleteFunc(runs, func(of summaries.Summary) bool { return of.EventCount > summaries.MaxWhole })
-	return examples, s.reports.EachReading(ctx, short, func(of *summaries.Summary, r *run.Run) {
+	return examples, s.reports.EachReading(ctx, short, func(of *summaries.Summary, r *run.Run) error {
 		members := groups.Of(r)
 		if n := slices.IndexFunc(members, func(m groups.Member) bool { return m.Group == group }); n >= 0 {
 			example := &examples[slices.IndexFunc(examples, func(e aep.FailureExample) bool { return e.TraceID == of.TraceID })]
 			example.EventID, example.Error = members[n].Event.ID, members[n].Error
 		}
+		return nil
 	})
 }

@@ -25,6 +25,9 @@ var (
 	FirstTokens = Histogram{firstTokenMicroseconds, firstDetail + buckets}
 )
 
+// Has reports whether a slot is one of the histogram's.
+func (h Histogram) Has(s Slot) bool { return s == h.sum || h.first <= s && s < h.first+buckets }
+
 // Observe adds a duration.
 func (h Histogram) Observe(c Counts, d time.Duration) { h.Each(d, c.add) }
 
@@ -53,7 +56,7 @@ type Latency struct {
 
 // Latency describes the durations observed, or is nil if there are none.
 func (h Histogram) Latency(c Counts) *Latency {
-	used := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(s Slot) bool { return s < h.first || s >= h.first+buckets })
+	used := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(s Slot) bool { return s == h.sum || !h.Has(s) })
 	var n int64
 	for _, bucket := range used {
 		n += c[bucket]
@@ -73,6 +76,14 @@ func (h Histogram) Latency(c Counts) *Latency {
 		return math.Round(us*1e3) / 1e6
 	}
 	return &Latency{n, percentile(50), percentile(90), percentile(95), percentile(99), percentile(0), percentile(100), float64(c[h.sum]) / float64(n) / 1e3}
+}
+
+// Sharpened gives every figure of a single duration its exact value, which the mean has.
+func (l *Latency) Sharpened() *Latency {
+	if l == nil || l.Count > 1 {
+		return l
+	}
+	return &Latency{1, l.Mean, l.Mean, l.Mean, l.Mean, l.Mean, l.Mean, l.Mean}
 }
 
 // Observe adds to the cell's Durations.

@@ -145,9 +145,23 @@ func UsageLabels(l usage.Line) (model, terms string) { return l.Model, l.Terms()
 
 // Usage is the reverse of AddUsage and UsageLabels.
 func (c Counts) Usage(model, terms string) usage.Line {
-	return usage.Line{Model: model, Calls: c[calls], NanoUSD: c[nanoUSD], Tokens: usage.Tokens{
-		Input: c[inputTokens], Output: c[outputTokens], Reasoning: c[reasoningTokens],
-		CacheRead: c[cacheReadTokens], CacheWrite: c[cacheWriteTokens], CacheWrite1h: c[cacheWrite1hTokens],
-	}}.WithTerms(terms)
+	return usageOf(func(slot Slot) int64 { return c[slot] }, model, terms)
 }
 
+// DecodeUsage is Usage for stored counts.
+func DecodeUsage(data []byte, model, terms string) (usage.Line, error) {
+	var sums [OwnSlots]int64
+	err := EachEncoded(data, func(slot Slot, n int64) {
+		if slot < OwnSlots {
+			sums[slot] += n
+		}
+	})
+	return usageOf(func(slot Slot) int64 { return sums[slot] }, model, terms), err
+}
+
+func usageOf(sum func(Slot) int64, model, terms string) usage.Line {
+	return usage.Line{Model: model, Calls: sum(calls), NanoUSD: sum(nanoUSD), Tokens: usage.Tokens{
+		Input: sum(inputTokens), Output: sum(outputTokens), Reasoning: sum(reasoningTokens),
+		CacheRead: sum(cacheReadTokens), CacheWrite: sum(cacheWriteTokens), CacheWrite1h: sum(cacheWrite1hTokens),
+	}}.WithTerms(terms)
+}

@@ -11,23 +11,21 @@ type Sum struct {
 }
 
 // AddEncoded adds stored counts.
-func (s *Sum) AddEncoded(data []byte) error {
-	if s.sparse == nil {
-		s.sparse = Counts{}
-	}
-	if len(s.sparse) < denseFrom {
-		return s.sparse.AddEncoded(data)
-	}
-	return EachEncoded(data, func(slot Slot, n int64) {
-		if slot >= DetailSlots {
-			s.sparse.add(slot, n)
-			return
-		}
-		if int(slot) >= len(s.dense) {
-			s.dense = append(s.dense, make([]int64, int(slot)+1-len(s.dense))...)
-		}
+func (s *Sum) AddEncoded(data []byte) error { return EachEncoded(data, s.Add) }
+
+// Add adds to one slot.
+func (s *Sum) Add(slot Slot, n int64) {
+	switch {
+	case slot < Slot(len(s.dense)):
 		s.dense[slot] += n
-	})
+	case s.sparse == nil:
+		s.sparse = Counts{slot: n}
+	case len(s.sparse) < denseFrom || slot >= DetailSlots:
+		s.sparse.add(slot, n)
+	default:
+		s.dense = append(s.dense, make([]int64, int(slot)+1-len(s.dense))...)
+		s.dense[slot] = n
+	}
 }
 
 // Bytes is about the memory that the sum takes.

@@ -79,22 +79,27 @@ func (s *Store) eachWith(ctx context.Context, c Choice, parts []Part, hours stor
 	return s.withHours(ctx, long, hours, visit)
 }
 
-// withHours visits rows, and gives each that is long the share of its hours in a window.
 func (s *Store) withHours(ctx context.Context, rows []Summary, w store.Window, visit func(*Summary) error) error {
 	for _, row := range rows {
-		if row.Long() {
-			share := rollup.Rollup{}
-			first, last := rollup.HourOf(w.Since), rollup.HourOf(w.Until.Add(-time.Microsecond))
-			if err := EachHour(ctx, s.db, &row, first, last, func(h *Hour) { share.Add(h.Share, 1) }); err != nil {
-				return err
-			}
-			row.Share = share.Encode(nil)
+		if err := s.FillShare(ctx, &row, w); err != nil {
+			return err
 		}
 		if err := visit(&row); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// FillShare gives a row that is long the share of its hours in a window. Any other has its Share already.
+func (s *Store) FillShare(ctx context.Context, row *Summary, w store.Window) error {
+	if !row.Long() {
+		return nil
+	}
+	share := rollup.Rollup{}
+	err := EachHour(ctx, s.db, row, rollup.HourOf(w.Since), rollup.HourOf(w.Until.Add(-time.Microsecond)), func(h *Hour) { share.Add(h.Share, 1) })
+	row.Share = share.Encode(nil)
+	return err
 }
 
 // lingering is how long a run must last to be in the index summaries_lingering.

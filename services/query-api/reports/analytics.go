@@ -19,6 +19,8 @@ import (
 
 const maxThreshold = 1e6
 
+const csvContentType = "text/csv; charset=utf-8"
+
 // report is how one analytics route is read and written.
 type report[T any] struct {
 	name  string
@@ -82,7 +84,7 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	}
 	if format == "csv" {
 		c.Header("Content-Disposition", api.Attachment(r.name, ".csv"))
-		return s.Send(c, "text/csv; charset=utf-8", func(b *api.Body) error { r.csv(b, result); return nil })
+		return s.Send(c, csvContentType, func(b *api.Body) error { r.csv(b, result); return nil })
 	}
 	covered := q.Window
 	if !r.exact {

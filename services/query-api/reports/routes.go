@@ -27,6 +27,7 @@ func Register(r *httpapi.Router, server *api.Server, metrics prometheus.Register
 	r.HandleVersioned(http.MethodGet, "/failures", s.Read(s.listFailures))
 	r.HandleVersioned(http.MethodGet, "/failures/:id", s.Read(s.getFailure))
 	r.HandleVersioned(http.MethodGet, "/metrics", s.Read(s.getMetrics))
+	r.HandleVersioned(http.MethodPost, "/query", s.postQuery)
 	r.HandleVersioned(http.MethodGet, "/rejections", s.Read(s.listRejections))
 	r.HandleVersioned(http.MethodGet, "/tenants", s.Read(s.listTenants))
 	r.HandleVersioned(http.MethodGet, "/workloads", s.Read(s.listWorkloads))

@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
@@ -89,6 +90,9 @@ func StoreFailure(err error) error {
 	if ambiguous, ok := errors.AsType[*summaries.AmbiguousError](err); ok {
 		return httpapi.Refusal(http.StatusConflict, "Several tenants have this id. Add ?tenant= to choose one.").
 			With("tenants", ambiguous.Tenants)
+	}
+	if limit, ok := errors.AsType[*query.LimitError](err); ok {
+		return httpapi.BadRequest(limit.Message)
 	}
 	switch _, isReply := errors.AsType[*httpapi.Error](err); {
 	case err == nil || isReply || errors.Is(err, block.ErrDamaged):

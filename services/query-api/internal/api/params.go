@@ -151,7 +151,7 @@ func (p *Params) Window() store.Window {
 var boundLayouts = []string{
 	time.DateOnly, "2006-01", "2006", "2006/01/02", "Jan 2, 2006", "January 2, 2006",
 	"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02T15:04Z07:00",
-	"Mon, 02 Jan 2006 15:04:05 GMT", time.RFC1123Z,
+	time.RFC1123Z,
 }
 
 // spacedOffset finds the + of a zone that was not escaped, and so arrived as a space.
@@ -159,14 +159,19 @@ var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$`)
 
 // Instant is a parameter that is a date or a time, or unset if it is empty.
 func (p *Params) Instant(name string, unset time.Time) time.Time {
-	text := strings.TrimSpace(httpapi.Query(p.Context, name))
+	return p.ParseInstant(name, httpapi.Query(p.Context, name), time.UTC, unset)
+}
+
+// ParseInstant is Instant for any text, and for a zone of the caller's in place of UTC.
+func (p *Params) ParseInstant(name, text string, zone *time.Location, unset time.Time) time.Time {
+	text = strings.TrimSpace(text)
 	if text == "" {
 		return unset
 	}
-	text = spacedOffset.ReplaceAllString(text, "$1+$2")
+	text = spacedOffset.ReplaceAllString(strings.Replace(text, " GMT", " +0000", 1), "$1+$2")
 	t, err := aep.ParseTime(text)
 	for i := 0; err != nil && i < len(boundLayouts); i++ {
-		t, err = time.Parse(boundLayouts[i], text)
+		t, err = time.ParseInLocation(boundLayouts[i], text, zone)
 	}
 	if err != nil {
 		p.Refuse("%s must be a date such as 2026-06-05, or a time such as 2026-06-05T12:00:00Z.", name)

@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
@@ -39,11 +40,12 @@ type Parts struct {
 // Server is what the groups of routes share.
 type Server struct {
 	Parts
-	// Reads is the replica if there is one, and otherwise Store. The four below it ask that.
+	// Reads is the replica if there is one, and otherwise Store. The five below it ask that.
 	Reads     *store.Store
 	Events    *events.Store
 	Summaries *summaries.Store
 	Reports   *reports.Store
+	Queries   *query.Store
 	Writes    readwait.Waiter
 
 	budget    *readBudget
@@ -60,6 +62,7 @@ func New(p Parts) *Server {
 		Events:    events.New(reads),
 		Summaries: summaries.New(reads),
 		Reports:   reports.New(reads),
+		Queries:   query.New(reads, p.Prices),
 		Writes:    readwait.Waiter{Redis: p.Redis, Store: reads, EventLog: p.EventLog},
 		budget:    newReadBudget(cmp.Or(p.Config.MaxReadBytes, config.DefaultReadBytes)),
 		coalescer: &coalescer{next: map[workKey]*round{}},

@@ -1,0 +1,51 @@
+package aep
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Query asks for figures over many runs, steps, scores or policy blocks. The server's error for an unknown measure or field lists the known ones.
+type Query struct {
+	// Of is "workflows", which is the default, "steps", "scores" or "blocks".
+	Of string `json:"of,omitempty"`
+	// Measures are such as count, which is the default, cost_usd, failure_rate and duration_ms_p95.
+	Measures Texts `json:"measures,omitempty"`
+	// GroupBy has fields, such as model, user_id and release.
+	GroupBy Texts `json:"group_by,omitempty"`
+	// Filters chooses runs. Only then keeps what has these values of fields, such as the steps of one tool.
+	Filters Filter            `json:"filters,omitzero"`
+	Only    map[string]string `json:"only,omitempty"`
+	// Since and Until bound the start of a run, the end of a step, or the time of a score or a block. Until is exclusive.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// Bucket is minute, hour, day, week, month, or a length that divides a day, such as 15m. It goes by the clock of TimeZone, or UTC.
+	Bucket   string `json:"bucket,omitempty"`
+	TimeZone string `json:"time_zone,omitempty"`
+	// OrderBy is one of the columns, and Order "asc" or "desc". By default rows go by time, and then by the first measure, highest first.
+	OrderBy string `json:"order_by,omitempty"`
+	Order   string `json:"order,omitempty"`
+	// Limit is 1,000 unless set, and at most 10,000.
+	Limit int `json:"limit,omitzero"`
+}
+
+// QueryResult is the answer to a Query.
+type QueryResult struct {
+	// Columns are the keys of each row: the bucket, the fields, and the measures.
+	Columns []string `json:"columns"`
+	// Rows have a string for a bucket or a field, a float64 for a measure, and nil where there is no value.
+	Rows []map[string]any `json:"rows"`
+	// TotalRows counts those past the limit too.
+	TotalRows int `json:"total_rows"`
+	// UpToDate is false while some runs are still to be read again, as after an upgrade or an erasure.
+	UpToDate bool `json:"up_to_date"`
+}
+
+// Query answers a query.
+func (c *Client) Query(ctx context.Context, q Query) (QueryResult, error) {
+	body, err := json.Marshal(q)
+	return getJSON[QueryResult](ctx, c, request{method: http.MethodPost, path: "/query", body: body, contentType: "application/json", invalid: err})
+}

@@ -1,0 +1,155 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
+)
+
+// readWorkflows counts each run whole, in the bucket of its start.
+func (r *reading) readWorkflows(ctx context.Context) (err error) {
+	left := []store.Window{r.window}
+	name, rest := r.filter.Take(filter.TagName)
+	rest.Status = ""
+	// The usage of runs is summed by model, and nothing else of them is.
+	lacks := func(f field) bool { return !f.summed && (f.split != byModel || r.needs != needUsage) }
+	if reports.Summed(rest) && !r.anyField(lacks) && r.needs&needFirstTokens == 0 {
+		var series []string
+		if r.needs&^needUsage != 0 {
+			series = append(series, reports.Runs)
+		}
+		if r.needs&needUsage != 0 {
+			series = append(series, reports.RunUsage)
+		}
+		left, err = r.readHours(ctx, reports.Query{Filter: rest, Labels: rollup.Labels{name, string(r.filter.Status)}}, series, r.addRunsCell)
+	}
+	for i := 0; err == nil && i < len(left); i++ {
+		err = r.readRuns(ctx, left[i])
+	}
+	return err
+}
+
+func (r *reading) addRunsCell(of *subject, bucket time.Time, cell rollup.Cell, counts []byte) error {
+	l := cell.Labels
+	of.run.Reading.Name, of.run.Reading.Status, of.some[byModel] = l[0], run.Status(l[1]), cmp.Or(l[2], digest.Unspecified)
+	g := r.sums.groupOf(of, bucket)
+	switch {
+	case g == nil:
+		return r.sums.err
+	case cell.Series == reports.RunUsage:
+		return r.addStoredUsage(g, counts, l[2], l[3])
+	}
+	return cmp.Or(rollup.EachEncoded(counts, func(slot rollup.Slot, n int64) { r.addRunsSum(g, of, slot, n) }), r.sums.err)
+}
+
+func (r *reading) addRunsSum(g *Group, of *subject, slot rollup.Slot, n int64) {
+	switch {
+	case slot == rollup.Count:
+		g.Count += n
+		if of.run.Reading.Status == run.Failed {
+			g.Failed += n
+		}
+	case slot == rollup.Failures:
+		g.Errors += n
+	case slot == reports.Events:
+		g.Events += n
+	case r.needs.wants(slot):
+		r.sums.addDetail(g, slot, n)
+	}
+}
+
+func (r *reading) addStoredUsage(g *Group, counts []byte, model, terms string) error {
+	line, err := rollup.DecodeUsage(counts, model, terms)
+	r.sums.addUsage(g, line)
+	return cmp.Or(err, r.sums.err)
+}
+
+// readRuns adds the runs that started in a window, one by one.
+func (r *reading) readRuns(ctx context.Context, w store.Window) error {
+	each := r.newSplitter(ctx)
+	// Tokens and first tokens are divided among agents and models.
+	divided := r.splits(byAgent) || r.splits(byModel)
+	parts := r.parts(summaries.PartStart, summaries.PartCounts)
+	if r.needs&needDurations != 0 {
+		parts = append(parts, summaries.PartDuration)
+	}
+	if r.needs&needUsage != 0 && !divided {
+		parts = append(parts, summaries.PartUsage)
+	}
+	if each.needsShare() || r.needs&needFirstTokens != 0 {
+		parts = append(parts, summaries.PartShare)
+	}
+
+	var of subject
+	var bucket time.Time
+	add := func() error {
+		if err := r.addRun(&of, bucket); err != nil {
+			return err
+		}
+		return r.addShare(&of, bucket, each.cells, divided)
+	}
+	return r.summaries.EachWith(ctx, summaries.Choice{Tenant: r.tenant, Filter: r.filter, Started: w}, parts, func(row *summaries.Summary) error {
+		of.run, bucket = row, r.buckets.start(row.Started.Time)
+		return each.visit(&of, add)
+	})
+}
+
+// addRun adds what a run's row has.
+func (r *reading) addRun(of *subject, bucket time.Time) error {
+	row := of.run
+	if r.needs == needUsage && len(row.Reading.Usage) == 0 {
+		return nil
+	}
+	g := r.sums.groupOf(of, bucket)
+	if g == nil {
+		return r.sums.err
+	}
+	reports.EachSum(&summaries.Figures{Events: row.EventCount, Totals: row.Reading.Totals}, func(slot rollup.Slot, n int64) { r.addRunsSum(g, of, slot, n) })
+	for _, line := range row.Reading.Usage {
+		r.sums.addUsage(g, line)
+	}
+	return r.sums.err
+}
+
+// addShare adds the first tokens of a run's calls, and their usage if that is divided. It takes those of the subject's agent and model, if it has any.
+func (r *reading) addShare(of *subject, bucket time.Time, cells []storedCell, divided bool) error {
+	for i := range cells {
+		c := &cells[i]
+		isUsage := c.Series == digest.Tokens && divided && r.needs&needUsage != 0
+		if !isUsage && (c.Series != digest.Operations || r.needs&needFirstTokens == 0) {
+			continue
+		}
+		var step subject
+		describeStep(&step, c.Cell)
+		is := func(by split) bool { return of.some[by] == "" || of.some[by] == step.some[by] }
+		if !is(byAgent) || !is(byModel) {
+			continue
+		}
+		g := r.sums.groupOf(of, bucket)
+		if g == nil {
+			break
+		}
+		var err error
+		if isUsage {
+			err = r.addStoredUsage(g, c.counts, c.Labels[1], c.Labels[2])
+		} else {
+			err = rollup.EachEncoded(c.counts, func(slot rollup.Slot, n int64) {
+				if rollup.FirstTokens.Has(slot) {
+					r.sums.addDetail(g, slot, n)
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.sums.err
+}
