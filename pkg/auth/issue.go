@@ -63,6 +63,9 @@ func (r *Keyring) Create(ctx context.Context, spec KeySpec) (settings.APIKey, er
 // Seal encrypts a secret of another kind as those of keys are.
 func (r *Keyring) Seal(secret, owner string) []byte { return r.box.Seal(secret, owner) }
 
+// Open decrypts what Seal returned for the same owner.
+func (r *Keyring) Open(sealed []byte, owner string) (string, error) { return r.box.Open(sealed, owner) }
+
 // Revoke stops a key: on this pod before it returns, and on the others at
 // their next poll. Its results are those of settings.Store.RevokeKey.
 func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID, keepWebhooks bool) (settings.Revocation, error) {

@@ -1,4 +1,4 @@
-// Package auth owns API keys: issuing them, and each pod's copy of them with their projects.
+// Package auth owns API keys and people's sessions: issuing them, and each pod's copy of them with their projects and members.
 package auth
 
 import (
@@ -53,7 +53,7 @@ func (k *Key) Can(scope string) bool { return slices.Contains(k.Scopes, scope) }
 // Signs reports whether events sent with the key must be signed.
 func (k *Key) Signs() bool { return k.SealedSecret != nil }
 
-// Keyring holds a copy of every key and project, so that requests need no query
+// Keyring holds a copy of every key, project, session and member, so that requests need no query
 // and known keys work while Postgres is down.
 type Keyring struct {
 	store     *settings.Store
@@ -68,6 +68,7 @@ type snapshot struct {
 	keys     map[[sha256.Size]byte]*Key
 	rules    map[settings.Sender]*Redaction
 	replaced chan struct{}
+	people
 }
 
 // NewKeyring returns an empty keyring. Run fills it.
@@ -181,7 +182,11 @@ func (r *Keyring) load() error {
 		}
 		keys[[sha256.Size]byte(key.Hash)] = key
 	}
-	r.current.Store(&snapshot{version: version, keys: keys, rules: rules, replaced: make(chan struct{})})
+	people, err := r.loadPeople(ctx)
+	if err != nil {
+		return err
+	}
+	r.current.Store(&snapshot{version: version, keys: keys, rules: rules, people: people, replaced: make(chan struct{})})
 	close(old.replaced)
 	return nil
 }

@@ -44,6 +44,9 @@ type Config struct {
 	SecretsKey     string
 	// PreviousSecretsKey still opens secrets while SecretsKey replaces it.
 	PreviousSecretsKey string
+	// OwnerCode is in the link that `aep dev` prints. No variable sets it.
+	OwnerCode string
+	OIDC      OIDC
 
 	DatabaseURL string
 	// DatabaseReadURL, if set, names a replica for query-api's reads of events.
@@ -135,6 +138,7 @@ func Load(getenv func(string) string, dev bool) (Config, error) {
 
 		Webhooks: loadWebhooks(e),
 	}
+	c.OIDC = loadOIDC(e, c.PublicURL)
 	c.Relay = loadRelay(e, dev, c.Port)
 	grpcPort := 4317
 	if c.Port == 0 {

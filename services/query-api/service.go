@@ -3,6 +3,7 @@ package queryapi
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net/http"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/admin"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/openapi"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/people"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/runs"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/scoring"
@@ -69,10 +71,16 @@ func (s *Service) Register(r *httpapi.Router) {
 	reports.Register(r, server, s.Metrics)
 	stream.Register(r, server, s.Live, s.draining)
 	admin.Register(r, server, s.Eraser)
+	people.Register(r, server)
 	r.HandleVersioned(http.MethodGet, "/whoami", server.WhoAmI)
 	web.Register(r)
 	openapi.Register(r)
 	openapi.RestrictQueries(r, s.Guards)
+}
+
+// RecheckPeople keeps sessions in step with the sign-in provider until ctx ends.
+func (s *Service) RecheckPeople(ctx context.Context) error {
+	return people.Recheck(ctx, s.Config, s.Store, s.Keys, s.Log)
 }
 
 // EndStreams closes every stream, so that the pod can drain.

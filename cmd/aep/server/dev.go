@@ -19,6 +19,8 @@ import (
 // trimInterval is about how long a stored event stays on the disk twice.
 const trimInterval = 2 * time.Second
 
+const adminTokenName = "admin-token"
+
 // RunDev runs every role in one process, with an embedded part for each that
 // the settings do not name. Once it is ready it tells out how to use it.
 func RunDev(ctx context.Context, cfg config.Config, log *slog.Logger, out io.Writer) (err error) {
@@ -82,6 +84,14 @@ func startEmbedded(ctx context.Context, cfg *config.Config, dir *embedded.Dir, l
 		if err != nil {
 			return parts, err
 		}
+	}
+	if cfg.AdminToken == "" {
+		cfg.AdminToken, err = dir.Secret(adminTokenName, func() string { return rand.Text() + rand.Text() })
+		if err != nil {
+			return parts, err
+		}
+		// The link has this in the token's place. What a log or a browser's history keeps of it is no use after a restart.
+		cfg.OwnerCode = rand.Text()
 	}
 	if cfg.DatabaseURL == "" {
 		postgres, err := embedded.StartPostgres(ctx, dir, log)

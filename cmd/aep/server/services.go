@@ -55,6 +55,9 @@ func (p *process) addServices() error {
 		})
 		service.Register(p.router)
 		p.onDrain = append(p.onDrain, service.EndStreams)
+		if p.cfg.OIDC.Issuer != "" {
+			p.needStore = append(p.needStore, service.RecheckPeople)
+		}
 		ready["db"] = cmp.Or(p.replica, p.store).Ping
 		if p.replica != nil {
 			health["replica"] = p.replica.Ping

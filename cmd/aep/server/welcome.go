@@ -1,12 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/netip"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -23,12 +25,12 @@ const welcomeText = `
 AEP Pipeline is ready.
 
   URL       %[1]s
-  Dashboard %[1]s/dashboard
+  Dashboard %[6]s
   API docs  %[1]s/docs
   OTLP      %[1]s (HTTP), %[5]s (gRPC)
   API key   %[2]s
   Data      %[3]s
-
+%[7]s
 Send an event:
 
   curl %[1]s/events -H 'Authorization: Bearer %[2]s' -d '%[4]s'
@@ -37,6 +39,11 @@ Read it back:
 
   curl %[1]s/sessions/hello/events -H 'Authorization: Bearer %[2]s'
 
+`
+
+const ownerText = `
+The dashboard's link signs you in as the owner, so keep it to yourself.
+The admin token is in %s.
 `
 
 // welcome prints how to use the server, and returns the key that it printed.
@@ -48,7 +55,13 @@ func (p *process) welcome(ctx context.Context, dir *embedded.Dir, addr net.Addr,
 	event := fmt.Sprintf(
 		`{"specversion":%q,"id":"evt_%s","time":%q,"source":"agent://me","type":%q,"session_id":"hello","trace_id":"hello","payload":{"task":"Say hello"}}`,
 		aep.SpecVersion, uuid.NewString()[:8], time.Now().UTC().Format(time.RFC3339), aep.TaskCreated)
-	_, _ = fmt.Fprintf(out, welcomeText, baseURL(addr), key, dir.Path, event, baseURL(p.grpcListener.Addr()))
+	dashboard, ownerNote := cmp.Or(p.cfg.PublicURL, baseURL(addr))+"/dashboard", ""
+	if p.cfg.OwnerCode != "" {
+		// A browser sends what follows the # to no server, and in no Referer.
+		dashboard += "#owner=" + p.cfg.OwnerCode
+		ownerNote = fmt.Sprintf(ownerText, filepath.Join(dir.Path, adminTokenName+".secret"))
+	}
+	_, _ = fmt.Fprintf(out, welcomeText, baseURL(addr), key, dir.Path, event, baseURL(p.grpcListener.Addr()), dashboard, ownerNote)
 	return key, nil
 }
 

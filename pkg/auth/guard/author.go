@@ -13,7 +13,10 @@ type Author struct {
 	Name string
 }
 
-var adminTokenAuthor = Author{Kind: "admin_token", Name: "admin token"}
+var (
+	adminTokenAuthor = Author{Kind: "admin_token", Name: "admin token"}
+	ownerAuthor      = Author{Kind: "owner", Name: "owner"}
+)
 
 // KeyAuthor names a key by its label, or failing that by its prefix or id.
 func KeyAuthor(key *auth.Key) Author {

@@ -14,27 +14,19 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 )
 
 // Guards decide who may use a route. Their errors are *httpapi.Error.
 type Guards struct {
-	keys *auth.Keyring
-	cfg  config.Config
+	keys    *auth.Keyring
+	cfg     config.Config
+	origins *http.CrossOriginProtection
 }
 
 // New checks requests against a keyring and the tokens in cfg.
 func New(keys *auth.Keyring, cfg config.Config) *Guards {
-	return &Guards{keys: keys, cfg: cfg}
-}
-
-// Reader is someone who may read.
-type Reader struct {
-	// Tenant is the one tenant in view, or record.AllTenants.
-	Tenant string
-	// Key is nil for the dashboard token and for open reads.
-	Key *auth.Key
+	return &Guards{keys: keys, cfg: cfg, origins: trustedOrigins(cfg.PublicURL)}
 }
 
 // Credential returns the key or token in a request's headers, or "".
@@ -63,43 +55,6 @@ func (g *Guards) Writer(credential string) (*auth.Key, error) {
 		return nil, httpapi.NewError(http.StatusForbidden, "Insufficient scope — key requires 'write' permission").With("granted", key.Scopes)
 	}
 	return key, nil
-}
-
-// Reader says what a request may read.
-func (g *Guards) Reader(c *gin.Context) (Reader, error) {
-	inHeader := Credential(c.Request.Header)
-	credential := cmp.Or(inHeader, httpapi.Query(c, "token"))
-	if matches(credential, g.cfg.DashboardToken) || credential == "" && g.open(c, g.cfg.DashboardToken) {
-		return readerOfAll(c)
-	}
-	if inHeader != "" {
-		key, err := g.keys.Lookup(inHeader)
-		switch {
-		case err == nil && key.Can(auth.ScopeRead):
-			return Reader{Tenant: key.Tenant, Key: key}, nil
-		case err != nil && !errors.Is(err, auth.ErrUnknownKey) && !errors.Is(err, auth.ErrRevokedKey):
-			return Reader{}, keysUnavailable(err)
-		}
-	}
-	return Reader{}, unauthorized("Authentication required").
-		With("hint", "Send a live key with the read scope, or the dashboard token, as 'Authorization: Bearer <value>'.")
-}
-
-// readerOfAll sees every tenant only if the request names none.
-func readerOfAll(c *gin.Context) (Reader, error) {
-	if _, named := c.GetQuery("tenant"); !named {
-		return Reader{Tenant: record.AllTenants}, nil
-	}
-	tenant := httpapi.Query(c, "tenant")
-	if tenant == "" || tenant == record.AllTenants {
-		return Reader{}, httpapi.BadRequest("tenant must name a tenant. Leave it out to read all tenants.")
-	}
-	return Reader{Tenant: tenant}, nil
-}
-
-// Admin admits the holder of ADMIN_TOKEN.
-func (g *Guards) Admin(c *gin.Context) error {
-	return checkToken(c, g.cfg.AdminToken, "ADMIN_TOKEN", "Admin API not configured", "Invalid admin token")
 }
 
 // Metrics admits the holder of METRICS_TOKEN.

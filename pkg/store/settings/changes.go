@@ -31,3 +31,9 @@ func (s *Store) Changes(ctx context.Context, tenants []string, before int64, lim
 		WHERE ($1::text[] IS NULL OR tenant = ANY ($1)) AND seq < $2 ORDER BY seq DESC LIMIT $3`, tenants, before, limit)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Change])
 }
+
+// HasChange reports whether one of some tenants has an entry about a subject.
+func (s *Store) HasChange(ctx context.Context, tenants []string, subject string) (found bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM changes WHERE tenant = ANY ($1) AND subject = $2)`, tenants, subject).Scan(&found)
+	return found, err
+}

@@ -38,12 +38,15 @@ const keyColumns = `id, hash, prefix, tenant, project, label, scopes, sealed_sec
 
 // CreateKey stores a key and returns it with its time of creation.
 func (s *Store) CreateKey(ctx context.Context, k APIKey) (APIKey, error) {
-	err := s.pool.QueryRow(ctx, `
-		INSERT INTO api_keys (`+keyColumns+`)
-		SELECT $1, $2, $3, $4, id, $6, $7, $8, $9, now(), NULL FROM projects WHERE id = $5 AND (tenant = $4 OR id = '`+DefaultProject+`')
-		RETURNING created_at`,
-		k.ID, k.Hash, k.Prefix, k.Tenant, k.Project, k.Label, k.Scopes, k.SealedSecret, k.RateLimitRPM,
-	).Scan(&k.CreatedAt)
+	err := s.change(ctx, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, `
+			INSERT INTO api_keys (`+keyColumns+`)
+			SELECT $1, $2, $3, $4, id, $6, $7, $8, $9, now(), NULL FROM projects
+			WHERE id = $5 AND (tenant = $4 OR id = '`+DefaultProject+`') AND deleted_at IS NULL
+			RETURNING created_at`,
+			k.ID, k.Hash, k.Prefix, k.Tenant, k.Project, k.Label, k.Scopes, k.SealedSecret, k.RateLimitRPM,
+		).Scan(&k.CreatedAt)
+	})
 	switch {
 	case store.ErrorCode(err) == pgerrcode.UniqueViolation:
 		return k, ErrKeyExists
@@ -57,6 +60,11 @@ func (s *Store) CreateKey(ctx context.Context, k APIKey) (APIKey, error) {
 func (s *Store) Keys(ctx context.Context) ([]APIKey, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT `+keyColumns+` FROM api_keys ORDER BY created_at DESC, id`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[APIKey])
+}
+
+// Key returns one key, or ErrNotFound.
+func (s *Store) Key(ctx context.Context, id uuid.UUID) (APIKey, error) {
+	return store.OneRow[APIKey](s.pool.Query(ctx, `SELECT `+keyColumns+` FROM api_keys WHERE id = $1`, id))
 }
 
 // Revocation is when a key was revoked, and how that left its webhooks.
@@ -90,7 +98,7 @@ func (s *Store) RevokeKey(ctx context.Context, id uuid.UUID, keepWebhooks bool) 
 	return r, err
 }
 
-// SettingsVersion changes whenever a key or a project does.
+// SettingsVersion changes whenever something does of which pods keep a copy.
 func (s *Store) SettingsVersion(ctx context.Context) (uuid.UUID, error) {
 	var version uuid.UUID
 	err := s.pool.QueryRow(ctx, `SELECT version FROM settings_version`).Scan(&version)

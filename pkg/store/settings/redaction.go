@@ -29,11 +29,7 @@ var ErrRulesChanged = errors.New("the redaction rules have changed")
 // SetRedactionRules replaces a sender's rules if mayReplace accepts those that it
 // has, and otherwise returns ErrRulesChanged. "" is no rules.
 func (s *Store) SetRedactionRules(ctx context.Context, sender Sender, rules string, mayReplace func(current string) bool) error {
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		// Every change of rules takes this lock. There may be no row of rules to lock.
-		if _, err := tx.Exec(ctx, `SELECT FROM settings_version FOR UPDATE`); err != nil {
-			return err
-		}
+	return s.change(ctx, func(tx pgx.Tx) error {
 		var current string
 		err := tx.QueryRow(ctx, `
 			SELECT coalesce((SELECT rules FROM redaction_rules WHERE project = $1 AND tenant = $2), '')`, sender.Project, sender.Tenant).Scan(&current)

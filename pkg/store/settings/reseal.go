@@ -12,17 +12,14 @@ import (
 var sealedColumns = []struct{ table, column, inUse string }{
 	{"api_keys", "sealed_secret", "revoked_at IS NULL"},
 	{"webhooks", "sealed_secret", "true"},
+	{"sign_ins", "sealed_secret", "expires_at > now()"},
 }
 
 // Reseal replaces every stored secret with what reseal makes of it, or none if
 // reseal fails. It returns how many there are.
 func (s *Store) Reseal(ctx context.Context, reseal func(sealed []byte, owner string) ([]byte, error)) (int, error) {
 	var updates pgx.Batch
-	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		// Every change of a key takes this lock first, so taking it later could deadlock.
-		if _, err := tx.Exec(ctx, `SELECT FROM settings_version FOR UPDATE`); err != nil {
-			return err
-		}
+	err := s.change(ctx, func(tx pgx.Tx) error {
 		for _, c := range sealedColumns {
 			var id string
 			var sealed []byte

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -81,7 +82,7 @@ func erasureReply(e store.Erasure) gin.H {
 	return gin.H{"erasure": reply}
 }
 
-func (s routes) createErasure(c *gin.Context) error {
+func (s routes) createErasure(c *gin.Context, admin guard.Admin) error {
 	var request erasureRequest
 	if err := erasureRules.read(c, &request, `{"tenantId":"acme","sessionId":"ses_1"}`); err != nil {
 		return err
@@ -90,12 +91,16 @@ func (s routes) createErasure(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := admin.Check(request.TenantID); err != nil {
+		return err
+	}
 	const again = "Kafka or the database did not answer. The erasure may take effect or not; ask for it again."
 	id, err := s.eraser.Request(c.Request.Context(), scope, request.TenantID, subject)
 	if err != nil {
 		return httpapi.Unavailable(again, err)
 	}
-	s.Log.Info("erasure requested", "erasure", id, "scope", scope)
+	// The id of what is erased must not outlive it.
+	s.LogChange(c, api.Change{Tenant: request.TenantID, Action: "erasure.requested", Subject: id.String(), Detail: "of a " + string(scope)})
 
 	for deadline := time.Now().Add(erasureWait); ; time.Sleep(erasurePoll) {
 		erasure, err := s.findErasure(c, id)
@@ -110,15 +115,32 @@ func (s routes) createErasure(c *gin.Context) error {
 	}
 }
 
-func (s routes) getErasure(c *gin.Context) error {
+func (s routes) getErasure(c *gin.Context, admin guard.Admin) error {
 	id, _ := uuid.Parse(httpapi.Param(c, "id")) // what is no UUID is not found either
 	erasure, err := s.findErasure(c, id)
+	if err == nil {
+		err = s.checkErasure(c, admin, id)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return httpapi.NewError(http.StatusNotFound, "Erasure not found")
 	} else if err != nil {
 		return api.StoreFailure(err)
 	}
 	return httpapi.JSON(c, http.StatusOK, erasureReply(erasure))
+}
+
+// checkErasure returns ErrNotFound for another tenant's. Only the log of changes says whose a finished one was.
+func (s routes) checkErasure(c *gin.Context, admin guard.Admin, id uuid.UUID) error {
+	if admin.Only() == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	own, err := s.settings.HasChange(ctx, admin.Only(), id.String())
+	if err == nil && !own {
+		return store.ErrNotFound
+	}
+	return err
 }
 
 // findErasure asks where reads do, so that an erasure is not done while its events are still served.

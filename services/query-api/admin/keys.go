@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -46,9 +48,17 @@ func newKeyJSON(k settings.APIKey) keyJSON {
 	return key
 }
 
-func (s routes) createKey(c *gin.Context) error {
+func (s routes) logKey(c *gin.Context, action string, key settings.APIKey) {
+	detail := fmt.Sprintf("%s (%s)", guard.KeyAuthor(&auth.Key{APIKey: key}).Name, strings.Join(key.Scopes, ", "))
+	s.LogChange(c, api.Change{Tenant: key.Tenant, Action: action, Subject: key.ID.String(), Detail: detail})
+}
+
+func (s routes) createKey(c *gin.Context, admin guard.Admin) error {
 	spec, err := readKeySpec(c)
 	if err != nil {
+		return err
+	}
+	if err := admin.Check(spec.Tenant); err != nil {
 		return err
 	}
 	raw, message := "", "API key taken over. It works here as it is."
@@ -67,27 +77,29 @@ func (s routes) createKey(c *gin.Context) error {
 	case err != nil:
 		return api.StoreFailure(err)
 	}
-	s.Log.Info("API key created", "key_id", key.ID, "tenant", key.Tenant)
+	s.logKey(c, "key.created", key)
 	reply := newKeyJSON(key)
 	reply.Message, reply.Key = message, raw
 	return httpapi.JSON(c, http.StatusCreated, reply)
 }
 
-func (s routes) listKeys(c *gin.Context) error {
+func (s routes) listKeys(c *gin.Context, admin guard.Admin) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
 	stored, err := s.settings.Keys(ctx)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	keys := make([]keyJSON, len(stored))
-	for i, key := range stored {
-		keys[i] = newKeyJSON(key)
+	var keys []keyJSON
+	for _, key := range stored {
+		if admin.Administers(key.Tenant) {
+			keys = append(keys, newKeyJSON(key))
+		}
 	}
 	return httpapi.JSON(c, http.StatusOK, gin.H{"keys": keys})
 }
 
-func (s routes) revokeKey(c *gin.Context) error {
+func (s routes) revokeKey(c *gin.Context, admin guard.Admin) error {
 	p := &api.Params{Context: c}
 	keepWebhooks := p.Flag("keepWebhooks")
 	if err := cmp.Or(p.Err, refuseFields(c)); err != nil {
@@ -100,16 +112,26 @@ func (s routes) revokeKey(c *gin.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
+	key, err := s.settings.Key(ctx, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound) || err == nil && !admin.Administers(key.Tenant):
+		return notFound
+	case err != nil:
+		return api.StoreFailure(err)
+	}
 	revocation, err := s.Keys.Revoke(ctx, id, keepWebhooks)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return notFound
 	case errors.Is(err, settings.ErrKeyRevoked):
 		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", eventjson.Timestamp(revocation.At))
 	case err != nil:
 		return api.StoreFailure(err)
 	}
-	s.Log.Info("API key revoked", "key_id", id, "webhooks", len(revocation.Webhooks), "webhooks_kept", keepWebhooks)
+	s.logKey(c, "key.revoked", key)
+	if !keepWebhooks {
+		for _, w := range revocation.Webhooks {
+			s.logWebhook(c, "webhook.changed", w)
+		}
+	}
 	reply := gin.H{"ok": true, "message": "API key revoked", "id": id}
 	if len(revocation.Webhooks) > 0 {
 		reply["webhooks"] = newWebhookList(revocation.Webhooks)

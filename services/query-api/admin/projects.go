@@ -1,13 +1,18 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 
 	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
@@ -38,13 +43,16 @@ func newProjectJSON(p *settings.Project, usage int) projectJSON {
 	}
 }
 
-func (s routes) createProject(c *gin.Context) error {
+func (s routes) createProject(c *gin.Context, admin guard.Admin) error {
 	request, err := readProjectRequest(c)
 	if err != nil {
 		return err
 	}
 	if request.TenantID == "" {
 		return projectRules.broken("tenantId")
+	}
+	if err := admin.Check(request.TenantID); err != nil {
+		return err
 	}
 	project := settings.Project{ID: uuid.NewString(), Tenant: request.TenantID}
 	if err := request.apply(&project, s.Config.Tiers); err != nil {
@@ -56,74 +64,144 @@ func (s routes) createProject(c *gin.Context) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	s.Log.Info("project created", "project", project.ID, "tenant", project.Tenant)
+	s.logProject(c, "project.created", project)
 	return httpapi.JSON(c, http.StatusCreated, gin.H{"project": newProjectJSON(&project, 0)})
 }
 
-func (s routes) listProjects(c *gin.Context) error {
+func (s routes) listProjects(c *gin.Context, admin guard.Admin) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
 	projects, err := s.settings.Projects(ctx)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	replies, err := s.withUsage(c, projects...)
+	projects = slices.DeleteFunc(projects, func(p settings.Project) bool { return !isShown(p, admin) })
+	replies, err := s.withUsage(c, admin, projects...)
 	if err != nil {
 		return err
 	}
 	return httpapi.JSON(c, http.StatusOK, gin.H{"projects": replies})
 }
 
-func (s routes) getProject(c *gin.Context) error {
-	return s.answerProject(c, s.settings.Project)
+// isShown is true of the built-in project for every admin, since any tenant's keys may be in it.
+func isShown(p settings.Project, admin guard.Admin) bool {
+	return p.DeletedAt == nil && (p.ID == settings.DefaultProject || admin.Administers(p.Tenant))
 }
 
-func (s routes) updateProject(c *gin.Context) error {
+// findProject returns the one that the path names.
+func (s routes) findProject(ctx context.Context, c *gin.Context, admin guard.Admin) (settings.Project, error) {
+	id := httpapi.Param(c, "id")
+	if !api.IsName(id) {
+		return settings.Project{}, projectFailure(store.ErrNotFound)
+	}
+	project, err := s.settings.Project(ctx, id)
+	if err == nil && !isShown(project, admin) {
+		err = store.ErrNotFound
+	}
+	return project, projectFailure(err)
+}
+
+func projectFailure(err error) error {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return httpapi.NewError(http.StatusNotFound, "Project not found")
+	case errors.Is(err, settings.ErrBuiltInProject):
+		return httpapi.NewError(http.StatusConflict, "The built-in project serves keys of every tenant, so it cannot be changed").
+			With("hint", "Create a project, and keys that name it. For the key that aep dev prints, set AEP_DEV_RETENTION_DAYS.")
+	case errors.Is(err, settings.ErrProjectHasKeys):
+		return httpapi.Refusal(http.StatusConflict, "The project has live keys. Revoke them first.")
+	}
+	return api.StoreFailure(err)
+}
+
+func (s routes) getProject(c *gin.Context, admin guard.Admin) error {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	project, err := s.findProject(ctx, c, admin)
+	if err != nil {
+		return err
+	}
+	return s.answerProject(c, admin, project)
+}
+
+func (s routes) updateProject(c *gin.Context, admin guard.Admin) error {
 	request, err := readProjectRequest(c)
 	if err != nil {
 		return err
 	}
-	return s.answerProject(c, func(ctx context.Context, id string) (settings.Project, error) {
-		project, err := s.settings.UpdateProject(ctx, id, func(p *settings.Project) error { return request.apply(p, s.Config.Tiers) })
-		if err != nil {
-			return project, err
-		}
-		s.Log.Info("project changed", "project", id, "tenant", project.Tenant)
-		return project, s.Keys.Refresh()
-	})
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	project, err := s.findProject(ctx, c, admin)
+	if err != nil {
+		return err
+	}
+	project, err = s.settings.UpdateProject(ctx, project.ID, func(p *settings.Project) error { return request.apply(p, s.Config.Tiers) })
+	if err != nil {
+		return projectFailure(err)
+	}
+	s.logProject(c, "project.changed", project)
+	if err := s.Keys.Refresh(); err != nil {
+		return api.StoreFailure(err)
+	}
+	return s.answerProject(c, admin, project)
 }
 
-// answerProject replies with the project that fetch returns for the id in the path.
-func (s routes) answerProject(c *gin.Context, fetch func(context.Context, string) (settings.Project, error)) error {
-	notFound := httpapi.NewError(http.StatusNotFound, "Project not found")
-	id := httpapi.Param(c, "id")
-	if !api.IsName(id) {
-		return notFound
+func (s routes) deleteProject(c *gin.Context, admin guard.Admin) error {
+	if err := refuseFields(c); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	project, err := fetch(ctx, id)
-	switch _, refused := errors.AsType[*httpapi.Error](err); {
-	case refused:
+	project, err := s.findProject(ctx, c, admin)
+	if err != nil {
 		return err
-	case errors.Is(err, store.ErrNotFound):
-		return notFound
-	case errors.Is(err, settings.ErrBuiltInProject):
-		return httpapi.NewError(http.StatusConflict, "The built-in project serves keys of every tenant, so it cannot be changed").
-			With("hint", "Create a project, and keys that name it. For the key that aep dev prints, set AEP_DEV_RETENTION_DAYS.")
-	case err != nil:
-		return api.StoreFailure(err)
 	}
-	replies, err := s.withUsage(c, project)
+	if err := s.settings.DeleteProject(ctx, project.ID); err != nil {
+		return projectFailure(err)
+	}
+	s.logProject(c, "project.deleted", project)
+	c.Status(http.StatusNoContent)
+	return nil
+}
+
+func (s routes) logProject(c *gin.Context, action string, p settings.Project) {
+	limit := func(n *int) string {
+		if n == nil {
+			return "no limit"
+		}
+		return strconv.Itoa(*n)
+	}
+	detail := fmt.Sprintf("%s (events: %s, a second: %s, days kept: %s)", cmp.Or(p.Name, p.ID), limit(p.EventQuota), limit(p.EventsPerSecond), limit(p.RetentionDays))
+	s.LogChange(c, api.Change{Tenant: p.Tenant, Action: action, Subject: p.ID, Detail: detail})
+}
+
+func (s routes) answerProject(c *gin.Context, admin guard.Admin, project settings.Project) error {
+	replies, err := s.withUsage(c, admin, project)
 	if err != nil {
 		return err
 	}
 	return httpapi.JSON(c, http.StatusOK, gin.H{"project": replies[0]})
 }
 
+// countEvents leaves out those that other admins' tenants have in the built-in project.
+func (s routes) countEvents(ctx context.Context, p *settings.Project, admin guard.Admin) (total int, err error) {
+	tenants := admin.Only()
+	if tenants == nil || p.ID != settings.DefaultProject {
+		tenants = []string{p.Senders()}
+	}
+	for _, tenant := range tenants {
+		n, err := s.Reports.ProjectEvents(ctx, p.ID, tenant)
+		if err != nil {
+			return 0, err
+		}
+		total += n
+	}
+	return total, nil
+}
+
 // withUsage waits, as a read does, for what each tenant has sent. Once a wait
 // has run out, it makes no more.
-func (s routes) withUsage(c *gin.Context, projects ...settings.Project) ([]projectJSON, error) {
+func (s routes) withUsage(c *gin.Context, admin guard.Admin, projects ...settings.Project) ([]projectJSON, error) {
 	var lag int64
 	usage := func(p *settings.Project) (n int, err error) {
 		ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout+readwait.MaxWait)
@@ -137,7 +215,7 @@ func (s routes) withUsage(c *gin.Context, projects ...settings.Project) ([]proje
 		if p.EventQuota != nil {
 			return s.quotas.Usage(p), nil
 		}
-		return s.Reports.ProjectEvents(ctx, p.ID, p.Senders())
+		return s.countEvents(ctx, p, admin)
 	}
 	replies := make([]projectJSON, len(projects))
 	for i := range projects {

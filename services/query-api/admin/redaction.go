@@ -14,6 +14,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -22,9 +23,9 @@ import (
 )
 
 func (s routes) registerRedaction(r *httpapi.Router) {
-	r.Handle(http.MethodGet, "/admin/redaction", s.Admin(s.listRedaction))
-	r.Handle(http.MethodGet, "/admin/projects/:id/redaction", s.Admin(s.getRedaction))
-	r.Handle(http.MethodPut, "/admin/projects/:id/redaction", s.Admin(s.setRedaction))
+	r.Handle(http.MethodGet, "/admin/redaction", s.Manage(s.listRedaction))
+	r.Handle(http.MethodGet, "/admin/projects/:id/redaction", s.Manage(s.getRedaction))
+	r.Handle(http.MethodPut, "/admin/projects/:id/redaction", s.Manage(s.setRedaction))
 }
 
 var redactionRules = fieldRules{
@@ -35,25 +36,22 @@ var redactionRules = fieldRules{
 
 // sender is whose rules a request is about. The built-in project needs the tenant
 // named, or rules meant for all could be taken for those of one.
-func (s routes) sender(ctx context.Context, c *gin.Context) (settings.Sender, error) {
-	id, tenant := httpapi.Param(c, "id"), httpapi.Query(c, "tenant")
-	project, err := settings.Project{}, store.ErrNotFound
-	if api.IsName(id) {
-		project, err = s.settings.Project(ctx, id)
-	}
+func (s routes) sender(ctx context.Context, c *gin.Context, admin guard.Admin) (settings.Sender, error) {
+	project, err := s.findProject(ctx, c, admin)
+	tenant := httpapi.Query(c, "tenant")
+	sender := settings.Sender{Project: project.ID, Tenant: cmp.Or(tenant, project.Tenant)}
 	switch {
-	case errors.Is(err, store.ErrNotFound):
-		err = httpapi.NewError(http.StatusNotFound, "Project not found")
 	case err != nil:
-		err = api.StoreFailure(err)
 	case !api.IsName(tenant):
-		err = httpapi.BadRequest("tenant " + api.NameRule + ".")
-	case id == settings.DefaultProject && tenant == "":
+		err = httpapi.BadRequest("tenant "+api.NameRule+".").With("field", "tenant")
+	case project.ID == settings.DefaultProject && tenant == "":
 		err = httpapi.BadRequest("The built-in project has rules for each tenant. Name the tenant.")
-	case id != settings.DefaultProject && tenant != "" && tenant != project.Tenant:
+	case project.ID != settings.DefaultProject && sender.Tenant != project.Tenant:
 		err = httpapi.BadRequest("The project belongs to another tenant.")
+	default:
+		err = admin.Check(sender.Tenant)
 	}
-	return settings.Sender{Project: id, Tenant: cmp.Or(tenant, project.Tenant)}, err
+	return sender, err
 }
 
 // rulesETag names one state of a sender's rules, given as they are stored.
@@ -86,13 +84,14 @@ type ruleSetJSON struct {
 	ETag      string       `json:"etag"`
 }
 
-func (s routes) listRedaction(c *gin.Context) error {
+func (s routes) listRedaction(c *gin.Context, admin guard.Admin) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
 	stored, err := s.settings.RedactionRules(ctx)
 	if err != nil {
 		return api.StoreFailure(err)
 	}
+	maps.DeleteFunc(stored, func(sender settings.Sender, _ string) bool { return !admin.Administers(sender.Tenant) })
 	senders := slices.SortedFunc(maps.Keys(stored), func(a, b settings.Sender) int {
 		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Project, b.Project))
 	})
@@ -107,10 +106,10 @@ func (s routes) listRedaction(c *gin.Context) error {
 	return httpapi.JSON(c, http.StatusOK, gin.H{"ruleSets": sets})
 }
 
-func (s routes) getRedaction(c *gin.Context) error {
+func (s routes) getRedaction(c *gin.Context, admin guard.Admin) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	sender, err := s.sender(ctx, c)
+	sender, err := s.sender(ctx, c, admin)
 	if err != nil {
 		return err
 	}
@@ -143,14 +142,14 @@ func readRules(c *gin.Context) (rules redact.Rules, err error) {
 	return rules, nil
 }
 
-func (s routes) setRedaction(c *gin.Context) error {
+func (s routes) setRedaction(c *gin.Context, admin guard.Admin) error {
 	rules, err := readRules(c)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	sender, err := s.sender(ctx, c)
+	sender, err := s.sender(ctx, c, admin)
 	if err != nil {
 		return err
 	}
@@ -167,7 +166,9 @@ func (s routes) setRedaction(c *gin.Context) error {
 	} else if err != nil {
 		return api.StoreFailure(err)
 	}
-	s.Log.Info("redaction rules changed", "project", sender.Project, "tenant", sender.Tenant)
+	// Only their numbers are logged, since a pattern can spell a secret.
+	detail := fmt.Sprintf("presets: %d, fields: %d, patterns: %d", len(rules.Presets), len(rules.Fields), len(rules.Patterns))
+	s.LogChange(c, api.Change{Tenant: sender.Tenant, Action: "redaction.changed", Subject: sender.Project, Detail: detail})
 	if err := s.Keys.Refresh(); err != nil {
 		return api.StoreFailure(err)
 	}

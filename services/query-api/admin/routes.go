@@ -1,5 +1,5 @@
 // Package admin serves what operators and tenants manage: keys, projects, redaction
-// rules, erasures, dead letters and webhooks.
+// rules, members, erasures, dead letters and webhooks, and the log of who changed them.
 package admin
 
 import (
@@ -26,15 +26,20 @@ func Register(r *httpapi.Router, server *api.Server, eraser *retention.Eraser) {
 	s := routes{server, settings.New(server.Store), outbox.New(server.Store), quota.New(server.Redis, server.Store), eraser}
 	r.Handle(http.MethodGet, "/admin/dead-letters", s.Admin(s.listDeadLetters))
 	r.Handle(http.MethodPost, "/admin/dead-letters/replay", s.Admin(s.replayDeadLetters))
-	r.Handle(http.MethodPost, "/admin/keys", s.Admin(s.createKey))
-	r.Handle(http.MethodGet, "/admin/keys", s.Admin(s.listKeys))
-	r.Handle(http.MethodDelete, "/admin/keys/:id", s.Admin(s.revokeKey))
-	r.Handle(http.MethodPost, "/admin/projects", s.Admin(s.createProject))
-	r.Handle(http.MethodGet, "/admin/projects", s.Admin(s.listProjects))
-	r.Handle(http.MethodGet, "/admin/projects/:id", s.Admin(s.getProject))
-	r.Handle(http.MethodPatch, "/admin/projects/:id", s.Admin(s.updateProject))
-	r.Handle(http.MethodPost, "/admin/erasures", s.Admin(s.createErasure))
-	r.Handle(http.MethodGet, "/admin/erasures/:id", s.Admin(s.getErasure))
+	r.Handle(http.MethodPost, "/admin/keys", s.Manage(s.createKey))
+	r.Handle(http.MethodGet, "/admin/keys", s.Manage(s.listKeys))
+	r.Handle(http.MethodDelete, "/admin/keys/:id", s.Manage(s.revokeKey))
+	r.Handle(http.MethodPost, "/admin/projects", s.Manage(s.createProject))
+	r.Handle(http.MethodGet, "/admin/projects", s.Manage(s.listProjects))
+	r.Handle(http.MethodGet, "/admin/projects/:id", s.Manage(s.getProject))
+	r.Handle(http.MethodPatch, "/admin/projects/:id", s.Manage(s.updateProject))
+	r.Handle(http.MethodDelete, "/admin/projects/:id", s.Manage(s.deleteProject))
+	r.Handle(http.MethodGet, "/admin/members", s.Manage(s.listMembers))
+	r.Handle(http.MethodPost, "/admin/members", s.Manage(s.setMember))
+	r.Handle(http.MethodDelete, "/admin/members/:id", s.Manage(s.removeMember))
+	r.Handle(http.MethodGet, "/admin/changes", s.Manage(s.listChanges))
+	r.Handle(http.MethodPost, "/admin/erasures", s.Manage(s.createErasure))
+	r.Handle(http.MethodGet, "/admin/erasures/:id", s.Manage(s.getErasure))
 	r.HandleVersioned(http.MethodPatch, "/failures/:id", s.Edit(s.markFailure))
 	s.registerRedaction(r)
 	s.registerWebhooks(r)

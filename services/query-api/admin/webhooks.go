@@ -114,12 +114,10 @@ func (s routes) createWebhook(c *gin.Context, editor guard.Editor) error {
 	return httpapi.JSON(c, http.StatusCreated, reply)
 }
 
-func (s routes) listWebhooks(c *gin.Context, p *api.Params) error { return s.sendWebhooks(c, p.Tenant) }
-
-func (s routes) sendWebhooks(c *gin.Context, tenant string) error {
+func (s routes) listWebhooks(c *gin.Context, p *api.Params) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
 	defer cancel()
-	webhooks, err := s.settings.Webhooks(ctx, tenant)
+	webhooks, err := s.settings.Webhooks(ctx, p.Tenant)
 	if err != nil {
 		return api.StoreFailure(err)
 	}

@@ -3,7 +3,7 @@ paths:
     post:
       operationId: createKey
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Create an API key, or take one over by its hash
       description: The key works at once on every pod.
       requestBody:
@@ -46,7 +46,7 @@ paths:
     get:
       operationId: listKeys
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: List API keys
       responses:
         "200":
@@ -65,7 +65,7 @@ paths:
     delete:
       operationId: revokeKey
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Revoke an API key
       description: The key stops, open streams included, at once on this pod and within 1 s on the others. Its webhooks are disabled.
       parameters:
@@ -110,7 +110,7 @@ paths:
     get:
       operationId: listDeadLetters
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: List records that could not be stored
       parameters:
         - name: limit
@@ -135,7 +135,7 @@ paths:
     post:
       operationId: replayDeadLetters
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Send the dead letters through the pipeline again
       responses:
         "200":

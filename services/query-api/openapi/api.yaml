@@ -37,9 +37,9 @@ tags:
   - name: Webhooks
     description: Signed calls to your server when something happens.
   - name: Dashboard
-    description: The web page.
+    description: The web page, and signing in to it.
   - name: Admin
-    description: Keys and dead letters.
+    description: Keys, projects, members and dead letters. A person sees only the tenants that they are an admin of.
   - name: Operations
     description: Probes and metrics, which every process serves, and this document.
 security:
@@ -47,6 +47,7 @@ security:
   - apiKeyHeader: []
   - dashboardToken: []
   - dashboardTokenQuery: []
+  - signIn: []
 
 components:
   securitySchemes:
@@ -88,7 +89,7 @@ components:
     tenant:
       name: tenant
       in: query
-      description: The one tenant to read, for a caller who sees all. It has no effect with an API key.
+      description: The one tenant to read, for a caller who sees all. It has no effect with an API key. For a person, it is the first of theirs unless given.
       schema: { type: string }
     consistency:
       name: consistency
@@ -171,6 +172,8 @@ components:
         error: { type: string }
         message: { type: string, description: The cause. }
         hint: { type: string, description: What to do about it. }
+        field: { type: string, description: The field of the request that is wrong. `error` then starts with its name. }
+        reason: { type: string, enum: [missing, unknown, revoked, no_read_scope], description: Why a read's credential was refused. }
         known_parameters: { type: array, items: { type: string }, description: "What the route takes, if the query had an unknown name." }
     TenantName:
       type: string

@@ -53,9 +53,11 @@ paths:
                 type: object
                 required: [credential, tenant_id, scopes]
                 properties:
-                  credential: { type: string, enum: [api_key, dashboard_token, none] }
-                  tenant_id: { type: [string, "null"], description: The key's tenant. Null for a reader of all tenants. }
+                  credential: { type: string, enum: [api_key, dashboard_token, person, owner, none] }
+                  tenant_id: { type: [string, "null"], description: The key's tenant. Null for any other credential. }
                   scopes: { type: array, items: { type: string, enum: [read, write] } }
+                  person: { $ref: "#/components/schemas/Person" }
+                  ways_in: { $ref: "#/components/schemas/WaysIn" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401":
           description: The credential is missing or may not read.
@@ -67,6 +69,8 @@ paths:
                 properties:
                   error: { type: string }
                   hint: { type: string }
+                  reason: { type: string }
+                  ways_in: { $ref: "#/components/schemas/WaysIn" }
                   dashboard_token_set: { type: boolean, description: Whether the server has a `DASHBOARD_TOKEN`. }
         "503": { $ref: "#/components/responses/Unavailable" }
 

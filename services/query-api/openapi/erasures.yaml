@@ -3,7 +3,7 @@ paths:
     post:
       operationId: createErasure
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Erase the events of a session, a workflow or a tenant
       description: |
         Give exactly one of `sessionId`, `traceId` and `wholeTenant`. Every event of it that was acknowledged before
@@ -49,7 +49,7 @@ paths:
     get:
       operationId: getErasure
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: See how far an erasure has come
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }

@@ -3,7 +3,7 @@ paths:
     post:
       operationId: createProject
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Create a project
       description: A tier's limits are copied onto the project, and then those that are named. Without either it has none.
       requestBody:
@@ -44,7 +44,7 @@ paths:
     get:
       operationId: listProjects
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: List projects
       responses:
         "200":
@@ -63,7 +63,7 @@ paths:
     get:
       operationId: getProject
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Read a project and its usage
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
@@ -75,7 +75,7 @@ paths:
     patch:
       operationId: updateProject
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Change a project
       description: Fields that are left out stay, except that a new tier brings its limits. Every pod follows within 1 s.
       parameters:
@@ -99,6 +99,25 @@ paths:
         "404": { $ref: "#/components/responses/NoProject" }
         "409":
           description: The built-in project serves every tenant, and cannot be changed.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Error" }
+        "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      operationId: deleteProject
+      tags: [Admin]
+      security: [{ adminToken: [] }, { signIn: [] }]
+      summary: Delete a project
+      description: Its redaction rules go with it. Its events stay, and are still pruned by the retention that it had.
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      responses:
+        "204": { description: It is deleted. }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "404": { $ref: "#/components/responses/NoProject" }
+        "409":
+          description: It is the built-in project, or has keys that are not revoked.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Error" }

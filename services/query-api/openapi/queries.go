@@ -29,7 +29,10 @@ func RestrictQueries(r *httpapi.Router, guards *guard.Guards) {
 		}
 		switch {
 		case strings.HasPrefix(route.path, "/admin/"):
-			check = guards.Admin
+			check = func(c *gin.Context) error {
+				_, err := guards.Admin(c)
+				return err
+			}
 		case slices.Contains(route.schemes, "adminToken"):
 			check = func(c *gin.Context) error {
 				_, err := guards.Editor(c)
@@ -122,6 +125,9 @@ func (d *openAPIDocument) completeOperation(route string, item definitions, memb
 	var schemes []string
 	for _, requirement := range op.Security {
 		schemes = slices.AppendSeq(schemes, maps.Keys(requirement))
+	}
+	if op.Responses["403"] == nil && (op.Security == nil || slices.Contains(schemes, "signIn")) {
+		op.Responses["403"] = reference("responses/NeedsRole")
 	}
 	d.restricted = append(d.restricted, restrictedRoute{method, route, names, schemes})
 	item[member], err = json.Marshal(op, json.Deterministic(true))

@@ -3,7 +3,7 @@ paths:
     get:
       operationId: listRedaction
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: List the projects and tenants that have redaction rules
       responses:
         "200":
@@ -31,7 +31,7 @@ paths:
     get:
       operationId: getRedaction
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Read a project's redaction rules
       parameters:
         - &id { name: id, in: path, required: true, schema: { type: string } }
@@ -49,7 +49,7 @@ paths:
     put:
       operationId: setRedaction
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Replace a project's redaction rules
       description: "`{}` removes them. Every pod follows within 1 s. Events that were taken before are not changed."
       parameters:

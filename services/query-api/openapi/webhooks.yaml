@@ -222,7 +222,7 @@ paths:
     get:
       operationId: listAllWebhooks
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: List the webhooks of every tenant
       responses:
         "200": { $ref: "#/components/responses/Webhooks" }
@@ -233,7 +233,7 @@ paths:
     patch:
       operationId: switchAnyWebhook
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Disable or enable any tenant's webhook
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
@@ -257,7 +257,7 @@ paths:
     delete:
       operationId: deleteAnyWebhook
       tags: [Admin]
-      security: [{ adminToken: [] }]
+      security: [{ adminToken: [] }, { signIn: [] }]
       summary: Delete any tenant's webhook
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
@@ -295,7 +295,7 @@ components:
         application/json:
           schema: { $ref: "#/components/schemas/Error" }
     NeedsBothScopes:
-      description: The key lacks the `read` or the `write` scope.
+      description: The key lacks the `read` or the `write` scope, the person is no editor of the tenant, or another site sent the request.
       content:
         application/json:
           schema:

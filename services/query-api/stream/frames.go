@@ -54,12 +54,12 @@ func (w *frameWriter) gap(reason live.Gap) {
 }
 
 // lag gives the number of events only to a reader of all tenants, since it counts everyone's.
-func (w *frameWriter) lag(reading *lag.Lag) {
+func (w *frameWriter) lag(reading *lag.Lag, mayReadAll bool) {
 	w.pending = append(w.pending, "event: ingest.lag\ndata: "...)
 	switch {
 	case reading == nil:
 		w.pending = append(w.pending, `{"seconds":null}`...)
-	case w.namesTenant:
+	case mayReadAll:
 		w.pending = fmt.Appendf(w.pending, `{"seconds":%.3f,"events":%d}`, reading.Age.Seconds(), reading.Events)
 	default:
 		w.pending = fmt.Appendf(w.pending, `{"seconds":%.3f}`, reading.Age.Seconds())

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/lag"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -60,7 +59,7 @@ func (s routes) stream(c *gin.Context) error {
 
 	// A failed write means that the client has left or stalled, which is no fault of ours.
 	for frames.flush() {
-		allowed, keyChanged := s.stillAllowed(reader)
+		allowed, accessChanged := s.Guards.Watch(reader)
 		if !allowed {
 			break
 		}
@@ -73,7 +72,7 @@ func (s routes) stream(c *gin.Context) error {
 				frames.gap(gap)
 			}
 			for _, message := range messages {
-				if allowed, _ := s.stillAllowed(reader); allowed {
+				if allowed, _ := s.Guards.Watch(reader); allowed {
 					frames.message(message)
 				}
 			}
@@ -81,10 +80,10 @@ func (s routes) stream(c *gin.Context) error {
 			replica.stop()
 			frames.gap(lastGap)
 		case reading := <-lagReadings:
-			frames.lag(reading)
+			frames.lag(reading, reader.MayReadAll())
 		case <-heartbeat.C:
 			frames.heartbeat()
-		case <-keyChanged:
+		case <-accessChanged:
 		case <-c.Request.Context().Done():
 			return nil
 		case <-s.draining:
@@ -92,13 +91,6 @@ func (s routes) stream(c *gin.Context) error {
 		}
 	}
 	return nil
-}
-
-func (s routes) stillAllowed(reader guard.Reader) (allowed bool, changed <-chan struct{}) {
-	if reader.Key == nil {
-		return true, nil
-	}
-	return s.Keys.Watch(reader.Key)
 }
 
 // streamFilter chooses events. What is empty matches all.

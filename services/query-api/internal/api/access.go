@@ -24,16 +24,27 @@ import (
 // LagHeader is set when a reply may lack events that were acknowledged before it.
 const LagHeader = "X-AEP-Lag-Events"
 
-// Admin puts a handler behind the admin token.
-func (s *Server) Admin(h httpapi.Handler) httpapi.Handler {
+// Manage puts a handler behind the admin's guard. The handler must keep to the tenants that the admin administers.
+func (s *Server) Manage(h func(*gin.Context, guard.Admin) error) httpapi.Handler {
 	return func(c *gin.Context) error {
-		if err := s.Guards.Admin(c); err != nil {
+		admin, err := s.Guards.Admin(c)
+		if err != nil {
 			return err
 		}
 		c.Header("Cache-Control", "no-store")
-		c.Set(authorKey{}, s.Guards.AdminAuthor())
-		return h(c)
+		c.Set(authorKey{}, admin.Author)
+		return h(c, admin)
 	}
+}
+
+// Admin is Manage for what concerns the whole server. It takes the admin token, or an admin of all tenants.
+func (s *Server) Admin(h httpapi.Handler) httpapi.Handler {
+	return s.Manage(func(c *gin.Context, admin guard.Admin) error {
+		if admin.Only() != nil {
+			return httpapi.Refusal(http.StatusForbidden, "This takes the admin token, or the role admin in all tenants.")
+		}
+		return h(c)
+	})
 }
 
 // Reader says what a request may read, and checks the parameters that every read takes.

@@ -35,7 +35,7 @@ func (s *Server) Edit(h func(*gin.Context, guard.Editor) error) httpapi.Handler 
 	}
 }
 
-// Author is who made a request that is behind Edit or Admin.
+// Author is who made a request that is behind Edit, Manage or Admin.
 func Author(c *gin.Context) guard.Author { return c.MustGet(authorKey{}).(guard.Author) }
 
 // Change is what a request did to a setting. All of it is shown to the tenant's admins
