@@ -75,6 +75,25 @@ blocksS3:
 # generates it. Set this if the chart is rendered away from the cluster, as by Argo CD or `helm template`.
 existingSecret: ""
 
+# Where people reach the server, with any path prefix, such as https://aep.example.com.
+publicUrl: ""
+
+# With an issuer, people sign in through that OpenID Connect provider. Give it <publicUrl>/auth/callback as the redirect URI.
+oidc:
+  issuer: ""
+  clientId: ""
+  # Without a name, the client is a public one.
+  clientSecret: {name: "", key: OIDC_CLIENT_SECRET}
+  # For a provider whose certificate a private authority has signed. query-api then trusts that for all its connections.
+  caSecret: {name: "", key: ca.crt}
+  scopes: [openid, email]
+  groupsClaim: groups
+  # Such as {group: support, tenant: acme, role: viewer} and {group: platform, allTenants: true, role: admin}.
+  groupRoles: []
+  # Takes an e-mail address of which the provider does not say whether it is verified.
+  trustEmail: false
+  sessionHours: 12
+
 # JSON Schemas for payloads, one a key.
 schemasConfigMap: {name: ""}
 # Prices of models, which add to the built-in ones or outrank them.
@@ -201,7 +220,7 @@ networkPolicy:
   clients: []
   scrapers: []
   backends: []
-  # The object store, the OAuth token endpoint and AWS's STS.
+  # The object store, the OAuth token endpoint, the sign-in provider and AWS's STS.
   cloudServices: []
   # The ports of Kafka, Redis and Postgres. Those in kafka.brokers are added.
   backendPorts: [5432, 6379, 6380, 6432, 9092, 9093, 26379]

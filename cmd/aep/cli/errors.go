@@ -41,7 +41,7 @@ func usageError(cmd *cobra.Command, cause error) error {
 }
 
 const adminAdvice = "Give the ADMIN_TOKEN that the server was started with, in that variable or as --admin-token.\n" +
-	"`aep dev` has none unless you start it with one."
+	"For an `aep dev` that made its own:\n\n  export ADMIN_TOKEN=$(cat .aep/admin-token.secret)\n"
 
 // advise adds advice to the failures that any command can meet.
 func (a *app) advise(err error) error {

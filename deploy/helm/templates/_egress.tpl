@@ -54,6 +54,13 @@
 {{- end }}
 {{- end }}
 
+{{/* The sign-in provider. It is empty if there is none. */}}
+{{- define "aep.egress.signIn" -}}
+{{- with (.Values.oidc | default dict).issuer }}
+{{- include "aep.egress.url" (list $ .) }}
+{{- end }}
+{{- end }}
+
 {{- define "aep.egress.archives" -}}
 {{- include "aep.egress.aws" . }}
 {{- $endpoint := get (.Values.prune.env | default dict) "EXPORT_S3_ENDPOINT" | default (get .Values.env "EXPORT_S3_ENDPOINT") }}

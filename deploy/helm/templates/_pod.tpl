@@ -24,6 +24,10 @@ capabilities: {drop: [ALL]}
   {{- $_ := set $files "PAYLOAD_SCHEMA_DIR" (dict "configMap" $v.schemasConfigMap "volume" "schemas") }}
   {{- $_ := set $files "PRICES_FILE" (dict "configMap" $v.pricesConfigMap "volume" "prices") }}
 {{- end }}
+{{- if and (eq $command "query-api") $v.oidc }}
+  {{- /* Go reads this file as well as the image's directory of certificates. */}}
+  {{- $_ := set $files "SSL_CERT_FILE" (dict "secret" ($v.oidc.caSecret | default (dict "name" "")) "volume" "oidc-ca") }}
+{{- end }}
 {{- range $variable, $file := $files }}
   {{- $source := $file.secret | default $file.configMap }}
   {{- if $source.name }}
@@ -129,6 +133,27 @@ DRAIN_DELAY: {{ int $v.drainSeconds }}s
 {{- if has $command (list "ingest-api" "consumer" "query-api") }}
 SECRETS_KEY: {{ include "aep.fromSecret" (dict "name" $secret "key" "SECRETS_KEY") }}
 SECRETS_KEY_PREVIOUS: {{ include "aep.fromSecret" (dict "name" $secret "key" "SECRETS_KEY_PREVIOUS" "optional" true) }}
+{{- end }}
+
+{{- if and $v.publicUrl (has $command (list "consumer" "query-api")) }}
+PUBLIC_URL: {{ quote $v.publicUrl }}
+{{- end }}
+
+{{- $oidc := $v.oidc | default dict }}
+{{- if and $oidc.issuer (eq $command "query-api") }}
+  {{- $_ := required "set publicUrl to use oidc.issuer" $v.publicUrl }}
+OIDC_ISSUER: {{ quote $oidc.issuer }}
+OIDC_CLIENT_ID: {{ required "set oidc.clientId to use oidc.issuer" $oidc.clientId | quote }}
+  {{- if dig "clientSecret" "name" "" $oidc }}
+OIDC_CLIENT_SECRET: {{ include "aep.fromSecret" $oidc.clientSecret }}
+  {{- end }}
+OIDC_SCOPES: {{ join " " $oidc.scopes | quote }}
+OIDC_GROUPS_CLAIM: {{ $oidc.groupsClaim | default "" | quote }}
+OIDC_GROUP_ROLES: {{ $oidc.groupRoles | default list | toJson | quote }}
+OIDC_TRUST_EMAIL: {{ $oidc.trustEmail | default false }}
+  {{- with $oidc.sessionHours }}
+OIDC_SESSION_TTL: {{ int . }}h
+  {{- end }}
 {{- end }}
 
 {{- if eq $command "ingest-api" }}

@@ -58,6 +58,7 @@ spec:
 
 {{- include "aep.egressPolicy" (list $ "kafka-token" $kafkaToken "ingest-api" "consumer" "query-api") }}
 {{- include "aep.egressPolicy" (list $ "blocks" (include "aep.egress.blocks" $) "ingest-api" "consumer" "query-api" "prune") }}
+{{- include "aep.egressPolicy" (list $ "sign-in" (include "aep.egress.signIn" $) "query-api") }}
 {{- if .webhooks }}
 {{- include "aep.egressPolicy" (list $ "webhooks" (include "aep.egress.webhooks" $) "consumer") }}
 {{- end }}

@@ -29,7 +29,7 @@ const (
 type fieldRules map[string]string
 
 func (r fieldRules) broken(field string) error {
-	return httpapi.NewError(http.StatusBadRequest, field+" "+r[field]).With("field", field)
+	return httpapi.NewError(http.StatusBadRequest, field+" "+r[field])
 }
 
 // read decodes a request's body into a pointer to a struct. It refuses unknown and repeated fields, at any depth.

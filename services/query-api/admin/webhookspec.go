@@ -46,7 +46,7 @@ func (r webhookRequest) change(guard webhook.Guard) (settings.WebhookChange, err
 	if r.TargetURL != nil {
 		change.TargetURL = new(strings.TrimSpace(*r.TargetURL))
 		if err := guard.Check(*change.TargetURL); err != nil {
-			return change, httpapi.NewError(http.StatusBadRequest, "target_url "+err.Error()).With("field", "target_url")
+			return change, httpapi.NewError(http.StatusBadRequest, "target_url "+err.Error())
 		}
 	}
 	if r.EventTypes.value == nil {

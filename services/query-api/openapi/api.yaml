@@ -172,7 +172,6 @@ components:
         error: { type: string }
         message: { type: string, description: The cause. }
         hint: { type: string, description: What to do about it. }
-        field: { type: string, description: The field of the request that is wrong. `error` then starts with its name. }
         reason: { type: string, enum: [missing, unknown, revoked, no_read_scope], description: Why a read's credential was refused. }
         known_parameters: { type: array, items: { type: string }, description: "What the route takes, if the query had an unknown name." }
     TenantName:

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -36,6 +37,9 @@ func RestrictQueries(r *httpapi.Router, guards *guard.Guards) {
 		case slices.Contains(route.schemes, "adminToken"):
 			check = func(c *gin.Context) error {
 				_, err := guards.Editor(c)
+				if refusal, ok := errors.AsType[*httpapi.Error](err); ok && refusal.Status == http.StatusBadRequest {
+					return nil // the tenant that is missing may be the parameter that is misspelt
+				}
 				return err
 			}
 		}

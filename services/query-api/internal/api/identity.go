@@ -17,7 +17,7 @@ type identityJSON struct {
 	TenantID   *string     `json:"tenant_id"`
 	Scopes     []string    `json:"scopes"`
 	Person     *personJSON `json:"person,omitzero"`
-	WaysIn     waysInJSON  `json:"ways_in"`
+	WaysIn     waysInJSON  `json:"ways_in,omitzero"`
 }
 
 type personJSON struct {

@@ -1,5 +1,5 @@
-import { expect, indicator, openPage, rowsOf, run, test } from "./fixtures";
-import { event, startServer, Tenant, tokens } from "./server";
+import { expect, indicator, rowsOf, run, test } from "./fixtures";
+import { event, Tenant, tokens } from "./server";
 
 test("a key signs in, sees only its tenant, and is thrown out when revoked", async ({ page, server, tenant }) => {
   await tenant.send([event("a", "task.created", 0, { session_id: "mine" })]);
@@ -8,7 +8,7 @@ test("a key signs in, sees only its tenant, and is thrown out when revoked", asy
   const field = page.getByLabel("Dashboard token or read key");
   await field.fill("wröng…");
   await field.press("Enter");
-  await expect(page.getByRole("alert")).toContainText("refused");
+  await expect(page.getByRole("alert")).toContainText("no such key");
   await field.fill(` ${tenant.key} `);
   await field.press("Enter");
   await expect(rowsOf(page, "Workflows")).toHaveText([/mine/]);
@@ -54,22 +54,6 @@ test("the admin token creates and revokes keys", async ({ page, server }) => {
   await row.getByRole("button", { name: "Revoke for good" }).click();
   await expect(row).toContainText("revoked");
   expect((await fetch(`${server.url}/whoami`, { headers })).status).toBe(401);
-});
-
-test("without tokens, aep dev is open on loopback, and otherwise says what to set", async ({ page }) => {
-  const server = await startServer({});
-  try {
-    await page.goto(`${server.url}/dashboard`);
-    await expect(page.getByText("Waiting for the first event")).toBeVisible();
-    await openPage(page, "Keys");
-    await expect(page.getByText("Start the server with ADMIN_TOKEN")).toBeVisible();
-    await page.goto(`${server.url}/dashboard?token=from-another-server`);
-    await expect(page.getByText("Start it with DASHBOARD_TOKEN")).toBeVisible();
-    await page.getByRole("button", { name: "Forget it" }).click();
-    await expect(indicator(page)).toHaveText("Live");
-  } finally {
-    await server.stop();
-  }
 });
 
 test("a link to another tenant's item is not answered with the key's own of the same id", async ({ page, server, tenant }) => {

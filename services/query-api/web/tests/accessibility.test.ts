@@ -50,6 +50,8 @@ for (const colorScheme of ["light", "dark"] as const) {
       "projects?id=default&owner=nobody": "redact nothing yet",
       "sessions?id=planner&owner=another": "Not yours",
       overview: "schema invalid",
+      members: "Add member",
+      changes: "webhook created",
       keys: tenant.key.slice(0, 12),
     })) {
       await page.goto(`${server.url}/dashboard#/${view}`);

@@ -16,8 +16,13 @@ export interface Server {
   stop(): Promise<void>;
 }
 
+export interface Dev extends Server {
+  /** All that it has printed and logged. */
+  output(): string;
+}
+
 /** Starts `aep dev`, with no settings from the shell. */
-export async function startServer(settings: Record<string, string>): Promise<Server> {
+export async function startServer(settings: Record<string, string>): Promise<Dev> {
   const directory = mkdtempSync(join(tmpdir(), "aep-browser-"));
   // Under root, Postgres runs as another user, who must be able to pass.
   chmodSync(directory, 0o711);
@@ -36,6 +41,7 @@ export async function startServer(settings: Record<string, string>): Promise<Ser
   });
   return {
     url,
+    output: () => output,
     async stop() {
       child.kill("SIGTERM");
       await once(child, "exit");
@@ -49,16 +55,20 @@ export interface Gateway extends Server {
   setDown(down: boolean): void;
 }
 
-/** Mounts a server at /obs/. */
-export async function startGateway(target: string): Promise<Gateway> {
+/** Mounts a server at /obs/. A function gives the address of one that is started later. */
+export async function startGateway(target: string | (() => string)): Promise<Gateway> {
   let isDown = false;
   const proxy = createServer((incoming, outgoing) => {
     if (isDown || !incoming.url?.startsWith("/obs/")) return outgoing.writeHead(isDown ? 502 : 404).end();
-    const upstream = request(target, { path: incoming.url.slice("/obs".length), headers: incoming.headers }, (reply) => {
-      reply.pipe(outgoing.writeHead(reply.statusCode ?? 502, reply.headers));
-    });
+    const upstream = request(
+      typeof target === "string" ? target : target(),
+      { method: incoming.method, path: incoming.url.slice("/obs".length), headers: incoming.headers },
+      (reply) => {
+        reply.pipe(outgoing.writeHead(reply.statusCode ?? 502, reply.headers));
+      },
+    );
     outgoing.on("close", () => upstream.destroy());
-    upstream.on("error", () => outgoing.destroy()).end();
+    incoming.pipe(upstream.on("error", () => outgoing.destroy()));
   }).listen(0, "127.0.0.1");
   await once(proxy, "listening");
   return {

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCell } from "../model/cell";
-import { type Address, type Init, request } from "./client";
+import { type Address, type Init, type Params, queryString, request } from "./client";
 import { adminToken } from "./credentials";
 
 export interface ApiKey {
@@ -55,10 +55,11 @@ function useAdminQuery<T>(name: string, queryFn: () => Promise<T>) {
   return useQuery({ queryKey: ["admin", useCell(adminToken), name], queryFn, retry: false, gcTime: 0 });
 }
 
-const adminRead = async <T>(path: string): Promise<T> => (await adminRequest({ path })).json();
+const adminRead = async <T>(path: string, params?: Params): Promise<T> => (await adminRequest({ path, params })).json();
 
-/** Without a token it still asks, to learn whether the server has one. */
-export const useAdminRead = <T>(path: string) => useAdminQuery(path, () => adminRead<T>(path));
+/** Without a token it still asks, as whoever is signed in. */
+export const useAdminRead = <T>(path: string, params?: Params) =>
+  useAdminQuery(path + queryString(params), () => adminRead<T>(path, params));
 
 /** What decides a key's limits and redaction. */
 export interface ProjectSettings {
@@ -69,11 +70,11 @@ export interface ProjectSettings {
 
 export function useProjectSettings() {
   return useAdminQuery<ProjectSettings>("project settings", async () =>
-    Object.assign({}, ...(await Promise.all(["projects", "redaction", "keys"].map(adminRead)))),
+    Object.assign({}, ...(await Promise.all(["projects", "redaction", "keys"].map((path) => adminRead(path))))),
   );
 }
 
 /** The tenants that have a key or a project, in order. */
 export function knownTenants({ projects, keys }: ProjectSettings): string[] {
-  return [...new Set([...projects, ...keys].map(({ tenantId }) => tenantId))].sort();
+  return [...new Set([...projects.filter(({ id }) => id !== builtInProject), ...keys].map(({ tenantId }) => tenantId))].sort();
 }

@@ -1,3 +1,4 @@
+import type { WaysIn } from "../model/access";
 import { readToken } from "./credentials";
 
 export type Params = Record<string, string | undefined>;
@@ -31,7 +32,15 @@ export function queryString(params: Query = {}): string {
 export class ApiError extends Error {
   constructor(
     readonly status: number,
-    readonly body: { error?: string; message?: string; hint?: string; tenants?: string[]; dashboard_token_set?: boolean },
+    readonly body: {
+      error?: string;
+      message?: string;
+      hint?: string;
+      tenants?: string[];
+      reason?: string;
+      dashboard_token_set?: boolean;
+      ways_in?: WaysIn;
+    },
   ) {
     super(body.message ?? body.error ?? `The server answered ${status}.`);
   }

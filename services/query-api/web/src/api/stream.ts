@@ -88,7 +88,7 @@ export async function follow(token: string, tenant: string | undefined, signal: 
     try {
       await listen(token, tenant, signal, onEvent);
     } catch (error) {
-      if (isRefusal(error, 401)) onRefused();
+      if (isRefusal(error, 401) || isRefusal(error, 403)) onRefused();
     }
     if (signal.aborted) return;
     connection.set("reconnecting");

@@ -1,6 +1,4 @@
-import { adminRequest } from "./admin";
-import { request } from "./client";
-import { readToken } from "./credentials";
+import { editRequest } from "./identity";
 
 export interface Webhook {
   id: string;
@@ -13,12 +11,10 @@ export interface Webhook {
   created_at: string;
 }
 
-/** Whose credential changes webhooks: the reader's key, or the admin token, which can only start and stop them. */
-export type Manager = "key" | "admin";
+/** What the server works out about a session. They are no events, so "*" leaves them out. */
+export const sessionNotices = ["session.failed", "session.stalled"];
 
 /** Calls /webhooks, or what `below` names under it. */
-export function changeWebhooks(as: Manager, method: string, below: string[], body?: object): Promise<Response> {
-  const address = { path: ["webhooks", ...below].join("/") };
-  const init = { method, body: JSON.stringify(body) };
-  return as === "admin" ? adminRequest(address, init) : request(address, readToken.get(), init);
+export function changeWebhooks(tenant: string, method: string, below: string[], body?: object): Promise<Response> {
+  return editRequest({ path: ["webhooks", ...below].join("/") }, tenant, { method, body: JSON.stringify(body) });
 }

@@ -1,23 +1,18 @@
-import { LogOut, Moon, Sun } from "lucide-react";
+import { Moon, Sun } from "lucide-react";
 import type { ReactNode } from "react";
-import { adminToken, readToken } from "../api/credentials";
 import { type Connection, connection, lag, noticeableLagSeconds } from "../api/stream";
 import logo from "../logo.svg";
 import { useCell } from "../model/cell";
 import { formatDuration } from "../model/format";
 import type { Tone } from "../model/tone";
-import type { Identity, Tenant } from "../model/types";
-import { go, linkTo, linkWith, useRoute } from "../state/router";
+import { linkTo } from "../state/router";
 import { chooseTheme, theme } from "../state/theme";
 import { IconButton } from "../ui/controls";
+import { Account } from "./Account";
 import { Navigation } from "./Navigation";
 
-export function TopBar({ signedIn, children }: { signedIn?: boolean; children?: ReactNode }) {
+export function TopBar({ children }: { children?: ReactNode }) {
   const other = useCell(theme) === "dark" ? "light" : "dark";
-  const signOut = () => {
-    adminToken.set("");
-    readToken.set("");
-  };
   return (
     <header className="top-bar">
       <a className="brand" href={linkTo("")}>
@@ -28,7 +23,7 @@ export function TopBar({ signedIn, children }: { signedIn?: boolean; children?: 
       <div className="top-bar-tools">
         {children}
         <IconButton icon={other === "dark" ? Moon : Sun} label={`Use the ${other} theme`} onClick={() => chooseTheme(other)} />
-        {signedIn && <IconButton icon={LogOut} label="Sign out" onClick={signOut} />}
+        <Account />
       </div>
     </header>
   );
@@ -53,30 +48,5 @@ export function LiveIndicator() {
       <span className="dot" data-pulse={tone === "success"} />
       {label}
     </span>
-  );
-}
-
-/** What is open belongs to one tenant. Filters, searches and ranges make sense for any. */
-const noItem = { id: "", owner: "", event: "", versus: "", deployment: "", from: "", to: "" };
-
-export function TenantSwitcher({ identity, tenants }: { identity: Identity; tenants: Tenant[] }) {
-  const { params } = useRoute();
-  if (identity.tenant_id !== null) {
-    return (
-      <span className="tag" title="The tenant of your key">
-        {identity.tenant_id}
-      </span>
-    );
-  }
-  const names = new Set([...tenants.map((tenant) => tenant.tenant_id), ...(params.tenant ? [params.tenant] : [])]);
-  return (
-    <select aria-label="Tenant" value={params.tenant ?? ""} onChange={(e) => go(linkWith({ ...noItem, tenant: e.target.value }))}>
-      <option value="">All tenants</option>
-      {[...names].map((name) => (
-        <option key={name} value={name}>
-          {name}
-        </option>
-      ))}
-    </select>
   );
 }

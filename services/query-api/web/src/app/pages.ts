@@ -3,11 +3,13 @@ import {
   Boxes,
   ChartColumn,
   FolderCog,
+  History,
   KeyRound,
   ListTree,
   type LucideIcon,
   Rows3,
   Search,
+  Users,
   Webhook,
 } from "lucide-react";
 import type { ComponentType } from "react";
@@ -89,6 +91,22 @@ export const pages: Page[] = [
     icon: KeyRound,
     group: "Manage",
     component: lazyWhenUp(() => import("../pages/keys/KeysPage")),
+    withoutSignIn: true,
+  },
+  {
+    name: "members",
+    title: "Members",
+    icon: Users,
+    group: "Manage",
+    component: lazyWhenUp(() => import("../pages/people/MembersPage")),
+    withoutSignIn: true,
+  },
+  {
+    name: "changes",
+    title: "Changes",
+    icon: History,
+    group: "Manage",
+    component: lazyWhenUp(() => import("../pages/people/ChangesPage")),
     withoutSignIn: true,
   },
 ];

@@ -130,12 +130,6 @@ export interface Call {
   traceback?: string;
 }
 
-export interface Identity {
-  credential: "api_key" | "dashboard_token" | "none";
-  tenant_id: string | null;
-  scopes: ("read" | "write")[];
-}
-
 export interface Tenant {
   tenant_id: string;
   event_count: number;

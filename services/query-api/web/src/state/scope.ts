@@ -10,9 +10,9 @@ export interface Scope {
   several: boolean;
   /** The tenant of the API key, if the reader signed in with one. */
   keyTenant?: string;
-  /** Set if that key also has the write scope. */
-  canWrite: boolean;
+  /** The tenants that the switcher offers. */
+  tenants: string[];
 }
 
-export const ScopeContext = createContext<Scope>({ shared: false, several: false, canWrite: false });
+export const ScopeContext = createContext<Scope>({ shared: false, several: false, tenants: [] });
 export const useScope = () => use(ScopeContext);

@@ -1,10 +1,12 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { KeyRound } from "lucide-react";
+import { KeyRound, Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError, isRefusal } from "../api/client";
 import { adminToken } from "../api/credentials";
+import { useCell } from "../model/cell";
 import { Empty, Failure, Loading, Outdated } from "./states";
 import { TokenForm } from "./TokenForm";
+import { OwnerLinkHint, ProviderButton } from "./WayIn";
 
 interface Props<T> {
   query: UseQueryResult<T>;
@@ -14,8 +16,17 @@ interface Props<T> {
   children: (data: T) => ReactNode;
 }
 
-/** A page about what a query reads under /admin. It asks for the admin token first. */
+/** A page about what a query reads under /admin. Unless an admin is signed in, it asks for the admin token first. */
 export function AdminPage<T>({ query: { data, error, refetch }, noun, title, children }: Props<T>) {
+  const hasToken = useCell(adminToken) !== "";
+  if (isRefusal(error, 403)) {
+    return (
+      <Empty icon={Lock} title="For admins">
+        <h1 className="unseen">{title}</h1>
+        <p>Only an admin of a tenant manages its {noun}. One of them can give you that role.</p>
+      </Empty>
+    );
+  }
   if (error instanceof ApiError && error.message === "Admin API not configured") {
     return (
       <Empty icon={KeyRound} title={`${title} cannot be managed here yet`}>
@@ -33,8 +44,10 @@ export function AdminPage<T>({ query: { data, error, refetch }, noun, title, chi
         token={adminToken}
         problem={adminToken.get() && "That is not the admin token."}
       >
+        <ProviderButton />
+        <OwnerLinkHint />
         <p>
-          Managing {noun} takes the server’s <code>ADMIN_TOKEN</code>.
+          The server’s <code>ADMIN_TOKEN</code> manages the {noun} of all tenants.
         </p>
       </TokenForm>
     );
@@ -44,9 +57,11 @@ export function AdminPage<T>({ query: { data, error, refetch }, noun, title, chi
     <div className="page">
       <div className="page-title">
         <h1>{title}</h1>
-        <button type="button" className="button" onClick={() => adminToken.set("")}>
-          Forget the admin token
-        </button>
+        {hasToken && (
+          <button type="button" className="button" onClick={() => adminToken.set("")}>
+            Forget the admin token
+          </button>
+        )}
       </div>
       <Outdated error={error} retry={refetch} />
       {children(data)}

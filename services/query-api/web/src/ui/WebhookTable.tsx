@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { useEditable } from "../api/identity";
 import { useChange } from "../api/queries";
-import { changeWebhooks, type Manager, type Webhook } from "../api/webhooks";
+import { changeWebhooks, sessionNotices, type Webhook } from "../api/webhooks";
 import { Age } from "./badges";
 import { ActionButton, ConfirmButton } from "./controls";
 import { Problem } from "./states";
@@ -9,18 +10,25 @@ import { Table } from "./Table";
 interface Props {
   webhooks: Webhook[];
   withTenant: boolean;
-  /** Without one, nothing can be changed. */
-  manager?: Manager;
   /** A column of the page's own. */
   column: { title: string; cell: (webhook: Webhook) => ReactNode };
 }
 
-export function WebhookTable({ webhooks, withTenant, manager, column }: Props) {
+function describeTypes(types: string[]): string {
+  if (!types.includes("*")) return types.join(", ");
+  const leftOut = sessionNotices.filter((type) => !types.includes(type));
+  const listed = ["Every event", ...types.filter((type) => type !== "*")].join(", ");
+  return leftOut.length > 0 ? `${listed}, but not ${leftOut.join(" or ")}` : listed;
+}
+
+export function WebhookTable({ webhooks, withTenant, column }: Props) {
+  const isEditable = useEditable();
+  const withActions = webhooks.some(({ tenant_id }) => isEditable(tenant_id));
   if (webhooks.length === 0) return <p className="nothing">There are no webhooks yet.</p>;
   return (
     <Table
       label="Webhooks"
-      columns={["Target", withTenant && "Tenant", "Events", "Created", "State", column.title, !!manager && "Action"]}
+      columns={["Target", withTenant && "Tenant", "Events", "Created", "State", column.title, withActions && "Action"]}
     >
       {webhooks.map((webhook) => (
         <tr key={webhook.id}>
@@ -28,7 +36,7 @@ export function WebhookTable({ webhooks, withTenant, manager, column }: Props) {
             {webhook.target_url}
           </td>
           {withTenant && <td>{webhook.tenant_id}</td>}
-          <td title={webhook.event_types.join(", ")}>{webhook.event_types.join(", ")}</td>
+          <td className="wraps">{describeTypes(webhook.event_types)}</td>
           <td className="muted">
             <Age time={webhook.created_at} />
           </td>
@@ -43,16 +51,16 @@ export function WebhookTable({ webhooks, withTenant, manager, column }: Props) {
             )}
           </td>
           <td>{column.cell(webhook)}</td>
-          {manager && <Actions webhook={webhook} manager={manager} />}
+          {isEditable(webhook.tenant_id) ? <Actions webhook={webhook} /> : withActions && <td />}
         </tr>
       ))}
     </Table>
   );
 }
 
-function Actions({ webhook: { id, enabled }, manager }: { webhook: Webhook; manager: Manager }) {
-  const update = useChange(() => changeWebhooks(manager, "PATCH", [id], { enabled: !enabled }));
-  const remove = useChange(() => changeWebhooks(manager, "DELETE", [id]));
+function Actions({ webhook: { id, tenant_id, enabled } }: { webhook: Webhook }) {
+  const update = useChange(() => changeWebhooks(tenant_id, "PATCH", [id], { enabled: !enabled }));
+  const remove = useChange(() => changeWebhooks(tenant_id, "DELETE", [id]));
   return (
     <td className="actions">
       <ActionButton disabled={update.isPending} onClick={() => update.start()}>

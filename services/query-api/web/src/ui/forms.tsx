@@ -1,8 +1,9 @@
-import { type ComponentProps, type ReactNode, useId, useRef } from "react";
+import { type ComponentProps, type ReactNode, type RefObject, useId, useRef } from "react";
+import { isRefusal } from "../api/client";
 import { useChange } from "../api/queries";
 import { useScope } from "../state/scope";
 import { ActionButton } from "./controls";
-import { Problem } from "./states";
+import { explain } from "./states";
 
 /** What a form held when it was sent. */
 export interface Entries {
@@ -26,8 +27,25 @@ export function Form({ onSend, ...form }: { onSend: (entries: Entries) => void }
   );
 }
 
+/**
+ * Says why a form was refused. The server's refusal of a field starts with that field's name in the API.
+ * If a control has that `name` or `data-field`, its label takes the name's place.
+ */
+export function FormProblem({ form, error }: { form: RefObject<HTMLFormElement | null>; error: unknown }) {
+  if (!error) return null;
+  const [, field, rest = ""] = (isRefusal(error, 400) && /^(\w+) (.*)$/s.exec(error.message)) || [];
+  const control = field ? form.current?.querySelector(`[name="${field}"], [data-field="${field}"]`) : undefined;
+  const label = (control?.closest("fieldset")?.querySelector("legend") ?? control?.closest("label"))?.firstChild?.textContent;
+  return (
+    <p className="problem" role="alert">
+      {label ? `“${label}” ${rest.replace(/\bnull\b/g, "empty")}` : explain(error)}
+    </p>
+  );
+}
+
 interface CreateProps {
   noun: string;
+  verb?: string;
   create: (entries: Entries) => Promise<unknown>;
   /** The fields before the button. The first is required, and names the new thing. */
   children: ReactNode;
@@ -35,7 +53,7 @@ interface CreateProps {
   below?: ReactNode;
 }
 
-export function CreateForm({ noun, create, children, below }: CreateProps) {
+export function CreateForm({ noun, verb = "Create", create, children, below }: CreateProps) {
   const form = useRef<HTMLFormElement>(null);
   const creation = useChange(async (entries: Entries) => {
     await create(entries);
@@ -49,11 +67,11 @@ export function CreateForm({ noun, create, children, below }: CreateProps) {
       <Form className="inline-form" ref={form} onSend={creation.start}>
         {children}
         <ActionButton type="submit" kind="primary" disabled={creation.isPending}>
-          Create {noun}
+          {verb} {noun}
         </ActionButton>
         {below}
       </Form>
-      <Problem error={creation.error} />
+      <FormProblem form={form} error={creation.error} />
     </section>
   );
 }
@@ -75,7 +93,7 @@ export function TenantField({
     <>
       <label className="field">
         {label}
-        <input name="tenant" required autoComplete="off" list={list} {...input} />
+        <input name="tenant" data-field="tenantId" required autoComplete="off" list={list} {...input} />
       </label>
       <datalist id={list}>
         {known.map((name) => (

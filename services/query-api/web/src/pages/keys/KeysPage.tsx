@@ -24,7 +24,7 @@ function Keys({ keys }: { keys: ApiKey[] }) {
   const webhooks = useAdminRead<{ webhooks: Webhook[] }>("webhooks");
   const keyOf = ({ key_id }: Webhook) => {
     const key = keys.find(({ id }) => id === key_id);
-    return key ? key.label || `${key.keyPrefix}…` : <span className="muted">not recorded</span>;
+    return key ? key.label || `${key.keyPrefix}…` : <span className="muted">none</span>;
   };
   return (
     <>
@@ -41,9 +41,9 @@ function Keys({ keys }: { keys: ApiKey[] }) {
         )}
       </div>
       <div className="card">
-        <h2>Webhooks of these keys</h2>
+        <h2>Webhooks of these tenants</h2>
         <Answer to={webhooks}>
-          {(data) => <WebhookTable webhooks={data.webhooks} withTenant manager="admin" column={{ title: "Key", cell: keyOf }} />}
+          {(data) => <WebhookTable webhooks={data.webhooks} withTenant column={{ title: "Key", cell: keyOf }} />}
         </Answer>
       </div>
     </>

@@ -5,7 +5,12 @@ import { CreateForm, type Entries, TenantField, useLikelyTenant } from "../../ui
 import { showSecret } from "../../ui/Secrets";
 
 async function create({ text }: Entries) {
-  const body = { tenantId: text("tenant"), projectId: text("project"), label: text("label"), scopes: text("scopes").split(" ") };
+  const body = {
+    tenantId: text("tenant"),
+    projectId: text("projectId"),
+    label: text("label"),
+    scopes: text("scopes").split(" "),
+  };
   const reply = await adminRequest({ path: "keys" }, { method: "POST", body: JSON.stringify(body) });
   showSecret({ noun: "key", of: `${body.label} (${body.tenantId})`, value: (await reply.json()).key });
 }
@@ -46,7 +51,7 @@ export function NewKey({ settings }: { settings: ProjectSettings }) {
       />
       <label className="field">
         Project
-        <select name="project" required value={project?.id ?? ""} onChange={(e) => setChosen(e.target.value)}>
+        <select name="projectId" required value={project?.id ?? ""} onChange={(e) => setChosen(e.target.value)}>
           {!project && <option value="">Choose one</option>}
           {offered.map(({ id, name }) => (
             <option key={id} value={id}>

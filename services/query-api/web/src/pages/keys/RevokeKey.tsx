@@ -39,7 +39,7 @@ export function RevokeKey({ apiKey: key, webhooks }: { apiKey: ApiKey; webhooks:
         )}
         {unrecorded.length > 0 && (
           <p className="consequence">
-            The tenant has {plural(unrecorded.length, "webhook")} with no recorded key, which this does not stop. Check the list
+            The tenant has {plural(unrecorded.length, "webhook")} made by no known key, which this does not stop. Check the list
             below.
           </p>
         )}

@@ -1,27 +1,24 @@
-import {
-  adminRequest,
-  builtInProject,
-  knownTenants,
-  type Project,
-  type ProjectSettings,
-  useProjectSettings,
-} from "../../api/admin";
+import { builtInProject, knownTenants, type Project, type ProjectSettings, useProjectSettings } from "../../api/admin";
 import { formatCount, plural } from "../../model/format";
 import { linkTo, rulesLink, useRoute } from "../../state/router";
 import { AdminPage } from "../../ui/AdminPage";
-import { CreateForm, type Entries, TenantField, useLikelyTenant } from "../../ui/forms";
 import { figures, Table } from "../../ui/Table";
+import { EditProject, NewProject } from "./ProjectForms";
 import { Redaction } from "./Redaction";
 import { countRules } from "./rules";
 
 const limit = (count: number | null) => (count === null ? "no limit" : formatCount(count));
 
+const countLiveKeys = ({ id }: Project, { keys }: ProjectSettings) =>
+  keys.filter((key) => key.active && key.projectId === id).length;
+
 export default function ProjectsPage() {
-  const { id, owner } = useRoute().params;
+  const { id, owner, edit } = useRoute().params;
   return (
     <AdminPage query={useProjectSettings()} noun="projects" title="Projects">
       {(settings) => {
         const chosen = settings.projects.find((project) => project.id === id);
+        const edited = settings.projects.find((project) => project.id === edit && edit !== builtInProject);
         return (
           <>
             <NewProject tenants={knownTenants(settings)} />
@@ -35,6 +32,7 @@ export default function ProjectsPage() {
                   "Keys",
                   "Redaction",
                   ...figures("Events", "Quota", "Events a second", "Kept for"),
+                  "Action",
                 ]}
               >
                 {settings.projects.map((project) => (
@@ -42,6 +40,7 @@ export default function ProjectsPage() {
                 ))}
               </Table>
             </div>
+            {edited && <EditProject key={edited.id} project={edited} liveKeys={countLiveKeys(edited, settings)} />}
             {chosen && <Redaction key={`${id}\0${owner}`} project={chosen} owner={owner} settings={settings} />}
           </>
         );
@@ -52,7 +51,7 @@ export default function ProjectsPage() {
 
 function ProjectRow({ project, settings }: { project: Project; settings: ProjectSettings }) {
   const builtIn = project.id === builtInProject;
-  const keys = settings.keys.filter((key) => key.active && key.projectId === project.id).length;
+  const keys = countLiveKeys(project, settings);
   const ruleSets = settings.ruleSets.filter((set) => set.projectId === project.id);
   return (
     <tr>
@@ -85,32 +84,13 @@ function ProjectRow({ project, settings }: { project: Project; settings: Project
       <td className="number">{limit(project.eventQuota)}</td>
       <td className="number">{limit(project.eventsPerSecond)}</td>
       <td className="number">{project.retentionDays ? plural(project.retentionDays, "day") : "ever"}</td>
+      <td>
+        {builtIn ? (
+          <span className="muted">Built in</span>
+        ) : (
+          <a href={linkTo("projects", { edit: project.id })}>Edit or delete</a>
+        )}
+      </td>
     </tr>
-  );
-}
-
-function create({ text }: Entries) {
-  const count = (name: string) => (text(name) ? Number(text(name)) : undefined);
-  const body = { name: text("name"), tenantId: text("tenant"), eventQuota: count("quota"), retentionDays: count("days") };
-  return adminRequest({ path: "projects" }, { method: "POST", body: JSON.stringify(body) });
-}
-
-function NewProject({ tenants }: { tenants: string[] }) {
-  return (
-    <CreateForm noun="project" create={create}>
-      <label className="field">
-        Name
-        <input name="name" required />
-      </label>
-      <TenantField known={tenants} defaultValue={useLikelyTenant()} />
-      <label className="field">
-        Most events
-        <input name="quota" type="number" min={0} placeholder="No limit" />
-      </label>
-      <label className="field">
-        Days to keep them
-        <input name="days" type="number" min={1} placeholder="For ever" />
-      </label>
-    </CreateForm>
   );
 }

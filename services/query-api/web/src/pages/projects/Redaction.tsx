@@ -15,9 +15,9 @@ import { plural } from "../../model/format";
 import { linkTo } from "../../state/router";
 import { ActionButton, reveal } from "../../ui/controls";
 import { Form, TenantField } from "../../ui/forms";
-import { Problem } from "../../ui/states";
+import { explain } from "../../ui/states";
 import { RuleFields } from "./RuleFields";
-import { combine, countRules, noRules, toDraft, toRules } from "./rules";
+import { combine, countRules, inFormWords, noRules, toDraft, toRules } from "./rules";
 
 /** The ETag of having no rules. */
 const none = '"none"';
@@ -40,10 +40,12 @@ export function Redaction({ project, owner, settings }: Props) {
   const [origin, setOrigin] = useState({ tenant, etag: saved?.etag ?? none });
   const expected = origin.tenant === tenant ? origin.etag : none;
 
-  const save = useChange(async () => {
+  const [sent, setSent] = useState(noRules);
+  const save = useChange(async (rules: Rules) => {
+    setSent(rules);
     const reply = await adminRequest(
       { path: `projects/${encodeURIComponent(project.id)}/redaction`, params: { tenant } },
-      { method: "PUT", body: JSON.stringify(toRules(draft)), headers: { "If-Match": expected } },
+      { method: "PUT", body: JSON.stringify(rules), headers: { "If-Match": expected } },
     );
     // A proxy that compresses replies puts W/ before their tags.
     setOrigin({ tenant, etag: reply.headers.get("ETag")?.replace(/^W\//, "") ?? "" });
@@ -63,7 +65,7 @@ export function Redaction({ project, owner, settings }: Props) {
     <section className="card" aria-label="Redaction rules" ref={reveal}>
       <h2 className="cut">Redaction rules of {project.name || project.id}</h2>
       <p className="muted">They apply to events from now on. What is stored already stays as it is.</p>
-      <Form className="rules" onSend={() => save.start()}>
+      <Form className="rules" onSend={() => save.start(toRules(draft))}>
         {builtIn && (
           <div className="inline-form">
             <TenantField
@@ -98,7 +100,11 @@ export function Redaction({ project, owner, settings }: Props) {
             {isSaved && (isEmpty ? `There are no rules for ${tenant} here now.` : `Saved for ${tenant}.`)}
           </span>
         </div>
-        <Problem error={refused && outdated ? null : save.error} />
+        {save.error && !(refused && outdated) && (
+          <p className="problem" role="alert">
+            {inFormWords(explain(save.error), sent)}
+          </p>
+        )}
       </Form>
     </section>
   );

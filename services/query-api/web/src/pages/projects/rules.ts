@@ -38,3 +38,13 @@ export function combine(saved: Rules, mine: Rules): Rules {
     patterns: [...new Map(patterns).values()],
   };
 }
+
+/** Puts the labels of the form, and what was typed, where a refusal of some rules names a place in their JSON. */
+export function inFormWords(refusal: string, { presets, fields, patterns }: Rules): string {
+  return refusal
+    .replace(/^tenant /, "“Tenant of the rules” ")
+    .replace(/^presets\[(\d+)\]/, (_, i) => `In “Presets”, ${presets[i]}`)
+    .replace(/^fields\[(\d+)\]/, (_, i) => `In “Field paths”, ${fields[i]}`)
+    .replace(/^patterns\[(\d+)\] needs a name of/, (_, i) => `The “Pattern name” ${patterns[i]?.name} must be`)
+    .replace(/^patterns\[(\d+)\]/, (_, i) => `The “Regular expression” of ${patterns[i]?.name}`);
+}

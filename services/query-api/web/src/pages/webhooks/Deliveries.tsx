@@ -1,11 +1,10 @@
 import { RefreshCw } from "lucide-react";
-import { useEffect } from "react";
-import { anyEvent, useChange, useLiveRead } from "../../api/queries";
+import { useMayEdit } from "../../api/identity";
+import { anyEvent, quietChangeMs, useChange, useLiveRead } from "../../api/queries";
 import { changeWebhooks, type Webhook } from "../../api/webhooks";
 import { formatCount, formatDateTime, parseTime } from "../../model/format";
 import type { Tone } from "../../model/tone";
 import { sessionLink, useRoute } from "../../state/router";
-import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
 import { ActionButton, IconButton, reveal, SelectFilter } from "../../ui/controls";
 import { Answer, Problem } from "../../ui/states";
@@ -29,28 +28,23 @@ interface Delivery {
 
 export function Deliveries({ webhook }: { webhook: Webhook }) {
   const { status } = useRoute().params;
-  const mayRedeliver = useScope().canWrite && webhook.enabled;
+  const mayRedeliver = useMayEdit(webhook.tenant_id) && webhook.enabled;
   const query = useLiveRead<{ deliveries: Delivery[] }>(
     { path: `webhooks/${webhook.id}/deliveries`, params: { tenant: webhook.tenant_id, status } },
     anyEvent,
     rereadMs,
+    // The stream carries events, and not attempts or what the server works out about a session.
+    ({ deliveries }) => (deliveries.some((delivery) => delivery.next_attempt_at) ? rereadMs : quietChangeMs),
   );
-  // The stream carries events and not attempts.
-  const { refetch } = query;
-  const waiting = query.data?.deliveries.some((delivery) => delivery.next_attempt_at);
-  useEffect(() => {
-    if (!waiting) return;
-    const timer = setInterval(() => refetch({ cancelRefetch: false }), rereadMs);
-    return () => clearInterval(timer);
-  }, [waiting, refetch]);
 
   return (
-    <div className="card" ref={reveal}>
+    // Until its rows have come, the panel is too short to say how far to scroll.
+    <div className="card" ref={query.isPending ? undefined : reveal}>
       <div className="page-title">
         <h2 className="cut grow">Latest deliveries to {webhook.target_url}</h2>
         {mayRedeliver && <RedeliverFailed webhook={webhook} />}
         <SelectFilter name="status" label="Status" any="Any status" options={Object.keys(tones)} />
-        <IconButton icon={RefreshCw} label="Refresh the deliveries" onClick={() => refetch()} />
+        <IconButton icon={RefreshCw} label="Refresh the deliveries" onClick={() => query.refetch()} />
       </div>
       <Answer to={query}>
         {({ deliveries }) =>
@@ -74,7 +68,7 @@ export function Deliveries({ webhook }: { webhook: Webhook }) {
 
 function RedeliverFailed({ webhook }: { webhook: Webhook }) {
   const { data, error, isPending, start } = useChange(
-    async (): Promise<{ queued: number }> => (await changeWebhooks("key", "POST", [webhook.id, "redeliver"])).json(),
+    async (): Promise<{ queued: number }> => (await changeWebhooks(webhook.tenant_id, "POST", [webhook.id, "redeliver"])).json(),
   );
   return (
     <>
@@ -88,7 +82,7 @@ function RedeliverFailed({ webhook }: { webhook: Webhook }) {
 }
 
 function DeliveryRow({ webhook, delivery, mayRedeliver }: { webhook: Webhook; delivery: Delivery; mayRedeliver: boolean }) {
-  const again = useChange(() => changeWebhooks("key", "POST", [webhook.id, "deliveries", delivery.id, "redeliver"]));
+  const again = useChange(() => changeWebhooks(webhook.tenant_id, "POST", [webhook.id, "deliveries", delivery.id, "redeliver"]));
   return (
     <tr>
       <td>

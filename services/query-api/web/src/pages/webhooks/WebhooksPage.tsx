@@ -1,42 +1,37 @@
-import { adminToken } from "../../api/credentials";
+import { useMayEdit } from "../../api/identity";
 import { useLiveRead } from "../../api/queries";
-import { changeWebhooks, type Manager, type Webhook } from "../../api/webhooks";
-import { useCell } from "../../model/cell";
+import { changeWebhooks, sessionNotices, type Webhook } from "../../api/webhooks";
 import { eventTypes } from "../../model/types";
-import { linkTo, linkWith, useRoute } from "../../state/router";
+import { linkWith, useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
-import { CreateForm, type Entries } from "../../ui/forms";
+import { CreateForm, type Entries, TenantField, useLikelyTenant } from "../../ui/forms";
 import { showSecret } from "../../ui/Secrets";
 import { Answer } from "../../ui/states";
+import { EditorsOnly } from "../../ui/WayIn";
 import { WebhookTable } from "../../ui/WebhookTable";
 import { Deliveries } from "./Deliveries";
 
-const alerts = ["session.failed", "session.stalled"];
 const log = { title: "Log", cell: ({ id }: Webhook) => <a href={linkWith({ id })}>Deliveries</a> };
 
 export default function WebhooksPage() {
-  const { tenant, canWrite, several } = useScope();
+  const { tenant, several } = useScope();
   const { id } = useRoute().params;
-  const admin: Manager | undefined = useCell(adminToken) ? "admin" : undefined;
+  const likelyTenant = useLikelyTenant();
+  const mayCreate = useMayEdit(likelyTenant);
   const query = useLiveRead<{ webhooks: Webhook[] }>({ path: "webhooks", params: { tenant } }, () => false);
   const chosen = query.data?.webhooks.find((webhook) => webhook.id === id);
   return (
     <div className="page">
       <h1>Webhooks</h1>
-      {canWrite ? (
-        <NewWebhook />
+      {mayCreate ? (
+        <NewWebhook tenant={likelyTenant} />
       ) : (
-        <div className="card muted">
-          <p>
-            To create a webhook or redeliver, sign in with an API key that has both the read and the write scope. The admin token
-            can <a href={linkTo("keys")}>disable and delete any</a>.
-          </p>
-        </div>
+        <EditorsOnly job="create a webhook or redeliver" tenant={likelyTenant} />
       )}
       <Answer to={query}>
         {({ webhooks }) => (
           <div className="card">
-            <WebhookTable webhooks={webhooks} withTenant={several} manager={canWrite ? "key" : admin} column={log} />
+            <WebhookTable webhooks={webhooks} withTenant={several} column={log} />
           </div>
         )}
       </Answer>
@@ -45,29 +40,35 @@ export default function WebhooksPage() {
   );
 }
 
-async function create({ text, all }: Entries) {
-  const reply = await changeWebhooks("key", "POST", [], { target_url: text("url"), event_types: all("type") });
-  showSecret({ noun: "signing secret", of: text("url"), value: (await reply.json()).signing_secret });
-}
-
-function NewWebhook() {
+function NewWebhook({ tenant }: { tenant: string }) {
+  const { shared, tenants } = useScope();
+  const create = async ({ text, all }: Entries) => {
+    const body = { target_url: text("target_url"), event_types: all("event_types") };
+    const reply = await changeWebhooks(shared ? text("tenant") : tenant, "POST", [], body);
+    showSecret({ noun: "signing secret", of: body.target_url, value: (await reply.json()).signing_secret });
+  };
   const types = (
     <fieldset className="choices">
       <legend>Send on</legend>
-      {[...alerts, "*", ...eventTypes].map((type) => (
+      {[...sessionNotices, "*", ...eventTypes].map((type) => (
         <label key={type}>
-          <input type="checkbox" name="type" value={type} defaultChecked={alerts.includes(type)} />
+          <input type="checkbox" name="event_types" value={type} defaultChecked={sessionNotices.includes(type)} />
           {type === "*" ? "Every event" : <code>{type}</code>}
         </label>
       ))}
+      <p className="form-note">
+        “Every event” is all that agents send. It leaves out <code>session.failed</code> and <code>session.stalled</code>, which
+        the server works out: tick those too to hear of them.
+      </p>
     </fieldset>
   );
   return (
     <CreateForm noun="webhook" create={create} below={types}>
       <label className="field grow">
         Target URL
-        <input name="url" type="url" required placeholder="https://example.com/hook" />
+        <input name="target_url" type="url" required placeholder="https://example.com/hook" />
       </label>
+      {shared && <TenantField known={tenants} defaultValue={tenant} />}
     </CreateForm>
   );
 }
