@@ -181,6 +181,11 @@ func (e *Eraser) advance(ctx context.Context, j *job) (busy bool, err error) {
 	if stored, err := j.backlog.Passed(ctx); !stored {
 		return false, err
 	}
+	if j.Scope == record.ScopeUser { // what still comes from before it is a dead letter or a replay
+		if err := e.Store.AddErasedParts(ctx, j.Erasure, []record.Key{j.Key()}); err != nil {
+			return false, err
+		}
+	}
 	j.removal, j.lastSweep = removal.Erased(writer.New(e.Store), j.Erasure), true
 	return true, nil
 }
@@ -206,7 +211,8 @@ func (e *Eraser) copiesLeft(ctx context.Context, j *job) (left bool, err error) 
 }
 
 func (e *Eraser) finish(ctx context.Context, j *job) error {
-	if err := errors.Join(reports.New(e.Store).FoldTenant(ctx, j.Tenant), e.forgetKeys(ctx), ingeststats.Erase(e.Redis, j.Erasure)); err != nil {
+	parts := func(runs []record.Key) (map[record.Key]bool, error) { return e.Store.ErasedParts(ctx, j.ID, runs) }
+	if err := errors.Join(reports.New(e.Store).FoldTenant(ctx, j.Tenant), e.forgetKeys(ctx), ingeststats.Erase(e.Redis, j.Erasure, parts)); err != nil {
 		return err
 	}
 	if err := e.Store.FinishErasure(ctx, j.ID); err != nil {

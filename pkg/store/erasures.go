@@ -46,6 +46,24 @@ func QueueErasures(batch *pgx.Batch, erasures []record.Erasure) {
 	}
 }
 
+// AddErasedParts extends a user's erasure to what some keys identify: runs, or events that name the user.
+func (s *Store) AddErasedParts(ctx context.Context, e record.Erasure, keys []record.Key) error {
+	_, err := s.pool.Exec(ctx, `
+		INSERT INTO erasures (id, key, scope, cutoff, finished_at, part_of)
+		SELECT gen_random_uuid(), key, $2, $3, now(), $1 FROM unnest($4::uuid[]) key ORDER BY key ON CONFLICT DO NOTHING`, e.ID, e.Scope, e.Cutoff, keys)
+	return err
+}
+
+// ErasedParts says which of some keys AddErasedParts has added to an erasure.
+func (s *Store) ErasedParts(ctx context.Context, erasure uuid.UUID, keys []record.Key) (map[record.Key]bool, error) {
+	parts := map[record.Key]bool{}
+	var key record.Key
+	return parts, ReadEach(ctx, s, Lookup, `SELECT key FROM erasures WHERE part_of = $1 AND key = ANY ($2)`, []any{erasure, keys}, []any{&key}, func() error {
+		parts[key] = true
+		return nil
+	})
+}
+
 // QueueProgress adds to what an erasure has deleted.
 func QueueProgress(batch *pgx.Batch, erasure uuid.UUID, r Removed) {
 	batch.Queue(`UPDATE erasures SET events_removed = events_removed + $2, sessions_removed = sessions_removed + $3 WHERE id = $1`,
@@ -65,7 +83,17 @@ func (s *Store) OpenErasures(ctx context.Context) ([]Erasure, error) {
 
 // FindErased returns those of some records that an erasure covers, finished or not.
 func FindErased(ctx context.Context, db Reader, records []*record.Record) (map[*record.Record]bool, error) {
+	return FindErasedOfUsers(ctx, db, records, nil)
+}
+
+// FindErasedOfUsers is FindErased for records of which some name a user. Those count once the user's own key is
+// a part of the erasure. Until then they are stored, since only the whole run says whose it is.
+func FindErasedOfUsers(ctx context.Context, db Reader, records []*record.Record, users map[*record.Record]string) (map[*record.Record]bool, error) {
 	bySubject := map[record.Key][]*record.Record{}
+	for r, user := range users {
+		key := record.UserKey(r.Tenant, user)
+		bySubject[key] = append(bySubject[key], r)
+	}
 	for _, r := range records {
 		for _, key := range [...]record.Key{record.SessionKey(r.Tenant, r.SessionID), record.TraceKey(r.Tenant, r.TraceID), record.TenantKey(r.Tenant)} {
 			bySubject[key] = append(bySubject[key], r)
@@ -74,7 +102,7 @@ func FindErased(ctx context.Context, db Reader, records []*record.Record) (map[*
 	erased := map[*record.Record]bool{}
 	var key record.Key
 	var cutoff time.Time
-	const sql = `SELECT key, max(cutoff) FROM erasures WHERE key = ANY($1) GROUP BY key`
+	const sql = `SELECT key, max(cutoff) FROM erasures WHERE key = ANY($1) AND (scope <> 'user' OR part_of IS NOT NULL) GROUP BY key`
 	err := ReadEach(ctx, db, Lookup, sql, []any{slices.Collect(maps.Keys(bySubject))}, []any{&key, &cutoff}, func() error {
 		for _, r := range bySubject[key] {
 			if r.Received.Before(cutoff) {

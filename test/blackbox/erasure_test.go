@@ -2,6 +2,7 @@ package blackbox
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,12 +58,29 @@ func TestErasureTakesASessionThenAWorkflowThenATenant(t *testing.T) {
 	require.ElementsMatch(t, []string{"a", "d"}, stream.EventIDs(2))
 }
 
+func TestErasureOfAUserTakesWholeRunsAndTheirScores(t *testing.T) {
+	t.Parallel()
+	c, other := server.NewTenant(t), server.NewTenant(t)
+	ann := strings.Repeat("änn", 100) // longer than a summary keeps
+	for _, client := range []apitest.Key{c, other} {
+		client.Send(scoredRun("a", object{"user_id": ann, "conversation_id": "c"}), event("unnamed").In("sub").With("trace_id", "a"),
+			scoredRun("b", object{"user_id": ann}), scoredRun("d", object{"user_id": "dan"}))
+		giveScores(client, object{"id": "a", "trace_id": "a", "name": "n", "value": 1}, object{"id": "c", "conversation_id": "c", "name": "n", "value": 1},
+			object{"id": "d", "trace_id": "d", "name": "n", "value": 1})
+	}
+	assert.Equal(t, `["user",3,3]`, erase(t, object{"tenantId": c.Tenant, "userId": ann}).Raw("erasure.[scope,eventsDeleted,sessionsDeleted]"))
+	assert.Equal(t, []string{"s-d"}, c.Read("/sessions").Texts("sessions.#.session_id"))
+	assert.Equal(t, []string{"d"}, scoreIDs(c, ""))
+	assert.Equal(t, 4, other.Read("/metrics").Int("accepted"))
+	assert.Len(t, scoreIDs(other, ""), 3)
+}
+
 func TestAnErasureMustNameExactlyOneSubject(t *testing.T) {
 	t.Parallel()
 	c, admin := server.NewTenant(t), server.Admin(t)
 	for _, fields := range []object{
 		{}, {"sessionId": nil}, {"sessionId": ""}, {"traceId": "a\x00"}, {"session_id": "ses"}, {"wholeTenant": false},
-		{"sessionId": "ses", "traceId": "t"}, {"sessionId": "ses", "wholeTenant": true},
+		{"sessionId": "ses", "traceId": "t"}, {"sessionId": "ses", "wholeTenant": true}, {"userId": ""}, {"userId": "ann", "traceId": "t"},
 	} {
 		fields["tenantId"] = c.Tenant
 		admin.Post("/admin/erasures", fields).Expect(http.StatusBadRequest)

@@ -18,7 +18,7 @@ import (
 // eventsWith returns a session's events, which have a word in each text that anything is derived from.
 func eventsWith(word, trace string) (list []string) {
 	for i, rest := range []string{
-		`"type":"task.created","payload":{"task":"WORD","conversation_id":"WORD"}`,
+		`"type":"task.created","payload":{"task":"WORD","conversation_id":"WORD","user_id":"WORD"}`,
 		`"type":"tool.called","payload":{"tool_name":"WORD","args":{"q":"WORD"}}`,
 		`"type":"tool.result","causation_id":"WORD-TRACE-1","payload":{"tool_name":"WORD","model":"WORD","usage":{"input_tokens":7}}`,
 		`"type":"policy.blocked","payload":{"policy":"WORD","action_blocked":"WORD","reason":"WORD"}`,
@@ -71,7 +71,7 @@ func (p *pod) redisKeysWith(word string) []string {
 func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
 	const word = "zebra"
 	for scope, subject := range map[string]string{
-		"session": `"sessionId":"zebra-session"`, "workflow": `"traceId":"zebra-trace"`, "tenant": `"wholeTenant":true`,
+		"session": `"sessionId":"zebra-session"`, "workflow": `"traceId":"zebra-trace"`, "tenant": `"wholeTenant":true`, "user": `"userId":"zebra"`,
 	} {
 		t.Run(scope, func(t *testing.T) {
 			r := newRig(t, "WEBHOOK_TARGET_ALLOWLIST=127.0.0.1")
@@ -86,10 +86,13 @@ func TestAnErasureIsDoneOnlyWhenItsTextIsNowhere(t *testing.T) {
 			require.Equal(t, http.StatusCreated, hook.status, hook.text)
 
 			erased := eventsWith(word, "zebra-trace")
-			if scope != "workflow" {
+			if scope == "session" || scope == "tenant" {
 				erased = append(erased, eventsWith(word, "shared")...)
 			}
 			p.deliver(key, slices.Concat(erased, eventsWith("yak", "shared"))...)
+			for _, of := range []string{`"trace_id":"zebra-trace"`, `"conversation_id":"zebra"`} {
+				require.Equal(t, http.StatusAccepted, p.post("/scores", key, `{`+of+`,"name":"zebra","value":1,"comment":"zebra"}`).status)
+			}
 			require.Equal(t, http.StatusBadRequest, p.post("/events", key, strings.Replace(erased[0], "task.created", word, 1)).status)
 			eventually(t, "all is derived", func() bool {
 				return p.get("/analytics/usage", key).body["up_to_date"] == true && len(p.redisKeysWith(word)) > 0
@@ -131,4 +134,50 @@ func TestAnErasedDeadLetterIsListedWithoutItsText(t *testing.T) {
 	p.awaitErased(p.erase(`"sessionId":"zebra"`))
 	assert.NotContains(t, list(), "zebra")
 	assert.Contains(t, list(), "yak")
+}
+
+func TestAUsersErasureHoldsAgainstBacklogReplaysAndARestore(t *testing.T) {
+	// Only the root of a run names its user. Each event has a session, and so a partition, of its own.
+	step := func(run, id, payload string) string {
+		return fmt.Sprintf(`{"specversion":"0.2.0","id":"%[1]s-%[2]s","time":"2026-01-01T00:00:00Z","source":"agent://a","session_id":"%[1]s-%[2]s",`+
+			`"trace_id":%[1]q,"type":"task.created","payload":%[3]s}`, run, id, payload)
+	}
+	root := func(run, user string) string { return step(run, "root", `{"user_id":"`+user+`"}`) }
+	child := func(run string) string { return step(run, "child", `{}`) }
+
+	r := newRig(t, "KAFKA_PARTITIONS=3")
+	front, consumer := r.start(Ingest|Query), r.start(Consumer)
+	key := front.newKey("")
+	r.exec(`ALTER TABLE summaries ADD CONSTRAINT picky CHECK (session_id NOT LIKE 'dead%')`)
+	front.deliver(key, root("dead", "ann"), root("stored", "ann"), child("stored"), root("a", "ann"), child("b"), root("kept", "dan"), child("kept"))
+	r.awaitStored(6)
+	eventually(t, "one is a dead letter", func() bool { return consumer.metric("aep_consumer_lag_events") == 0 })
+	require.NoError(t, consumer.stop())
+	restore := r.backUp()
+	r.exec(`ALTER TABLE summaries DROP CONSTRAINT picky`)
+	front.deliver(key, child("a"), root("b", "ann"), child("c"), root("c", "ann"))
+	require.Equal(t, http.StatusAccepted, front.post("/scores", key, `{"trace_id":"c","name":"n","value":1}`).status)
+
+	path := front.erase(`"userId":"ann"`)
+	r.awaitStored(3)
+	require.NoError(t, front.stop())
+	p := r.start(all)
+	p.awaitErased(path)
+	p.deliver(key, root("later", "ann"))
+	requireOnlyTheOthers := func() {
+		eventually(t, "the log is stored and erased", func() bool {
+			return p.metric("aep_consumer_lag_events") == 0 && r.count(`SELECT count(*) FROM erasures WHERE finished_at IS NULL`) == 0
+		})
+		r.awaitStored(3)
+		require.Equal(t, 2, r.count(`SELECT count(*) FROM runs WHERE trace_id IN ('kept', 'later')`))
+		require.Zero(t, r.count(`SELECT count(*) FROM scores`))
+	}
+	requireOnlyTheOthers()
+
+	require.JSONEq(t, `{"replayed":1}`, p.post("/admin/dead-letters/replay", "admin-token", "").text)
+	requireOnlyTheOthers()
+	r.exec(`UPDATE positions SET next_offset = 0`)
+	requireOnlyTheOthers()
+	r.exec(restore)
+	requireOnlyTheOthers()
 }

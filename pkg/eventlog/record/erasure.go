@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,6 +21,7 @@ type Scope string
 const (
 	ScopeSession  Scope = "session"
 	ScopeWorkflow Scope = "workflow"
+	ScopeUser     Scope = "user"
 	ScopeTenant   Scope = "tenant"
 )
 
@@ -29,7 +31,7 @@ type Erasure struct {
 	ID     uuid.UUID `json:"id"`
 	Scope  Scope     `json:"scope"`
 	Tenant string    `json:"tenant"`
-	// Subject is the session or trace id, and "" for a whole tenant.
+	// Subject is the session's, trace's or user's id, and "" for a whole tenant.
 	Subject string `json:"subject"`
 	// Cutoff is a whole millisecond, as stored arrival times are.
 	Cutoff time.Time `json:"cutoff"`
@@ -45,6 +47,8 @@ func (e *Erasure) Key() Key {
 		return SessionKey(e.Tenant, e.Subject)
 	case ScopeWorkflow:
 		return TraceKey(e.Tenant, e.Subject)
+	case ScopeUser:
+		return UserKey(e.Tenant, e.Subject)
 	}
 	return TenantKey(e.Tenant)
 }
@@ -61,7 +65,7 @@ func IsErasure(data []byte) bool { return bytes.HasPrefix(data, erasurePrefix) }
 // DecodeErasure reads what Encode wrote.
 func DecodeErasure(data []byte) (e Erasure, err error) {
 	err = json.Unmarshal(bytes.TrimPrefix(data, erasurePrefix), &e)
-	if err != nil || e.Scope != ScopeSession && e.Scope != ScopeWorkflow && e.Scope != ScopeTenant {
+	if err != nil || !slices.Contains([]Scope{ScopeSession, ScopeWorkflow, ScopeUser, ScopeTenant}, e.Scope) {
 		return e, errors.New("record is an erasure that this build cannot read")
 	}
 	return e, nil

@@ -21,6 +21,9 @@ func TraceKey(tenant, id string) Key { return hash('t', tenant, id) }
 // TenantKey identifies a tenant.
 func TenantKey(tenant string) Key { return hash('n', tenant) }
 
+// UserKey identifies a user.
+func UserKey(tenant, id string) Key { return hash('u', tenant, id) }
+
 // OperationKey identifies what the record's idempotency key stands for. The
 // second result is false if the record has none.
 func (r *Record) OperationKey() (Key, bool) {

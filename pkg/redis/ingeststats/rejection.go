@@ -79,7 +79,8 @@ func Reject(ctx context.Context, pipe redis.Pipeline, tenant string, rejections 
 }
 
 // Erase deletes the rejections that an erasure covers, and with a tenant its counters.
-func Erase(conn *redis.Conn, e record.Erasure) error {
+// parts says which of some runs are part of it, as those of a user are.
+func Erase(conn *redis.Conn, e record.Erasure, parts func(runs []record.Key) (map[record.Key]bool, error)) error {
 	logs := map[string]*goredis.StringSliceCmd{}
 	if err := conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		for _, log := range []string{rejectionsKey(record.AllTenants), rejectionsKey(e.Tenant)} {
@@ -88,10 +89,20 @@ func Erase(conn *redis.Conn, e record.Erasure) error {
 	}); err != nil {
 		return err
 	}
+	var runs []record.Key
+	for _, entries := range logs {
+		for _, entry := range entries.Val() {
+			runs = append(runs, runOf(entry))
+		}
+	}
+	erased, err := parts(runs)
+	if err != nil {
+		return err
+	}
 	return conn.Exchange(func(ctx context.Context, pipe redis.Pipeline) {
 		for log, entries := range logs {
 			for _, entry := range entries.Val() {
-				if covers(e, entry) {
+				if (names(entry, e.Key()) || erased[runOf(entry)]) && refusedBefore(entry, e.Cutoff) {
 					pipe.LRem(ctx, log, 1, entry)
 				}
 			}
@@ -102,11 +113,18 @@ func Erase(conn *redis.Conn, e record.Erasure) error {
 	})
 }
 
-func covers(e record.Erasure, entry string) bool {
-	key := e.Key()
+func names(entry string, key record.Key) bool {
+	return strings.Contains(entry[:min(entryKeysBytes, len(entry))], string(key[:]))
+}
+
+func runOf(entry string) (key record.Key) {
+	copy(key[:], entry[min(2*keyBytes, len(entry)):])
+	return key
+}
+
+func refusedBefore(entry string, cutoff time.Time) bool {
 	var rejection struct {
 		Time time.Time `json:"ts"`
 	}
-	return strings.Contains(entry[:min(entryKeysBytes, len(entry))], string(key[:])) &&
-		json.Unmarshal(entryJSON(entry), &rejection) == nil && rejection.Time.Before(e.Cutoff)
+	return json.Unmarshal(entryJSON(entry), &rejection) == nil && rejection.Time.Before(cutoff)
 }

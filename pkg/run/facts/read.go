@@ -88,6 +88,9 @@ func (r *Reader) text(v scan.Value) string { return r.name(v.Head(maxTextBytes +
 func (r *Reader) name(text string) string  { return r.share(text, maxTextBytes) }
 func (r *Reader) id(text string) string    { return r.share(text, aep.MaxIDBytes) }
 
+// AsName returns a text, such as a user's id, as a run's summary has it. A long one is cut.
+func AsName(text string) string { return own(text, maxTextBytes) }
+
 // share returns a copy of a text that is likely to come again.
 func (r *Reader) share(text string, maxBytes int) string {
 	if text == "" {

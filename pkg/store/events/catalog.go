@@ -42,14 +42,14 @@ func (s *Store) Projects(ctx context.Context, tenant string) ([]Project, error) 
 		[]any{tenant}, func(p *Project) []any { return []any{&p.Tenant, &p.ID} })
 }
 
-// Holding returns the blocks of a session or a run as they are now.
-func (s *Store) Holding(ctx context.Context, ref summaries.Ref) (blocks []Info, err error) {
+// Holding returns the blocks of some sessions or runs as they are now.
+func (s *Store) Holding(ctx context.Context, refs ...summaries.Ref) (blocks []Info, err error) {
 	err = s.db.Snapshot(ctx, func(tx store.Tx) error {
-		located, err := s.In(tx).locate(ctx, ref)
+		located, err := summaries.Locate(ctx, tx, refs...)
 		if err != nil {
 			return err
 		}
-		blocks, err = store.ReadAll(ctx, tx, store.Survey, `SELECT `+infoColumns+` FROM blocks WHERE id = ANY ($1)`, []any{blocksOf(located)}, (*Info).fields)
+		blocks, err = store.ReadAll(ctx, tx, store.Survey, `SELECT `+infoColumns+` FROM blocks WHERE id = ANY ($1)`, []any{blocksOf(located...)}, (*Info).fields)
 		return err
 	})
 	return blocks, err

@@ -37,7 +37,9 @@ type Removal struct {
 	// covers says which of the events that arrived before cutoff are to go.
 	covers func(*events.Event) bool
 	// blocks lists some blocks of one project that may have any, by their first arrival.
-	blocks  func(context.Context) ([]events.Info, error)
+	blocks func(context.Context) ([]events.Info, error)
+	// user is set in place of those two for the erasure of one.
+	user    *userSweep
 	erasure uuid.UUID
 	// clean are the blocks that are known to have none.
 	clean map[int64]bool
@@ -71,6 +73,8 @@ func Erased(w *writer.Writer, e record.Erasure) *Removal {
 	case record.ScopeWorkflow:
 		r.covers = func(stored *events.Event) bool { return stored.TraceID == e.Subject }
 		r.blocks = r.blocksOf(summaries.Ref{Kind: summaries.Run, Tenant: e.Tenant, ID: e.Subject})
+	case record.ScopeUser:
+		r.user = &userSweep{Removal: r, of: e}
 	case record.ScopeTenant:
 	}
 	return r
@@ -90,12 +94,14 @@ func (r *Removal) blocksOfTenant(ctx context.Context) ([]events.Info, error) {
 }
 
 func (r *Removal) blocksOf(ref summaries.Ref) func(context.Context) ([]events.Info, error) {
-	return func(ctx context.Context) ([]events.Info, error) {
-		blocks, err := r.events.Holding(ctx, ref)
-		blocks = slices.DeleteFunc(blocks, func(b events.Info) bool { return r.clean[b.ID] || !b.FirstReceived.Before(r.cutoff) })
-		slices.SortFunc(blocks, func(a, b events.Info) int { return a.FirstReceived.Compare(b.FirstReceived) })
-		return slices.DeleteFunc(slices.Clone(blocks), func(b events.Info) bool { return b.Project != blocks[0].Project }), err
-	}
+	return func(ctx context.Context) ([]events.Info, error) { return r.holding(ctx, ref) }
+}
+
+func (r *Removal) holding(ctx context.Context, refs ...summaries.Ref) ([]events.Info, error) {
+	blocks, err := r.events.Holding(ctx, refs...)
+	blocks = slices.DeleteFunc(blocks, func(b events.Info) bool { return r.clean[b.ID] || !b.FirstReceived.Before(r.cutoff) })
+	slices.SortFunc(blocks, func(a, b events.Info) int { return a.FirstReceived.Compare(b.FirstReceived) })
+	return slices.DeleteFunc(slices.Clone(blocks), func(b events.Info) bool { return b.Project != blocks[0].Project }), err
 }
 
 // SaveFirst has each step hand its events to save, in order of arrival, and
@@ -108,13 +114,13 @@ func (r *Removal) SaveFirst(save func(ctx context.Context, each func(visit func(
 func (r *Removal) Step(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	blocks, err := r.blocks(ctx)
+	blocks, more, err := r.next(ctx)
 	switch {
 	case err != nil:
 		return true, err
 	case len(blocks) > 0:
 		more, err = true, r.delete(ctx, blocks)
-	default:
+	case !more:
 		more, err = r.reread(ctx)
 	}
 	if errors.Is(err, events.ErrMoved) {
@@ -123,15 +129,28 @@ func (r *Removal) Step(ctx context.Context) (more bool, err error) {
 	return more || err != nil, err
 }
 
+// next returns some blocks to look through. While there are none, more says whether to ask again.
+func (r *Removal) next(ctx context.Context) (blocks []events.Info, more bool, err error) {
+	if r.user != nil {
+		return r.user.advance(ctx)
+	}
+	blocks, err = r.blocks(ctx)
+	return blocks, false, err
+}
+
 func (r *Removal) delete(ctx context.Context, blocks []events.Info) error {
 	step, before := r.choose(blocks)
 	loaded, err := r.events.Load(ctx, step)
+	covers := r.covers
+	if err == nil && r.user != nil {
+		covers, err = r.user.inRuns(ctx, loaded)
+	}
 	if err != nil {
 		return err
 	}
 	change := writer.Replacement{Blocks: step, Erasure: r.erasure}
 	for _, e := range loaded {
-		if e.Received.Before(before) && r.covers(e) {
+		if e.Received.Before(before) && covers(e) {
 			change.Removed = append(change.Removed, e)
 		} else {
 			change.Kept = append(change.Kept, e)

@@ -240,3 +240,31 @@ func TestARemovalDeletesOnlyWhatWasSaved(t *testing.T) {
 	require.Equal(t, expired, saved, "each once, in order of arrival")
 	require.Equal(t, kept, stored())
 }
+
+// The runs are more than one step lists, and all equally recent. The removal is begun anew when they have lost the events that name the user.
+func TestAUsersRunsAreAllErasedThoughTheyNoLongerNameTheUser(t *testing.T) {
+	db := storetest.New(t)
+	const runs = 2200
+	for part, kind := range []aep.Type{aep.TaskCreated, aep.TaskUpdated} {
+		var records []*record.Record
+		for i := range runs {
+			e := storetest.Event{ID: fmt.Sprint(part, "-", i), Type: kind, Session: fmt.Sprint(i), Trace: fmt.Sprint(i), Time: storetest.Noon, Received: moment(part)}
+			if part == 0 {
+				e.Payload = fmt.Sprintf(`{"user_id":"user%d"}`, min(i%20, 1))
+			}
+			records = append(records, db.Record(e))
+		}
+		_, err := db.Writer.Append(t.Context(), db.Batch(0, records...))
+		require.NoError(t, err)
+	}
+	erasure := record.Erasure{ID: uuid.New(), Scope: record.ScopeUser, Tenant: storetest.Tenant, Subject: "user1", Cutoff: moment(10)}
+	first := removal.Erased(db.Writer, erasure)
+	for first.StepEvents = 1; first.Events == 0; {
+		more, err := first.Step(t.Context())
+		require.NoError(t, err)
+		require.True(t, more)
+	}
+	require.NoError(t, finish(t.Context(), removal.Erased(db.Writer, erasure).Step))
+	assert.Len(t, db.IDs(), 2*runs/20)
+	db.RequireRecount()
+}

@@ -148,9 +148,15 @@ func (c *change) begin(ctx context.Context, batches []Batch) (at *positions, arr
 	return at, arrived, nil
 }
 
-// withoutErased drops the events that arrived before an erasure of their session, workflow or tenant.
+// withoutErased drops the events that arrived before an erasure of their session, workflow, user or tenant.
 func (c *change) withoutErased(ctx context.Context, batch *pgx.Batch, arrived []*events.Event) ([]*events.Event, error) {
-	erased, err := store.FindErased(ctx, c.tx, records(arrived))
+	users := map[*record.Record]string{}
+	for _, e := range arrived {
+		if about := e.Facts.About; about != nil && about.User != "" {
+			users[e.Record] = about.User
+		}
+	}
+	erased, err := store.FindErasedOfUsers(ctx, c.tx, records(arrived), users)
 	store.QueueStaleKeys(batch, slices.Collect(maps.Keys(erased)))
 	c.queueScoreLosses(batch, slices.DeleteFunc(slices.Clone(arrived), func(e *events.Event) bool { return !erased[e.Record] }))
 	return slices.DeleteFunc(arrived, func(e *events.Event) bool { return erased[e.Record] }), err

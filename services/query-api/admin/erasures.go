@@ -16,6 +16,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
@@ -28,6 +29,7 @@ type erasureRequest struct {
 	TenantID    string  `json:"tenantId"`
 	SessionID   *string `json:"sessionId"`
 	TraceID     *string `json:"traceId"`
+	UserID      *string `json:"userId"`
 	WholeTenant bool    `json:"wholeTenant"`
 }
 
@@ -37,26 +39,35 @@ var (
 		"tenantId":    "is required, and must be a string of 1 to 256 bytes with no control characters",
 		"sessionId":   subjectRule,
 		"traceId":     subjectRule,
+		"userId":      subjectRule,
 		"wholeTenant": "must be true or false",
 	}
 )
 
 func (r erasureRequest) subject() (scope record.Scope, id string, err error) {
-	var field string
-	switch {
-	case r.TenantID == "" || !api.IsName(r.TenantID):
+	if r.TenantID == "" || !api.IsName(r.TenantID) {
 		return "", "", erasureRules.broken("tenantId")
-	case r.WholeTenant && r.SessionID == nil && r.TraceID == nil:
-		return record.ScopeTenant, "", nil
-	case !r.WholeTenant && r.SessionID != nil && r.TraceID == nil:
-		scope, field, id = record.ScopeSession, "sessionId", *r.SessionID
-	case !r.WholeTenant && r.SessionID == nil && r.TraceID != nil:
-		scope, field, id = record.ScopeWorkflow, "traceId", *r.TraceID
-	default:
-		return "", "", httpapi.NewError(http.StatusBadRequest, `Give exactly one of sessionId, traceId and "wholeTenant":true`)
 	}
-	if id == "" || len(id) > aep.MaxIDBytes || strings.ContainsRune(id, 0) {
+	given, field := 0, ""
+	if r.WholeTenant {
+		given, scope = 1, record.ScopeTenant
+	}
+	for _, s := range []struct {
+		scope record.Scope
+		field string
+		id    *string
+	}{{record.ScopeSession, "sessionId", r.SessionID}, {record.ScopeWorkflow, "traceId", r.TraceID}, {record.ScopeUser, "userId", r.UserID}} {
+		if s.id != nil {
+			given, scope, field, id = given+1, s.scope, s.field, *s.id
+		}
+	}
+	switch {
+	case given != 1:
+		return "", "", httpapi.NewError(http.StatusBadRequest, `Give exactly one of sessionId, traceId, userId and "wholeTenant":true`)
+	case scope != record.ScopeTenant && (id == "" || len(id) > aep.MaxIDBytes || strings.ContainsRune(id, 0)):
 		return "", "", erasureRules.broken(field)
+	case scope == record.ScopeUser:
+		id = facts.AsName(id)
 	}
 	return scope, id, nil
 }

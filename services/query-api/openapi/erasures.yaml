@@ -4,10 +4,11 @@ paths:
       operationId: createErasure
       tags: [Admin]
       security: [{ adminToken: [] }, { signIn: [] }]
-      summary: Erase the events of a session, a workflow or a tenant
+      summary: Erase the events of a session, a workflow, a user or a tenant
       description: |
-        Give exactly one of `sessionId`, `traceId` and `wholeTenant`. Every event of it that was acknowledged before
-        the request is deleted, and no backlog or replay brings it back. This cannot be undone.
+        Give exactly one of `sessionId`, `traceId`, `userId` and `wholeTenant`. Every event of it that was acknowledged before
+        the request is deleted with its scores, and no backlog or replay brings it back. A user's events are
+        all those of the user's runs. This cannot be undone.
       requestBody:
         required: true
         content:
@@ -19,11 +20,13 @@ paths:
                 tenantId: { $ref: "#/components/schemas/TenantName" }
                 sessionId: &id { oneOf: [{ $ref: "#/components/schemas/Id" }, { type: "null" }] }
                 traceId: *id
+                userId: *id
                 wholeTenant: { type: [boolean, "null"] }
               additionalProperties: false
               oneOf:
                 - { required: [sessionId], properties: { sessionId: { type: string } } }
                 - { required: [traceId], properties: { traceId: { type: string } } }
+                - { required: [userId], properties: { userId: { type: string } } }
                 - { required: [wholeTenant], properties: { wholeTenant: { const: true } } }
               examples:
                 - { tenantId: acme, sessionId: ses_1 }
@@ -72,7 +75,7 @@ components:
       required: [id, scope, status, arrivedBefore, finishedAt, eventsDeleted, sessionsDeleted]
       properties:
         id: { type: string, format: uuid }
-        scope: { enum: [session, workflow, tenant] }
+        scope: { enum: [session, workflow, user, tenant] }
         status: { enum: [running, done] }
         arrivedBefore: { $ref: "#/components/schemas/ServerTime" }
         finishedAt:
