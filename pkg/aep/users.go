@@ -17,6 +17,8 @@ type User struct {
 	CostUSD   *float64 `json:"cost_usd"`
 	FirstSeen string   `json:"first_seen"`
 	LastSeen  string   `json:"last_seen"`
+	// Scores are those of the latest 200 of these runs, and of their conversations.
+	Scores []ScoreSum `json:"scores"`
 }
 
 // The orders that only users have. SortFailures goes by failed runs.

@@ -58,7 +58,7 @@ func (t *translator) event(g *group, raw []byte, cut bool) Event {
 		t.span(g, &s, timeFault)
 		t.out = append(t.out[:len(t.out)-1], "}}"...)
 	})
-	return Event{Header: h, JSON: bytes.Clone(t.out), Truncated: t.truncated}
+	return Event{Header: h, JSON: bytes.Clone(t.out), Truncated: t.truncated, mayEvaluate: s.mayEvaluate()}
 }
 
 func appendEventID(dst, traceID, spanID []byte) []byte {

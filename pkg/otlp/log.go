@@ -121,7 +121,7 @@ func (t *logTranslator) event(g *group, raw []byte, cut bool) Event {
 	})
 	h.ID = t.identify(t.out[payload:])
 	copy(t.out[idOffset:], h.ID)
-	return Event{Header: h, JSON: bytes.Clone(t.out), Truncated: t.truncated, Aliases: aliasesOf(r.name)}
+	return Event{Header: h, JSON: bytes.Clone(t.out), Truncated: t.truncated, Aliases: aliasesOf(r.name), mayEvaluate: string(r.name) == evaluationResult}
 }
 
 // session is a record's trace, or the run that a coding agent names, or else the day of its service.

@@ -61,6 +61,9 @@ type Event struct {
 	Problem string
 	// Aliases, on a log record, say where a span would have the same content.
 	Aliases []redact.Alias
+
+	// mayEvaluate spares all other events the search for scores.
+	mayEvaluate bool
 }
 
 // Translate calls each with the event for every span of a protobuf request, and

@@ -90,6 +90,7 @@ type export struct {
 	imported bool
 
 	chunk           []outcome
+	scores          []scoreOutcome
 	bytes, maxBytes int
 	// charged says that the project's rate has let the request in.
 	charged bool
@@ -154,7 +155,18 @@ func (e *export) add(event otlp.Event) error {
 	} else if event.Truncated {
 		e.truncated++
 	}
-	e.chunk, e.bytes = append(e.chunk, o), e.bytes+len(o.record.JSON)+eventOverhead
+	var scores []aep.Score
+	var alone bool
+	if o.reason == "" {
+		scores, alone = event.Scores(o.record.JSON)
+	}
+	for _, score := range scores {
+		e.scores, e.bytes = append(e.scores, scoreOutcome{score: record.Score{Score: score}}), e.bytes+len(score.Comment)+eventOverhead
+	}
+	// As an event, a late evaluation would make its run seem active again.
+	if !alone {
+		e.chunk, e.bytes = append(e.chunk, o), e.bytes+len(o.record.JSON)+eventOverhead
+	}
 	if e.bytes < e.maxBytes {
 		return nil
 	}
@@ -178,6 +190,23 @@ func (e *export) flush() error {
 		}
 	}
 	e.chunk, e.bytes = nil, 0
+	return e.flushScores()
+}
+
+func (e *export) flushScores() error {
+	scores := e.scores
+	if len(scores) == 0 {
+		return nil
+	}
+	e.scores = nil
+	if err := e.service.ingestScores(keyScorer(e.key, e.imported), scores, e.chargeRate); err != nil {
+		return err
+	}
+	for _, o := range scores {
+		if o.refusal != nil { // they are valid, so it is the rate
+			return o.refusal
+		}
+	}
 	return nil
 }
 

@@ -40,8 +40,8 @@ type scorer struct {
 	imported bool
 }
 
-func keyScorer(c *gin.Context, key *auth.Key) *scorer {
-	by := &scorer{tenant: key.Tenant, project: key.Limits, author: guard.KeyAuthor(key), imported: isImport(c)}
+func keyScorer(key *auth.Key, imported bool) *scorer {
+	by := &scorer{tenant: key.Tenant, project: key.Limits, author: guard.KeyAuthor(key), imported: imported}
 	if key.Redaction != nil {
 		by.rules = []*auth.Redaction{key.Redaction}
 	}
@@ -63,7 +63,7 @@ func (s *Service) authorizeScorer(c *gin.Context) (*scorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return keyScorer(c, key), nil
+	return keyScorer(key, isImport(c)), nil
 }
 
 // scoreOutcome is what became of one score. refusal is nil for one that was taken.

@@ -100,6 +100,95 @@ func TestScoresAreListedByTheFilterOfRuns(t *testing.T) {
 	}
 }
 
+func TestAFilterByScoreChoosesRunsByTheirOwnAndTheirConversations(t *testing.T) {
+	t.Parallel()
+	c, other := server.NewTenant(t), server.NewTenant(t)
+	for _, client := range []apitest.Key{c, other} {
+		client.Send(
+			scoredRun("a", object{"user_id": "ann", "conversation_id": "bad"}), scoredRun("b", object{"user_id": "ann", "conversation_id": "bad"}).At(minute(1)),
+			scoredRun("d", object{"user_id": "dan", "conversation_id": "good"}).At(minute(2)), scoredRun("e", object{"user_id": "eve"}).At(minute(3)))
+	}
+	giveScores(other, object{"conversation_id": "good", "name": "reward", "value": 0}, object{"trace_id": "e", "name": "thumbs", "value": 0})
+	giveScores(c,
+		object{"conversation_id": "bad", "name": "reward", "value": 0}, object{"conversation_id": "good", "name": "reward", "value": 1},
+		object{"trace_id": "a", "name": "thumbs", "value": false}, object{"trace_id": "b", "name": "thumbs", "value": true},
+		object{"trace_id": "d", "name": "thumbs", "value": 0.5, "category": "mixed"}, object{"trace_id": "e", "name": "thumbs", "value": "unsure"})
+	for tests, want := range map[string]string{
+		"reward<1": "b a", "reward=1": "d", "reward": "d b a", "nobody": "",
+		"thumbs<0.5": "a", "thumbs<=0.5": "d a", "thumbs>0.5": "b", "thumbs>=0.5": "d b", "thumbs=false": "a",
+		"thumbs=unsure": "e", "thumbs=mixed": "d", "thumbs!=1": "e d a", "thumbs!=mixed": "e b a",
+		"reward=0 thumbs=true": "b", "thumbs=true reward=0": "b", "reward=1 thumbs=true": "",
+	} {
+		query := url.Values{"score": strings.Fields(tests)}.Encode()
+		assert.Equal(t, want, strings.Join(c.Read("/workflows?"+query).Texts("workflows.#.trace_id"), " "), tests)
+		assert.Equal(t, want, strings.ReplaceAll(strings.Join(c.Read("/sessions?"+query).Texts("sessions.#.session_id"), " "), "s-", ""), tests)
+	}
+
+	// A conversation's score counts once for its user, however many turns it has.
+	const means = "users.#.[user_id,scores.#.[name,count,value]]"
+	assert.Equal(t, `[["eve",[["thumbs",1,null]]],["dan",[["reward",1,1],["thumbs",1,0.5]]],["ann",[["reward",1,0],["thumbs",2,0.5]]]]`, c.Read("/users").Raw(means))
+	assert.Equal(t, `[["ann",[["reward",1,0],["thumbs",1,0]]]]`, c.Read("/users?sort=runs&score=thumbs%3C0.5").Raw(means))
+}
+
+// evaluation is a log record, or an event of a span.
+func evaluation(name string, attributes ...object) object {
+	return object{"timeUnixNano": "1781870400000000000", "attributes": append(attributes, stringAttribute("gen_ai.evaluation.name", name))}
+}
+
+func TestEvaluationResultsAreScores(t *testing.T) {
+	t.Parallel()
+	c := server.NewTenant(t)
+	value := func(kind string, n any) object {
+		return object{"key": "gen_ai.evaluation.score.value", "value": object{kind: n}}
+	}
+	label := func(text string) object { return stringAttribute("gen_ai.evaluation.score.label", text) }
+
+	span, within := modelSpan("1780660801000000000"), evaluation("length", value("intValue", "4"))
+	within["name"], span["events"] = "gen_ai.evaluation.result", []object{{"name": "other"}, within}
+	for range 2 {
+		c.Post("/v1/traces", spanRequestOf(span)).Expect(http.StatusOK)
+	}
+	const run = "workflows.#.[status,duration_ms,updated_at,event_count]"
+	before := c.Read("/workflows").Raw(run)
+
+	records := []object{
+		evaluation("relevance", value("doubleValue", 0.25), label("fail"), stringAttribute("gen_ai.evaluation.explanation", "Off the point.")),
+		evaluation("tone", label("polite")),
+		evaluation("resolved", value("boolValue", true), stringAttribute("gen_ai.conversation.id", "c")),
+	}
+	for i, record := range records {
+		record["eventName"] = "gen_ai.evaluation.result"
+		if i < 2 {
+			record["traceId"], record["spanId"] = spanTrace, span["spanId"]
+		}
+	}
+	for range 2 {
+		c.Post("/v1/logs", logRequest(records...)).Expect(http.StatusOK)
+	}
+	assert.Equal(t, before, c.Read("/workflows").Raw(run))
+	of := `"` + spanTrace + `","0000000000000001",null`
+	for name, want := range map[string]string{
+		"length": of + `,4,null,null`, "relevance": of + `,0.25,"fail","Off the point."`, "tone": of + `,"polite",null,null`, "resolved": `null,null,"c",true,null,null`,
+	} {
+		assert.Equal(t, `[[`+want+`,"2026-06-19T12:00:00.000Z"]]`, c.Read("/scores?name="+name).Raw("scores.#.[trace_id,step_id,conversation_id,value,category,comment,time]"))
+	}
+
+	failed := evaluation("safety", stringAttribute("error.type", "timeout"))
+	failed["eventName"], failed["traceId"] = "gen_ai.evaluation.result", spanTrace
+	c.Post("/v1/logs", logRequest(failed)).Expect(http.StatusOK)
+	assert.Len(t, scoreIDs(c, ""), 4)
+	assert.Equal(t, 2, storedSpans(c))
+}
+
+func TestAnEvaluationIsRedactedBeforeItBecomesAScore(t *testing.T) {
+	t.Parallel()
+	c := redactedKey(t, object{"fields": []string{"gen_ai.evaluation.explanation"}}, object{})
+	record := evaluation("tone", stringAttribute("gen_ai.evaluation.score.label", "rude"), stringAttribute("gen_ai.evaluation.explanation", "hush"))
+	record["eventName"], record["traceId"] = "gen_ai.evaluation.result", spanTrace
+	c.Post("/v1/logs", logRequest(record)).Expect(http.StatusOK)
+	assert.Equal(t, `[["rude","[REDACTED]"]]`, c.Read("/scores").Raw("scores.#.[value,comment]"))
+}
+
 func TestABadScoreIsRefusedWithItsCauseAndAlone(t *testing.T) {
 	t.Parallel()
 	c := server.NewTenant(t)

@@ -75,6 +75,11 @@ func TestMCP(t *testing.T) {
 	assert.Equal(t, large, whole("read_event", "offset", "", apitest.Object{"event_id": "large"}))
 	assert.Len(t, lines(whole("read_session", "skip", "\n", apitest.Object{"session_id": "long"})), 300)
 
+	s.ok("scores", "add", "thumbs", "0", "--trace", "trc", "--comment", strings.Repeat("é", 8000))
+	s.ok("scores", "add", "other", "0", "--trace", "trc")
+	scores, _ := call("list_scores", apitest.Object{"name": "thumbs", "status": "failed"})
+	assert.Regexp(t, `^{[^\n]*"name":"thumbs","value":0,"comment":"é{500}…"[^\n]*}$`, scores)
+
 	missing, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "explain_run", Arguments: apitest.Object{"trace_id": "none"}})
 	require.NoError(t, err)
 	assert.True(t, missing.IsError)

@@ -50,6 +50,7 @@ func Register(root *cobra.Command) {
 		a.failuresCommand(),
 		a.workflowsCommand(),
 		a.usersCommand(),
+		a.scoresCommand(),
 		a.sessionsCommand(),
 		a.sessionCommand(),
 		a.workflowCommand(),

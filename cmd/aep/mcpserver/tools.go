@@ -28,6 +28,7 @@ func New(client *aep.Client) *mcp.Server {
 	t := tools{client}
 	t.addFailures(server)
 	add(server, "list_users", "List the users of the chosen runs, each with their runs, failures, cost and scores.", t.listUsers)
+	add(server, "list_scores", "List what people and evaluators thought of runs and conversations, newest first, with their comments.", t.listScores)
 	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)
 	add(server, "list_runs", "List runs with what each was asked and answered, its status, failure, cost and scores.", t.listRuns)
 	add(server, "explain_run", "Say why a run failed or was slow: the failure that ended it and what caused that, every other failure and whether it was recovered from, its critical path, loops, and unanswered calls.", t.explainRun)

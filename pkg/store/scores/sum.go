@@ -76,3 +76,22 @@ func (s *Store) Sum(ctx context.Context, groups ...Subjects) ([][]aep.ScoreSum, 
 func (s *Store) SumOfRuns(ctx context.Context, runs ...summaries.Summary) ([][]aep.ScoreSum, error) {
 	return s.Sum(ctx, store.Column(runs, func(r summaries.Summary) Subjects { return Subjects{Tenant: r.Tenant, Traces: []string{r.TraceID}} })...)
 }
+
+// runsOfUser bounds the work for a page of users, of whom one may have millions of runs.
+const runsOfUser = 200
+
+// SumOfUsers is Sum for the latest chosen runs of each user, and their conversations.
+func (s *Store) SumOfUsers(ctx context.Context, c summaries.Choice, users []summaries.Group) ([][]aep.ScoreSum, error) {
+	subjects := store.Column(users, func(u summaries.Group) Subjects { return Subjects{Tenant: u.Tenant} })
+	err := summaries.New(s.db).LatestOfUsers(ctx, c, users, runsOfUser, func(place int, trace, conversation string) {
+		of := &subjects[place]
+		of.Traces = append(of.Traces, trace)
+		if conversation != "" {
+			of.Conversations = append(of.Conversations, conversation)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.Sum(ctx, subjects...)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // UserTotal sums up the chosen runs of a user.
@@ -98,3 +99,24 @@ func (s *Store) TopUsers(ctx context.Context, c Choice, by aep.Sort, after *User
 			"keys": keyArray(keys), "failed": codeOf(run.Failed), "value": after.Value, "after_id": after.ID, "after_tenant": after.Tenant, "limit": limit,
 		}), (*UserTotal).fields)
 }
+
+// LatestOfUsers visits up to limit of each user's chosen runs, the most recently active, with the user's place among them.
+func (s *Store) LatestOfUsers(ctx context.Context, c Choice, users []Group, limit int, visit func(place int, trace, conversation string)) error {
+	q, err := s.choose(ctx, c, Run, "")
+	if err != nil {
+		return err
+	}
+	q.with(groupArgs(users))
+	var place int
+	var trace, conversation string
+	return store.ReadEach(ctx, s.db, store.Survey, `
+		SELECT place - 1, latest.* FROM unnest(@group_tenants::text[], @group_ids::text[]) WITH ORDINALITY g (tenant, id, place), LATERAL (
+			SELECT trace_id, conversation FROM summaries s WHERE `+Users.runs()+` AND `+userInPlace+` AND `+q.test+` ORDER BY s.active_at DESC LIMIT @limit
+		) latest`, q.with(pgx.NamedArgs{"limit": limit}), []any{&place, &trace, &conversation}, func() error {
+		visit(place, trace, conversation)
+		return memory.MeterOf(ctx).Charge(len(trace) + len(conversation) + runOverhead)
+	})
+}
+
+// runOverhead is about what a caller keeps for a run besides its ids.
+const runOverhead = 128

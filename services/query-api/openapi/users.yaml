@@ -36,7 +36,7 @@ components:
   schemas:
     User:
       type: object
-      required: [user_id, tenant_id, runs, failed_runs, error_count, total_tokens, cost_usd, first_seen, last_seen]
+      required: [user_id, tenant_id, runs, failed_runs, error_count, total_tokens, cost_usd, first_seen, last_seen, scores]
       properties:
         user_id: { type: string }
         tenant_id: { type: string }
@@ -47,3 +47,4 @@ components:
         cost_usd: { type: [number, "null"], description: Of the calls that have a price. }
         first_seen: { type: string, format: date-time }
         last_seen: { type: string, format: date-time }
+        scores: { $ref: "#/components/schemas/ScoreSums", description: "Of the latest 200 of these runs, and of their conversations." }

@@ -12,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/scores"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
@@ -31,11 +32,19 @@ func (s routes) listUsers(c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
+	sums, err := scores.New(s.Reads).SumOfUsers(c.Request.Context(), choice, store.Column(totals, func(u summaries.UserTotal) summaries.Group { return u.Group }))
+	if err != nil {
+		return api.StoreFailure(err)
+	}
+	users := store.Column(totals, newUserJSON)
+	for i := range users {
+		users[i].Scores = sums[i]
+	}
 	return httpapi.JSON(c, http.StatusOK, struct {
 		Users      []aep.User `json:"users"`
 		NextCursor *string    `json:"next_cursor"`
 		UpToDate   bool       `json:"up_to_date"`
-	}{store.Column(totals, newUserJSON), api.OrNull(next), upToDate})
+	}{users, api.OrNull(next), upToDate})
 }
 
 // userPage reads a page, with the cursor of the next or "".

@@ -104,7 +104,7 @@ export interface ScoreSum {
   name: string;
   count: number;
   value: number | null;
-  labels?: Record<string, number>;
+  categories?: Record<string, number>;
 }
 
 export interface ToolCall {
