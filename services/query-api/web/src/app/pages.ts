@@ -41,6 +41,7 @@ export interface Page {
 export const pages: Page[] = [
   { name: "workflows", title: "Workflows", icon: ListTree, filtered: true, component: WorkflowsPage },
   { name: "sessions", title: "Sessions", icon: Rows3, filtered: true, component: SessionsPage },
+  { name: "users", title: "Users", icon: Users, filtered: true, component: lazyWhenUp(() => import("../pages/users/UsersPage")) },
   {
     name: "search",
     title: "Search",

@@ -78,9 +78,5 @@ export function formatAge(ms: number): string {
 /** Gives a source such as agent://planner its short name. */
 export const agentName = (source: string) => source.replace(/^agent:\/\/(?=.)/, "");
 
-/** Rows show agent://planner as planner, so that is what people type. Double quotes keep a name as it is. */
-export const sourceOf = (typed?: string) =>
-  typed?.trim().replace(/^"(.*)"$|^([^:/]+)$/s, (_, exact, name) => exact ?? `agent://${name}`);
-
 /** What was typed, without the space around it. Quotes around it keep what is between them as it is. */
 export const unquoted = (typed = "") => typed.trim().replace(/^["“](.+)["”]$/s, "$1");

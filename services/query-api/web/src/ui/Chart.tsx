@@ -17,6 +17,8 @@ interface Props {
   title: string;
   /** The figure that heads the chart while no bar is pointed at. */
   figure: string;
+  /** Says what that figure is of. */
+  note?: string;
   tone: Tone;
   series: Series;
   height?: number;
@@ -33,8 +35,19 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle
 const exactClock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
+/** It goes by noon, since a change of the clocks moves later days by an hour. */
+const dayOfBar = (start: number) => day.format(start + dayMs / 2);
+
+const labelPixels = 70;
+
+/** A day's label stands under the middle of its bar. The last bar has one, and as many before it as fit. */
+function underBars({ data: [middles], width }: uPlot): number[] {
+  const every = Math.ceil(middles.length / Math.max(1, Math.floor(width / labelPixels) - 1));
+  return Array.from(middles).filter((_, i) => (middles.length - 1 - i) % every === 0);
+}
+
 /** A card with counts over time. It brings the chart library along, so use it from a lazy page. */
-export function Chart({ title, figure, tone, series: { start, step, values }, height = 150, format, onPick }: Props) {
+export function Chart({ title, figure, note, tone, series: { start, step, values }, height = 150, format, onPick }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(undefined);
   const [pointed, setPointed] = useState<number | null>();
@@ -66,10 +79,10 @@ export function Chart({ title, figure, tone, series: { start, step, values }, he
         {
           ...axis,
           size: 26,
-          space: 70,
-          ...(step >= dayMs && { incrs: [1, 2, 7, 14, 28].map((days) => days * dayMs) }),
+          space: labelPixels,
+          ...(step >= dayMs && { splits: underBars }),
           grid: { show: false },
-          values: (_, ticks, __, ___, gap) => ticks.map((t) => labelOf(t, gap)),
+          values: (_, ticks, __, ___, gap) => ticks.map((t) => (step >= dayMs ? dayOfBar(t - step / 2) : labelOf(t, gap))),
         },
         {
           ...axis,
@@ -102,7 +115,9 @@ export function Chart({ title, figure, tone, series: { start, step, values }, he
     <section className="card" aria-label={title}>
       <header>
         <h2>{title}</h2>
-        <span className="muted">{value !== undefined && formatDateTime(start + (pointed ?? 0) * step)}</span>
+        <span className="muted">
+          {value === undefined ? note : (step >= dayMs ? dayOfBar : formatDateTime)(start + (pointed ?? 0) * step)}
+        </span>
       </header>
       <p className="figure">{value === undefined ? figure : (format ?? formatCount)(value)}</p>
       <div

@@ -4,6 +4,7 @@ import type { WorkflowReading } from "../model/types";
 import { linkWith, useRoute, workflowLink } from "../state/router";
 import { useScope } from "../state/scope";
 import { Age, FailureCount, StatusBadge } from "./badges";
+import { Id } from "./Id";
 import { ScoreChips } from "./ScoreChips";
 import { SortButton } from "./SortedTable";
 import { Cost, describeTokens } from "./usage";
@@ -46,7 +47,7 @@ export function RunCells({ row: run, removed }: { row: WorkflowReading; removed?
           <ScoreChips scores={run.scores} />
         </span>
         <span className={failure ? "cut problem" : "cut muted"} title={outcome ?? undefined}>
-          {outcome ?? <code>{run.trace_id}</code>}
+          {outcome ?? (run.input && run.status === "completed" ? <i>No answer was recorded</i> : <Id>{run.trace_id}</Id>)}
         </span>
       </span>
       <span data-cell="who">

@@ -7,6 +7,7 @@ import { linkWith } from "../state/router";
 import { durationOf, Fact, StatusBadge } from "./badges";
 import { CopyButton } from "./controls";
 import { DownloadButton } from "./DownloadButton";
+import { Id } from "./Id";
 import { UsageFacts } from "./usage";
 
 interface Props {
@@ -35,7 +36,7 @@ export function SummaryHeader({ summary, id, noun, name, durationMs, badge, chil
         </h1>
         <StatusBadge status={summary.status} />
         {badge}
-        <code className="cut muted">{id}</code>
+        <Id>{id}</Id>
         <CopyButton text={id} label={`Copy the ${noun}’s id`} />
         <DownloadButton
           address={item(`${noun}s`, { id, tenant: summary.tenant_id }, "audit-bundle")}

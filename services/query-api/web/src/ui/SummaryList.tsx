@@ -37,8 +37,10 @@ interface Props<T> {
 }
 
 export function SummaryList<T extends Summary>({ kind, own, compact, children }: Props<T>) {
-  const { params, narrowed } = useChoice();
-  const query = { ...(narrowed && caughtUp), ...params, ...own };
+  const { params, since, narrowed } = useChoice();
+  // A run that began before the range and went on is in the reports of that range, so it is listed too.
+  const overlap = kind.path === "workflows" && { since: undefined, active_since: since };
+  const query = { ...(narrowed && caughtUp), ...params, ...overlap, ...own };
   const place = JSON.stringify(query);
   return (
     <div className="summary-list" data-compact={compact}>

@@ -1,5 +1,5 @@
 import { Check, Copy, type LucideIcon, Search } from "lucide-react";
-import { type ComponentProps, type MouseEvent, type ReactNode, useEffect, useState } from "react";
+import { type ComponentProps, type MouseEvent, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { go, linkWith, useRoute } from "../state/router";
 
 export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; label: string } & ComponentProps<"button">) {
@@ -48,18 +48,28 @@ export function SelectFilter(props: { name: string; label: string; any: string; 
 
 export const typingPauseMs = 250;
 
-/** Text that goes into the address, under `name`, when typing pauses. */
-export function TextFilter({ name, label, placeholder }: { name: string; label: string; placeholder: string }) {
+interface TextFilterProps {
+  name: string;
+  label: string;
+  placeholder: string;
+  /** Called for Enter on text that is in the address already. */
+  onAgain?: () => void;
+}
+
+/** Text that goes into the address, under `name`, at Enter or when typing pauses. */
+export function TextFilter({ name, label, placeholder, onAgain }: TextFilterProps) {
   const value = useRoute().params[name] ?? "";
   const [draft, setDraft] = useState<string>();
+  const apply = () => {
+    go(linkWith({ [name]: draft }), value ? "replace" : "push");
+    setDraft(undefined);
+  };
+  const applyAfterPause = useEffectEvent(apply);
   useEffect(() => {
     if (draft === undefined) return;
-    const timer = setTimeout(() => {
-      go(linkWith({ [name]: draft }), value ? "replace" : "push");
-      setDraft(undefined);
-    }, typingPauseMs);
+    const timer = setTimeout(applyAfterPause, typingPauseMs);
     return () => clearTimeout(timer);
-  }, [draft, name, value]);
+  }, [draft]);
   return (
     <label className="search">
       <Search />
@@ -70,6 +80,7 @@ export function TextFilter({ name, label, placeholder }: { name: string; label: 
         maxLength={200}
         value={draft ?? value}
         onChange={(e) => setDraft(e.target.value)}
+        onKeyDown={(e) => e.key === "Enter" && (draft === undefined ? onAgain?.() : apply())}
       />
     </label>
   );

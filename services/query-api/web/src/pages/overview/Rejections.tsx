@@ -4,7 +4,7 @@ import { formatCount } from "../../model/format";
 import type { Rejection } from "../../model/types";
 import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
-import { Failure, Loading } from "../../ui/states";
+import { Failure, Loading, Outdated } from "../../ui/states";
 import { Table } from "../../ui/Table";
 
 const firstRows = 10;
@@ -57,6 +57,7 @@ export function Rejections() {
           </Table>
         </div>
       )}
+      {data && <Outdated error={query.error} retry={query.refetch} />}
     </section>
   );
 }

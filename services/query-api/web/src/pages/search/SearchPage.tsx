@@ -1,65 +1,79 @@
-import { SearchX } from "lucide-react";
-import type { Params } from "../../api/client";
+import { useState } from "react";
+import type { Query } from "../../api/client";
 import { EventGist } from "../../events/EventGist";
-import { agentName, formatDateTime, plural, sourceOf } from "../../model/format";
+import { agentName, formatDateTime, plural, unquoted } from "../../model/format";
 import { toneOf } from "../../model/tone";
 import { eventTypes } from "../../model/types";
-import { go, linkTo, linkWith, useRoute, workflowLink } from "../../state/router";
+import { useChoice } from "../../state/filters";
+import { usePlace } from "../../state/places";
+import { useRoute, workflowLink } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { SelectFilter, TextFilter } from "../../ui/controls";
-import { Empty, Failure, Loading, Problem } from "../../ui/states";
+import { FilterBar, NoMatch } from "../../ui/FilterBar";
+import { useOffers } from "../../ui/FindBox";
+import { Failure, Loading, Problem } from "../../ui/states";
 import { VirtualList } from "../../ui/VirtualList";
+import { Match } from "./Match";
 import { type Result, useSearch } from "./useSearch";
 
-const keyOf = ({ owner, event }: Result) => `${owner}\0${event.id}`;
+const keyOf = ({ owner, event }: Result) => `${owner}\0${event.session_id}\0${event.id}`;
 
 export default function SearchPage() {
-  const { q, type, source, tool, label, since, until } = useRoute().params;
-  const { tenant } = useScope();
-  const filters = { q, type, source: sourceOf(source), tool: tool?.trim(), label: label?.trim(), since, until, tenant };
+  const { params } = useRoute();
+  const [q, label] = [unquoted(params.q), unquoted(params.label)];
+  const filters = { ...useChoice().params, q, type: params.type, label };
+  // Results are kept for the way back, under a name that each new search changes.
+  const search = usePlace<string>("search", JSON.stringify(filters));
+  const [, redraw] = useState(0);
+  search.value ??= String(Math.random());
+  const again = () => {
+    search.value = undefined;
+    redraw((n) => n + 1);
+  };
   return (
     <div className="pane search-page">
-      <div className="toolbar">
-        <h1 className="unseen">Search</h1>
-        <TextFilter name="q" label="Text" placeholder="Search every event" />
+      <FilterBar title="Search" box={<TextFilter name="q" label="Text" placeholder="Any text, id or name" onAgain={again} />}>
+        <TextFilter name="label" label="Label" placeholder="label=value" onAgain={again} />
         <SelectFilter name="type" label="Event type" any="Any type" options={eventTypes} />
-        <TextFilter name="source" label="Source" placeholder="Agent or source" />
-        <TextFilter name="tool" label="Tool" placeholder="Tool" />
-        <TextFilter name="label" label="Label" placeholder="label=value" />
-        <TimeFilter name="since" label="From" />
-        <TimeFilter name="until" label="To" />
-      </div>
-      <Results key={JSON.stringify(filters)} filters={filters} />
+      </FilterBar>
+      <Offers text={q} />
+      {label && !label.includes("=") ? (
+        <p className="nothing" role="status">
+          Write the label as <code>{label}=value</code>.
+        </p>
+      ) : (
+        <Results key={search.value} name={search.value} filters={filters} />
+      )}
     </div>
   );
 }
 
-/** The field is in the reader's zone, and the address in UTC, so that a link means the same to everyone. */
-function TimeFilter({ name, label }: { name: string; label: string }) {
-  const time = new Date(useRoute().params[name] ?? "");
-  const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+/** A text that is an id or a name leads to what it names. */
+function Offers({ text }: { text: string }) {
+  const { offers = [] } = useOffers(text);
+  if (offers.length === 0) return null;
   return (
-    <label className="moment">
-      {label}
-      <input
-        type="datetime-local"
-        max="9999-12-31T23:59"
-        value={local.toJSON()?.slice(0, 16) ?? ""}
-        onChange={(e) => go(linkWith({ [name]: new Date(e.target.value).toJSON() ?? "" }), "replace")}
-      />
-    </label>
+    <ul className="chips offers" aria-label="Found">
+      {offers.map(({ title, value, href }) => (
+        <li key={href}>
+          <a className="button" href={href}>
+            <span className="muted">{title}</span> <span className="cut">{value}</span>
+          </a>
+        </li>
+      ))}
+    </ul>
   );
 }
 
-function Results({ filters }: { filters: Params }) {
+function Results({ name, filters }: { name: string; filters: Query }) {
   const { several } = useScope();
-  const { query, results, partial, scanned } = useSearch(filters);
+  const { query, results, partial, scanned } = useSearch(name, filters);
   if (!query.data) return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
   if (results.length === 0 && !query.hasNextPage) {
     return (
-      <Empty icon={SearchX} title="No events match">
-        <a href={linkTo("search")}>Clear the filters</a>
-      </Empty>
+      <NoMatch what="events" own={["q", "type", "label"]}>
+        {filters.q && <p>The search is for exactly “{filters.q}”, in capitals or not.</p>}
+      </NoMatch>
     );
   }
   const loadMore = () => query.fetchNextPage({ cancelRefetch: false });
@@ -72,18 +86,20 @@ function Results({ filters }: { filters: Params }) {
           label="Results"
           rows={results}
           keyOf={keyOf}
-          rowHeight={40}
+          rowHeight={filters.q ? 60 : 40}
+          place={name}
           onNearEnd={query.hasNextPage && !partial && !query.error ? loadMore : undefined}
         >
-          {({ owner, event }) => (
+          {({ owner, event, match }) => (
             <a className="result" data-tone={toneOf(event)} href={workflowLink(owner, event.trace_id, { event: event.id })}>
               <time className="cut muted" dateTime={event.time}>
                 {formatDateTime(event.at)}
               </time>
               <EventGist event={event} />
-              <span className="cut" title={event.source}>
+              <span className="cut result-agent" title={event.source}>
                 {agentName(event.source)} {several && <span className="muted">{owner}</span>}
               </span>
+              {match && <Match match={match} />}
             </a>
           )}
         </VirtualList>

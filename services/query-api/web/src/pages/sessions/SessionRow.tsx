@@ -2,6 +2,7 @@ import { agentName, formatCount, plural } from "../../model/format";
 import type { Session } from "../../model/types";
 import { useScope } from "../../state/scope";
 import { Age, durationOf, FailureCount, RoleBadge, StatusBadge } from "../../ui/badges";
+import { Id } from "../../ui/Id";
 
 export function SessionHead() {
   return (
@@ -26,8 +27,8 @@ export function SessionCells({ row, removed }: { row: Session; removed?: boolean
       <span data-cell="agent" className="cut" title={row.source}>
         <strong>{agentName(row.source)}</strong> {several && <span className="muted">{row.tenant_id}</span>}
       </span>
-      <span data-cell="id" className="cut mono muted">
-        {row.session_id}
+      <span data-cell="id">
+        <Id>{row.session_id}</Id>
       </span>
       <span>
         <RoleBadge role={row.agent_role} />

@@ -22,7 +22,7 @@ export function Explanation({ data, error }: { data?: Explained; error: unknown 
         onClick={() => go(linkWith({ explanation: open ? "folded" : "" }), "replace")}
       >
         <ChevronRight className="chevron" />
-        <span className="cut">{summary}</span>
+        <span className="cut grow">{summary}</span>
         {data?.truncated && <span className="tag">first 100,000 events</span>}
       </button>
       {open && (

@@ -10,9 +10,8 @@ import { OutlineStatus } from "../../events/OutlineStatus";
 import { indexEvents } from "../../model/causes";
 import { formatCount } from "../../model/format";
 import type { WorkflowReading } from "../../model/types";
-import { linkTo, useRoute } from "../../state/router";
+import { useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
-import { Fact } from "../../ui/badges";
 import { Tabs, useTab } from "../../ui/controls";
 import { SummaryHeader } from "../../ui/SummaryHeader";
 import { Answer, Failure, Loading, Outdated } from "../../ui/states";
@@ -21,6 +20,7 @@ import { Exchange } from "./Exchange";
 import { Explanation } from "./Explanation";
 import type { Explained } from "./explained";
 import { Waterfall } from "./Waterfall";
+import { WorkflowFacts } from "./WorkflowFacts";
 
 const tabs = [
   { name: "waterfall", title: "Waterfall", icon: ChartGantt, view: Waterfall },
@@ -72,26 +72,6 @@ function Loaded({ workflow }: { workflow: WorkflowReading }) {
         {chosenId && <Inspector id={chosenId} around={around} />}
       </div>
       {ready && <Outdated error={trouble.error} retry={trouble.retry} />}
-    </>
-  );
-}
-
-function WorkflowFacts({ workflow }: { workflow: WorkflowReading }) {
-  const { agent_count, session_count, conversation_id, user_id, environment, release, tags } = workflow;
-  return (
-    <>
-      <Fact name="Agents">{formatCount(agent_count || session_count)}</Fact>
-      {conversation_id && (
-        <Fact name="Conversation">
-          <a className="mono" href={linkTo("workflows", { conversation_id })} title="List its traces">
-            {conversation_id}
-          </a>
-        </Fact>
-      )}
-      {user_id && <Fact name="User">{user_id}</Fact>}
-      {environment && <Fact name="Environment">{environment}</Fact>}
-      {release && <Fact name="Release">{release}</Fact>}
-      {tags.length > 0 && <Fact name="Tags">{tags.join(", ")}</Fact>}
     </>
   );
 }

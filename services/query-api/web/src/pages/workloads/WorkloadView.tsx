@@ -1,12 +1,14 @@
-import { ArrowLeft } from "lucide-react";
+import { ArrowLeft, GitCompare } from "lucide-react";
+import { isRefusal } from "../../api/client";
 import { plural } from "../../model/format";
 import { go, linkTo, linkWith, useRoute } from "../../state/router";
 import { CopyButton, SelectFilter } from "../../ui/controls";
-import { Answer } from "../../ui/states";
+import { Id } from "../../ui/Id";
+import { Answer, Empty } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Changes } from "./Changes";
 import { NodeGraph } from "./NodeGraph";
-import { FigureCells, figureColumns, labelOf, useDeployments, useWorkload, type Workload } from "./workload";
+import { FigureCells, figureColumns, labelOf, olderFirst, useDeployments, useWorkload, type Workload } from "./workload";
 
 export function WorkloadView({ id }: { id: string }) {
   const { deployment, versus } = useRoute().params;
@@ -38,7 +40,7 @@ function Title({ workload: { tenant_id, logic_id, name } }: { workload: Workload
           <ArrowLeft />
         </a>
         <h1 className="cut">{name ?? "Unnamed"}</h1>
-        <code className="cut muted">{logic_id}</code>
+        <Id>{logic_id}</Id>
         <CopyButton text={logic_id} label="Copy the Logic ID" />
       </div>
       <div className="inline-form">
@@ -61,27 +63,38 @@ function Title({ workload: { tenant_id, logic_id, name } }: { workload: Workload
   );
 }
 
-/** The other version is taken over all its deployments, since it may never have run in the chosen one. */
+/** Both are taken in the same deployment, and the older comes first. */
 function Comparison({ workload, versus }: { workload: Workload; versus: string }) {
   const { deployment } = useRoute().params;
+  const query = useWorkload(versus, deployment);
+  if (deployment && isRefusal(query.error, 404)) {
+    return (
+      <Empty icon={GitCompare} title={`The other version has not run in ${deployment}`}>
+        <a href={linkWith({ deployment: "" })}>Compare all deployments of both</a>
+      </Empty>
+    );
+  }
   return (
-    <Answer to={useWorkload(versus)}>
-      {(other) => (
-        <>
-          <div className="cards wide">
-            <VersionCard workload={workload} deployment={deployment} />
-            <VersionCard workload={other} />
-          </div>
-          <Changes from={workload} to={other} />
-        </>
-      )}
+    <Answer to={query}>
+      {(other) => {
+        const [older, newer] = olderFirst(workload, other) > 0 ? [other, workload] : [workload, other];
+        return (
+          <>
+            <Changes from={older} to={newer} />
+            <div className="cards wide">
+              <VersionCard workload={older} deployment={deployment} />
+              <VersionCard workload={newer} deployment={deployment} />
+            </div>
+          </>
+        );
+      }}
     </Answer>
   );
 }
 
 function VersionCard({ workload, deployment }: { workload: Workload; deployment?: string }) {
   const label = labelOf(workload);
-  const runs = { logic_id: workload.logic_id, deployment_id: deployment };
+  const runs = { tenant: workload.tenant_id, logic_id: workload.logic_id, deployment_id: deployment };
   return (
     <div className="card breakdown">
       <header>

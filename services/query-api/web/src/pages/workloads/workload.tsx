@@ -26,6 +26,7 @@ export interface Version extends Figures {
 
 export interface Deployment extends Version {
   deployment_id: string | null;
+  last_run_hour: string;
 }
 
 export interface WorkloadNode extends Figures {
@@ -60,9 +61,27 @@ export function useWorkload(id: string, deployment_id?: string) {
   );
 }
 
-/** A Logic ID is a long hash. */
-export const shortId = (id: string) => (id.length > 16 ? id.slice(0, 12) : id);
+/** A Logic ID is a long hash, or a name that may differ from others only at its end. */
+export const shortId = (id: string) => (id.length > 20 ? `${id.slice(0, 8)}…${id.slice(-8)}` : id);
 export const labelOf = ({ version, logic_id }: Version) => (version ? `${version} (${shortId(logic_id)})` : shortId(logic_id));
+
+const versions = new Intl.Collator("en", { numeric: true });
+
+function ageOf({ version, deployments }: Workload) {
+  const [, release = "", early = ""] = /^([^-]*)(.*)$/s.exec(version ?? "") ?? [];
+  return { release, early, lastRun: deployments[0]?.last_run_hour ?? "" };
+}
+
+/** Orders by version, where 2.0-rc1 comes before 2.0, and then by the last run. */
+export function olderFirst(one: Workload, other: Workload): number {
+  const [a, b] = [ageOf(one), ageOf(other)];
+  return (
+    versions.compare(a.release, b.release) ||
+    Number(!a.early) - Number(!b.early) ||
+    versions.compare(a.early, b.early) ||
+    versions.compare(a.lastRun, b.lastRun)
+  );
+}
 
 const cells: Record<string, (of: Figures) => ReactNode> = {
   Runs: ({ runs }) => formatCount(runs),
