@@ -76,17 +76,16 @@ test("a search filters by every field, and leads to the event", async ({ page, t
   await page.goto(tenant.link("search"));
   const rows = rowsOf(page, "Results");
   await expect(rows).toHaveCount(12);
-  const yesterday = new Date(Date.now() - 43_200_000).toISOString().slice(0, 16);
-  for (const [field, value, count] of [
-    ["Text", "привет", 1],
-    ["Source", "fetcher", 2],
-    ["Tool", "flights", 2],
-    ["Label", "env=prod", 1],
-    ["To", yesterday, 1],
-  ] as const) {
+  for (const [field, value] of Object.entries({ Text: "привет", Label: "env=prod" })) {
     await page.getByLabel(field, { exact: true }).fill(value);
-    await expect(rows).toHaveCount(count);
+    await expect(rows).toHaveCount(1);
     await page.getByRole("link", { name: "Search", exact: true }).click();
+    await expect(rows).toHaveCount(12);
+  }
+  for (const filter of ["source=agent://fetcher", "tool=flights"]) {
+    await page.goto(tenant.link(`search?${filter}`));
+    await expect(rows).toHaveCount(2);
+    await page.getByRole("list", { name: "Filters in use" }).getByRole("link").click();
     await expect(rows).toHaveCount(12);
   }
   await page.getByLabel("Event type").selectOption("task.failed");
@@ -116,9 +115,9 @@ test("each report has its figures, and leads to the runs behind them", async ({ 
   await tenant.sendSpans(trace);
   await expect(region(page, "By model").getByRole("row")).toHaveText([
     /Model/,
+    /gpt-4o-mini.*\$0\.00021/,
     /home-made.*2,100no price/,
     /model-x.*1,280no price/,
-    /gpt-4o-mini.*\$0\.00021/,
   ]);
   const leadsTo = async (table: string, link: string, workflow: RegExp) => {
     await region(page, table).getByRole("link", { name: link }).click();
@@ -127,11 +126,11 @@ test("each report has its figures, and leads to the runs behind them", async ({ 
   };
   await leadsTo("By model", "home-made", /concierge/);
   // The last two bars are yesterday and today, and a run that began before midnight is in the former.
-  const bars = region(page, "Tokens a day").locator(".u-over");
+  const bars = region(page, "Tokens by day").locator(".u-over");
   const width = (await bars.boundingBox())?.width ?? 0;
   const isToday = String(run[1]?.time).startsWith(new Date().toISOString().slice(0, 10));
   await bars.click({ position: { x: (width * (isToday ? 6.5 : 5.5)) / 7, y: 40 } });
-  await expect(page).toHaveURL(/workflows\?.*active_since=.*until=/);
+  await expect(page).toHaveURL(/workflows\?.*since=.*until=/);
   await expect(rowsOf(page, "Workflows").filter({ hasText: "planner" })).toHaveCount(1);
   await page.goBack();
   await page.getByRole("link", { name: "Performance" }).click();

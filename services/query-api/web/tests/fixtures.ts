@@ -136,13 +136,14 @@ export const crash = [
 ];
 
 /** A run of a Codon workload, whose nodes follow each other and take a time each. One named "check" fails. */
-function codonRun(version: number, nodes: string[], ms: number) {
+export function codonRun(version: number, nodes: string[], ms: number, own: Record<string, string> = {}) {
   const workload = {
     "codon.workload.name": "Reports",
     "codon.workload.version": `${version}.0`,
     "codon.workload.logic_id": `logic-${version}`,
     "codon.workload.run_id": `run-${version}`,
     "codon.workload.deployment_id": "prod",
+    ...Object.fromEntries(Object.entries(own).map(([name, value]) => [`codon.workload.${name}`, value])),
   };
   const graph = {
     nodes: nodes.map((name) => ({ name })),

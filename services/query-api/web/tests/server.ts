@@ -138,7 +138,9 @@ export function span(
   attributes: Attributes,
   error?: string,
 ) {
-  const [startTimeUnixNano, endTimeUnixNano] = times.map((at) => `${epoch + at}000000`);
+  const [startTimeUnixNano, endTimeUnixNano] = times.map((at) =>
+    String(BigInt(epoch) * 1_000_000n + BigInt(Math.round(at * 1e6))),
+  );
   const status = error ? { code: 2, message: error } : {};
   return {
     traceId: traceId(trace),

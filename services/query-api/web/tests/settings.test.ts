@@ -164,7 +164,7 @@ test("a new secret stays until it is dismissed", async ({ page, server, tenant, 
   await expect(secrets).toHaveText(values.slice(1));
 });
 
-test("audit bundles and the archive are downloaded", async ({ page, tenant }) => {
+test("audit bundles are downloaded", async ({ page, tenant }) => {
   await tenant.send(run);
   const download = async (view: string, button: string) => {
     await page.goto(tenant.link(view));
@@ -179,7 +179,4 @@ test("audit bundles and the archive are downloaded", async ({ page, tenant }) =>
     expect(bundle.name).toBe(`${name}-audit-bundle.json`);
     expect(JSON.parse(bundle.text).manifest.event_count).toBe(count);
   }
-  const archive = await download("overview", "JSONL");
-  expect(archive.name).toMatch(/^aep-events-.*\.v1\.jsonl$/);
-  expect(archive.text.trim().split("\n")).toHaveLength(run.length);
 });

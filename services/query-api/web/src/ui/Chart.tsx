@@ -15,10 +15,8 @@ export interface Series {
 
 interface Props {
   title: string;
-  /** The figure that heads the chart while no bar is pointed at. */
-  figure: string;
-  /** Says what that figure is of. */
-  note?: string;
+  /** The figure that heads the chart while no bar is pointed at. Without it, that of the latest bar does. */
+  figure?: string;
   tone: Tone;
   series: Series;
   height?: number;
@@ -28,7 +26,8 @@ interface Props {
   onPick?: (bar: number) => void;
 }
 
-export const dayMs = 86_400_000;
+export const hourMs = 3_600_000;
+export const dayMs = 24 * hourMs;
 
 const wholeSteps = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
@@ -47,7 +46,7 @@ function underBars({ data: [middles], width }: uPlot): number[] {
 }
 
 /** A card with counts over time. It brings the chart library along, so use it from a lazy page. */
-export function Chart({ title, figure, note, tone, series: { start, step, values }, height = 150, format, onPick }: Props) {
+export function Chart({ title, figure, tone, series: { start, step, values }, height = 150, format, onPick }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(undefined);
   const [pointed, setPointed] = useState<number | null>();
@@ -110,16 +109,15 @@ export function Chart({ title, figure, note, tone, series: { start, step, values
   }, [themeName, height, step, format]);
   useEffect(() => plot.current?.setData(data), [data]);
 
-  const value = values[pointed ?? -1];
+  const bar = pointed ?? (figure === undefined ? values.findLastIndex(Boolean) : -1);
+  const value = values[bar];
   return (
     <section className="card" aria-label={title}>
       <header>
         <h2>{title}</h2>
-        <span className="muted">
-          {value === undefined ? note : (step >= dayMs ? dayOfBar : formatDateTime)(start + (pointed ?? 0) * step)}
-        </span>
+        <span className="muted">{value !== undefined && (step >= dayMs ? dayOfBar : formatDateTime)(start + bar * step)}</span>
       </header>
-      <p className="figure">{value === undefined ? figure : (format ?? formatCount)(value)}</p>
+      <p className="figure">{value === undefined ? (figure ?? "–") : (format ?? formatCount)(value)}</p>
       <div
         ref={holder}
         className="chart"

@@ -1,9 +1,10 @@
 import { Coins, Gauge, Radar, ShieldBan } from "lucide-react";
 import { Tabs, useTab } from "../../ui/controls";
+import { FilterBar } from "../../ui/FilterBar";
 import { Anomalies } from "./Anomalies";
 import { Blocks } from "./Blocks";
 import { Performance } from "./Performance";
-import { ranges } from "./report";
+import { initialRange } from "./report";
 import { Usage } from "./Usage";
 
 const reports = [
@@ -17,10 +18,7 @@ export default function AnalyticsPage() {
   const report = useTab("tab", reports);
   return (
     <div className="page">
-      <div className="page-title">
-        <h1>Analytics</h1>
-        <Tabs name="range" label="Time range, in days of UTC" tabs={ranges} className="segments" />
-      </div>
+      <FilterBar title="Analytics" range={initialRange} />
       <Tabs name="tab" label="Reports" tabs={reports} />
       <report.view />
     </div>

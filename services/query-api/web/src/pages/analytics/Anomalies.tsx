@@ -1,10 +1,10 @@
 import { formatCount, formatDuration, formatShare, plural } from "../../model/format";
 import type { Tone } from "../../model/tone";
 import { workflowLink } from "../../state/router";
-import { ShareBar } from "../../ui/badges";
-import { figures, Table } from "../../ui/Table";
+import { SortedTable } from "../../ui/SortedTable";
 import { Tile } from "../../ui/Tile";
-import { Report } from "./parts";
+import { figure, Report } from "./parts";
+import type { Reader } from "./report";
 
 const metrics = {
   error_rate: { title: "Error rate", format: formatShare },
@@ -20,18 +20,22 @@ interface AnomaliesReport {
   anomaly_count: number;
   truncated: boolean;
   baselines: Record<Metric, { median: number; value_threshold: number | null }>;
-  anomalies: {
-    trace_id: string;
-    tenant_id: string;
-    max_score: number;
-    severity: keyof typeof tones;
-    flags: { metric: Metric; value: number; baseline_median: number }[];
-  }[];
+  anomalies: Anomaly[];
 }
+
+interface Anomaly {
+  trace_id: string;
+  tenant_id: string;
+  max_score: number;
+  severity: keyof typeof tones;
+  flags: { metric: Metric; value: number; baseline_median: number }[];
+}
+
+const read = (reader: Reader) => reader.report<AnomaliesReport>("anomalies", { limit: "1000" });
 
 export function Anomalies() {
   return (
-    <Report<AnomaliesReport> name="anomalies" lacks={({ trace_count }) => trace_count === 0 && "workflows"}>
+    <Report name="anomalies" read={read} lacks={({ trace_count }) => trace_count === 0 && "workflows"}>
       {({ trace_count, anomaly_count, truncated, baselines, anomalies }) => (
         <>
           <div className="cards tiles">
@@ -55,47 +59,65 @@ export function Anomalies() {
           </div>
           <div className="card">
             <h2>Workflows that stand out</h2>
-            {anomalies.length === 0 ? (
-              <p className="nothing">None does.</p>
-            ) : (
-              <Table
-                label="Workflows that stand out"
-                columns={["Workflow", "Severity", "Why", "Distance from the median", ...figures("Score")]}
-              >
-                {anomalies.map(({ trace_id, tenant_id, max_score, severity, flags }) => (
-                  <tr key={`${tenant_id}\0${trace_id}`}>
-                    <td>
-                      <a className="mono" href={workflowLink(tenant_id, trace_id)}>
-                        {trace_id}
-                      </a>
-                    </td>
-                    <td>
-                      <span className="badge" data-tone={tones[severity]}>
-                        {severity}
-                      </span>
-                    </td>
-                    <td className="wraps">
-                      {flags.map(({ metric, value, baseline_median }) => {
-                        const { title, format } = metrics[metric];
-                        return (
-                          <div key={metric}>
-                            {title} <strong>{format(value)}</strong>{" "}
-                            <span className="muted">against {format(baseline_median)}</span>
-                          </div>
-                        );
-                      })}
-                    </td>
-                    <td className="share" data-tone={tones[severity]}>
-                      <ShareBar share={max_score / (anomalies[0]?.max_score ?? 1)} />
-                    </td>
-                    <td className="number">{max_score.toFixed(1)}</td>
-                  </tr>
-                ))}
-              </Table>
+            {anomalies.length === 0 ? <p className="nothing">None does.</p> : <AnomalyTable anomalies={anomalies} />}
+            {anomaly_count > anomalies.length && (
+              <p className="muted">
+                These are the {formatCount(anomalies.length)} furthest from the median. Narrow the filters to see the others.
+              </p>
             )}
           </div>
         </>
       )}
     </Report>
+  );
+}
+
+function AnomalyTable({ anomalies }: { anomalies: Anomaly[] }) {
+  return (
+    <SortedTable
+      label="Workflows that stand out"
+      name="anomalies"
+      rows={anomalies}
+      keyOf={({ tenant_id, trace_id }) => `${tenant_id}\0${trace_id}`}
+      initial="Score"
+      firstRows={50}
+      columns={[
+        {
+          title: "Workflow",
+          cell: ({ tenant_id, trace_id }) => (
+            <a className="mono" href={workflowLink(tenant_id, trace_id)}>
+              {trace_id}
+            </a>
+          ),
+        },
+        {
+          title: "Severity",
+          minor: true,
+          cell: ({ severity }) => (
+            <span className="badge" data-tone={tones[severity]}>
+              {severity}
+            </span>
+          ),
+        },
+        {
+          title: "Why",
+          className: "reasons",
+          cell: ({ flags }) =>
+            flags.map(({ metric, value, baseline_median }) => {
+              const { title, format } = metrics[metric];
+              return (
+                <div key={metric}>
+                  {title} <strong>{format(value)}</strong> <span className="muted">against {format(baseline_median)}</span>
+                </div>
+              );
+            }),
+        },
+        figure<Anomaly>(
+          "Score",
+          ({ max_score }) => max_score,
+          ({ max_score }) => max_score.toFixed(1),
+        ),
+      ]}
+    />
   );
 }

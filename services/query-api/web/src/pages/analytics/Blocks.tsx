@@ -1,9 +1,10 @@
 import { agentName, formatCount } from "../../model/format";
 import { workflowLink } from "../../state/router";
 import { Age } from "../../ui/badges";
-import { figures, Table } from "../../ui/Table";
-import { Breakdown, Daily, type Measures, Report } from "./parts";
-import type { Group } from "./report";
+import { SortedTable } from "../../ui/SortedTable";
+import { OverTime } from "./OverTime";
+import { Breakdown, figure, type Measures, Report } from "./parts";
+import type { Group, Reader } from "./report";
 
 type Counted = { count: number };
 
@@ -18,47 +19,59 @@ interface Block {
   action_blocked: string | null;
 }
 
-type BlocksReport = Record<"by_policy" | "by_action" | "by_source", (Group & Counted)[]> & {
-  total: number;
-  by_day: (Counted & { date: string; href: string })[];
-  recent: Block[];
-};
+type BlocksReport = Record<"by_policy" | "by_action" | "by_source", (Group & Counted)[]> & { total: number; recent: Block[] };
+
+async function read(reader: Reader) {
+  const [report, buckets] = await Promise.all([
+    reader.report<BlocksReport>("policy-blocked"),
+    reader.buckets<Counted>({ of: "blocks", measures: ["count"] }),
+  ]);
+  return { ...report, buckets };
+}
 
 const countOf = ({ count }: Counted) => count;
+
 const measures: Measures<Counted> = {
   tone: "policy",
-  bar: ["Relative count", countOf],
-  columns: { Blocks: ({ count }) => formatCount(count) },
+  columns: [figure("Blocks", countOf, ({ count }) => formatCount(count))],
+  main: "Blocks",
 };
 
 export function Blocks() {
   return (
-    <Report<BlocksReport> name="policy-blocked" lacks={({ total }) => total === 0 && "policy blocks"}>
-      {({ total, by_policy, by_action, by_source, by_day, recent }) => (
+    <Report name="blocks" read={read} lacks={({ total }) => total === 0 && "policy blocks"}>
+      {({ total, by_policy, by_action, by_source, buckets, recent }) => (
         <>
-          <Daily title="Blocks a day" tone="policy" figure={formatCount(total)} days={by_day} measure={countOf} />
+          <OverTime noun="Blocks" tone="policy" buckets={buckets} measure={countOf} runs={{ blocked: "true" }} />
           <div className="cards">
-            <Breakdown noun="Policy" groups={by_policy} {...measures} />
-            <Breakdown noun="Action" groups={by_action} {...measures} />
-            <Breakdown noun="Agent" groups={by_source} nameOf={agentName} {...measures} />
+            <Breakdown noun="Policy" filter="policy" groups={by_policy} {...measures} />
+            <Breakdown noun="Action" filter="action_blocked" groups={by_action} {...measures} />
+            <Breakdown noun="Agent" filter="blocked_source" groups={by_source} nameOf={agentName} {...measures} />
           </div>
           <div className="card">
-            <h2>Latest</h2>
-            <Table label="Latest" columns={["Policy", "Action", "Agent", "Reason", ...figures("When")]}>
-              {recent.map(({ id, time, source, trace_id, tenant_id, policy, reason, action_blocked }) => (
-                <tr key={`${tenant_id}\0${id}`}>
-                  <td>
-                    <a href={workflowLink(tenant_id, trace_id, { event: id })}>{policy || id}</a>
-                  </td>
-                  <td>{action_blocked ?? "–"}</td>
-                  <td>{agentName(source)}</td>
-                  <td className="wraps">{reason ?? "–"}</td>
-                  <td className="number muted">
-                    <Age time={time} />
-                  </td>
-                </tr>
-              ))}
-            </Table>
+            <h2>
+              The latest {formatCount(recent.length)} of {formatCount(total)}
+            </h2>
+            <SortedTable
+              label="Latest"
+              name="latest"
+              rows={recent}
+              keyOf={({ tenant_id, trace_id, id }) => `${tenant_id}\0${trace_id}\0${id}`}
+              columns={[
+                {
+                  title: "Reason",
+                  cell: ({ tenant_id, trace_id, id, reason }) => (
+                    <a href={workflowLink(tenant_id, trace_id, { event: id })} title={reason ?? undefined}>
+                      {reason || id}
+                    </a>
+                  ),
+                },
+                { title: "Policy", cell: ({ policy }) => policy ?? "–" },
+                { title: "Action", minor: true, cell: ({ action_blocked }) => action_blocked ?? "–" },
+                { title: "Agent", minor: true, cell: ({ source }) => agentName(source) },
+                { title: "When", figure: true, className: "muted", cell: ({ time }) => <Age time={time} /> },
+              ]}
+            />
           </div>
         </>
       )}

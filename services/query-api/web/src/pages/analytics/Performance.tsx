@@ -2,10 +2,10 @@ import { agentName, formatCount, formatDuration, formatShare } from "../../model
 import type { Latency, Status } from "../../model/types";
 import { workflowLink } from "../../state/router";
 import { Age, FailureCount, StatusBadge } from "../../ui/badges";
-import { figures, Table } from "../../ui/Table";
+import { SortedTable } from "../../ui/SortedTable";
 import { Tile } from "../../ui/Tile";
-import { Breakdown, Report } from "./parts";
-import type { Group } from "./report";
+import { Breakdown, figure, Report } from "./parts";
+import type { Group, Reader } from "./report";
 
 type Stats = Latency & { failures: number };
 
@@ -22,29 +22,48 @@ interface Operation {
 }
 
 const breakdowns = [
-  { field: "by_tool", noun: "Tool", tone: "tool" },
-  { field: "by_model", noun: "Model", tone: "model" },
-  { field: "by_agent", noun: "Agent", tone: "task" },
-  { field: "by_operation", noun: "Operation", tone: "handoff" },
+  { filter: "tool", noun: "Tool", tone: "tool" },
+  { filter: "model", noun: "Model", tone: "model" },
+  { filter: "agent", noun: "Agent", tone: "task" },
+  { filter: "operation", noun: "Operation", tone: "handoff" },
 ] as const;
 
-type PerformanceReport = Record<(typeof breakdowns)[number]["field"], (Stats & Group)[]> & {
+type PerformanceReport = Record<`by_${(typeof breakdowns)[number]["filter"]}`, (Stats & Group)[]> & {
   overall: Stats | null;
   slowest: Operation[];
   percentile_error: number;
 };
 
-const columns = {
-  Count: (stats: Stats) => formatCount(stats.count),
-  Failed: (stats: Stats) => <FailureCount count={stats.failures} />,
-  p50: (stats: Stats) => formatDuration(stats.p50),
-  p95: (stats: Stats) => formatDuration(stats.p95),
-  p99: (stats: Stats) => formatDuration(stats.p99),
-};
+const read = (reader: Reader) => reader.report<PerformanceReport>("performance");
+
+const percentile = (rank: "p50" | "p95" | "p99") => ({
+  ...figure<Stats>(
+    rank,
+    (stats) => stats[rank],
+    (stats) => formatDuration(stats[rank]),
+  ),
+  minor: rank !== "p95",
+});
+
+const columns = [
+  figure<Stats>(
+    "Count",
+    ({ count }) => count,
+    ({ count }) => formatCount(count),
+  ),
+  figure<Stats>(
+    "Failed",
+    ({ failures }) => failures,
+    ({ failures }) => <FailureCount count={failures} />,
+  ),
+  percentile("p50"),
+  percentile("p95"),
+  percentile("p99"),
+];
 
 export function Performance() {
   return (
-    <Report<PerformanceReport> name="performance" lacks={({ overall }) => !overall && "timed calls or tasks"}>
+    <Report name="performance" read={read} lacks={({ overall }) => !overall && "timed calls or tasks"}>
       {({ overall, slowest, percentile_error, ...groups }) => (
         <>
           {overall && (
@@ -65,38 +84,46 @@ export function Performance() {
             </div>
           )}
           <div className="cards wide">
-            {breakdowns.map(({ field, noun, tone }) => (
+            {breakdowns.map(({ filter, noun, tone }) => (
               <Breakdown
-                key={field}
+                key={filter}
                 noun={noun}
-                groups={groups[field]}
+                filter={filter}
+                groups={groups[`by_${filter}`]}
                 tone={tone}
-                bar={["Latency, p95", (stats) => stats.p95]}
+                main="p95"
                 columns={columns}
-                nameOf={field === "by_agent" ? agentName : undefined}
+                nameOf={filter === "agent" ? agentName : undefined}
               />
             ))}
           </div>
           <div className="card breakdown">
             <h2>Slowest</h2>
-            <Table label="Slowest" columns={["Name", "Kind", "Agent", "Status", ...figures("Duration", "Ended")]}>
-              {slowest.map(({ id, kind, name, agent, status, duration_ms, ended_at, trace_id, tenant_id }) => (
-                <tr key={`${tenant_id}\0${id}`}>
-                  <td>
+            <SortedTable
+              label="Slowest"
+              name="slowest"
+              rows={slowest}
+              keyOf={({ tenant_id, trace_id, id }) => `${tenant_id}\0${trace_id}\0${id}`}
+              columns={[
+                {
+                  title: "Name",
+                  cell: ({ tenant_id, trace_id, id, name }) => (
                     <a href={workflowLink(tenant_id, trace_id, { event: id })}>{name || id}</a>
-                  </td>
-                  <td className="muted">{kind}</td>
-                  <td>{agentName(agent)}</td>
-                  <td>
-                    <StatusBadge status={status} />
-                  </td>
-                  <td className="number">{formatDuration(duration_ms)}</td>
-                  <td className="number muted">
-                    <Age time={ended_at} />
-                  </td>
-                </tr>
-              ))}
-            </Table>
+                  ),
+                },
+                { title: "Kind", minor: true, className: "muted", cell: ({ kind }) => kind },
+                { title: "Agent", minor: true, cell: ({ agent }) => agentName(agent) },
+                { title: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
+                { title: "Duration", figure: true, cell: ({ duration_ms }) => formatDuration(duration_ms) },
+                {
+                  title: "Ended",
+                  figure: true,
+                  minor: true,
+                  className: "muted",
+                  cell: ({ ended_at }) => <Age time={ended_at} />,
+                },
+              ]}
+            />
           </div>
         </>
       )}

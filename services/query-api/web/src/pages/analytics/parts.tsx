@@ -1,29 +1,38 @@
 import { ChartColumn } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
-import { formatCount } from "../../model/format";
+import type { ReactNode } from "react";
+import { anyEvent, useLive } from "../../api/queries";
+import type { FilterName } from "../../model/filters";
+import { describeRange } from "../../model/range";
 import type { Tone } from "../../model/tone";
-import { go } from "../../state/router";
+import { useChoice } from "../../state/filters";
+import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
-import { Chart, dayMs } from "../../ui/Chart";
+import { type Column, SortedTable } from "../../ui/SortedTable";
 import { Answer, Empty } from "../../ui/states";
-import { figures, Table } from "../../ui/Table";
-import { type Group, runsLink, useReport, useWindow } from "./report";
+import { type Figures, type Group, initialRange, type Reader, readerOf, useRunsLink } from "./report";
 
-/** Reads a report and shows it. `lacks` names what it is about, if there is none of that. */
-export function Report<T>({
-  name,
-  lacks,
-  children,
-}: {
+const restMs = 5000;
+
+interface ReportProps<T> {
   name: string;
+  read: (reader: Reader) => Promise<T>;
+  /** Names what it is about, if there is none of that. */
   lacks: (report: T) => string | false;
   children: (report: T) => ReactNode;
-}) {
+}
+
+/** Reads a report and shows it. */
+export function Report<T extends Figures>({ name, read, lacks, children }: ReportProps<T>) {
+  const choice = useChoice(initialRange);
+  const { tenant } = useScope();
+  const query = useLive(["report", name, choice.params], (signal) => read(readerOf(choice, tenant, signal)), anyEvent, restMs);
+  const where = Object.keys(choice.filters).length > 0 ? "match in this time" : "in this time";
   return (
-    <Answer to={useReport<T>(name)}>
+    <Answer to={query}>
       {(report) => (
         <>
-          {lacks(report) ? <Empty icon={ChartColumn} title={`No ${lacks(report)} in this time`} /> : children(report)}
+          {lacks(report) ? <Empty icon={ChartColumn} title={`No ${lacks(report)} ${where}`} /> : children(report)}
+          <Covered covered={report.covered} />
           {!report.up_to_date && (
             <p className="muted" role="status">
               The latest events are not in these figures yet.
@@ -35,89 +44,78 @@ export function Report<T>({
   );
 }
 
-const firstRows = 8;
+function Covered({ covered }: Pick<Figures, "covered">) {
+  const asked = useChoice(initialRange);
+  const summed = describeRange({ since: covered?.since ?? undefined, until: covered?.until ?? undefined });
+  if (!covered || summed === describeRange(asked)) return null;
+  return <p className="muted">This report sums whole hours of UTC, and so covers {summed}.</p>;
+}
+
+export const firstRows = 10;
 
 /** How the breakdowns of a report show a group. */
 export interface Measures<T> {
   tone: Tone;
-  /** The heading of the bars, and what their length stands for. */
-  bar: [title: string, measure: (group: T) => number];
-  columns: Record<string, (group: T) => ReactNode>;
+  columns: Column<T>[];
+  /** The title of the column that rows are sorted by at first, and that the bars stand for. */
+  main: string;
+}
+
+/** A column of figures that sorts. */
+export function figure<T>(title: string, sortBy: (row: T) => number | null, cell: (row: T) => ReactNode): Column<T> {
+  return { title, figure: true, sortBy, cell };
+}
+
+export function barColumn<T>(rows: T[], { tone, columns, main }: Measures<T>): Column<T> {
+  const lengthOf = (row: T) => Number(columns.find(({ title }) => title === main)?.sortBy?.(row) ?? 0);
+  const longest = Math.max(...rows.map(lengthOf)) || 1;
+  return {
+    title: `${main}, relative`,
+    minor: true,
+    className: "share",
+    cell: (row) => (
+      <div data-tone={tone}>
+        <ShareBar share={lengthOf(row) / longest} />
+      </div>
+    ),
+  };
 }
 
 interface BreakdownProps<T> extends Measures<T> {
   /** What a row is, such as "Model". */
   noun: string;
-  title?: string;
+  /** The filter that chooses a row's runs. */
+  filter: FilterName;
   groups: T[];
   nameOf?: (key: string) => string;
 }
 
 /** Groups as bars with their figures. Each leads to its runs. */
-export function Breakdown<T extends Group>({
-  noun,
-  title = `By ${noun.toLowerCase()}`,
-  groups,
-  tone,
-  bar: [barTitle, measure],
-  columns,
-  nameOf = String,
-}: BreakdownProps<T>) {
-  const [all, setAll] = useState(false);
+export function Breakdown<T extends Group>({ noun, filter, groups, nameOf = String, ...measures }: BreakdownProps<T>) {
+  const runsWith = useRunsLink();
   if (groups.length === 0) return null;
-  const most = Math.max(...groups.map(measure)) || 1;
+  const title = `By ${noun.toLowerCase()}`;
+  const name: Column<T> = {
+    title: noun,
+    sortBy: ({ key }) => nameOf(key),
+    cell: ({ key }) => (
+      <a href={runsWith({ [filter]: key })} title={key}>
+        {nameOf(key)}
+      </a>
+    ),
+  };
   return (
     <div className="card breakdown">
       <h2>{title}</h2>
-      <Table label={title} columns={[noun, barTitle, ...figures(...Object.keys(columns))]}>
-        {(all ? groups : groups.slice(0, firstRows)).map((group) => (
-          <tr key={group.href + group.key}>
-            <td>
-              <a href={runsLink(group.href)} title={group.key}>
-                {nameOf(group.key)}
-              </a>
-            </td>
-            <td className="share" data-tone={tone}>
-              <ShareBar share={measure(group) / most} />
-            </td>
-            {Object.entries(columns).map(([name, cell]) => (
-              <td key={name} className="number">
-                {cell(group)}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </Table>
-      {groups.length > firstRows && (
-        <button type="button" className="link" onClick={() => setAll(!all)}>
-          {all ? "Show fewer" : `Show all ${formatCount(groups.length)}`}
-        </button>
-      )}
+      <SortedTable
+        label={title}
+        name={`by-${filter}`}
+        rows={groups}
+        keyOf={({ key }) => key}
+        initial={measures.main}
+        firstRows={firstRows}
+        columns={[name, barColumn(groups, measures), ...measures.columns]}
+      />
     </div>
   );
 }
-
-interface DailyProps<T> {
-  title: string;
-  figure: string;
-  tone: Tone;
-  days: T[];
-  /** It must be the same function at every render. */
-  measure: (day: T) => number;
-  format?: (value: number) => string;
-}
-
-/** A bar for each day of the window. A click on one leads to that day's runs. */
-export function Daily<T extends { date: string; href: string }>({ days, measure, ...chart }: DailyProps<T>) {
-  const { start, days: length } = useWindow();
-  const bars = useMemo(
-    () => Array.from({ length }, (_, i) => days.find((day) => Date.parse(day.date) === start + i * dayMs)),
-    [days, start, length],
-  );
-  const values = useMemo(() => bars.map((day) => (day ? measure(day) : 0)), [bars, measure]);
-  const pick = (bar: number) => bars[bar] && go(runsLink(bars[bar].href));
-  return <Chart {...chart} series={{ start, step: dayMs, values }} onPick={pick} />;
-}
-
-/** Days as the rows of a breakdown, latest first. */
-export const asGroups = <T extends { date: string }>(days: T[]) => days.map((day) => ({ ...day, key: day.date })).reverse();

@@ -1,38 +1,54 @@
-// What the four reports share: their window, and the way from a figure to its runs.
-import { caughtUp } from "../../api/client";
-import { anyEvent, useLiveRead } from "../../api/queries";
-import { linkTo, sessionLink } from "../../state/router";
-import { useScope } from "../../state/scope";
-import { dayMs } from "../../ui/Chart";
-import { useTab } from "../../ui/controls";
+// How the four reports read their figures, and the way from a figure to its runs.
+import { caughtUp, type Params, type Query, readJson } from "../../api/client";
+import { ask, type Question } from "../../api/query";
+import type { Range } from "../../model/range";
+import { type Choice, runsLink, useChoice } from "../../state/filters";
+import { dayMs, hourMs } from "../../ui/Chart";
 
-export const ranges = [
-  { name: "1d", title: "Today", days: 1 },
-  { name: "7d", title: "7 days", days: 7, initial: true },
-  { name: "30d", title: "30 days", days: 30 },
-  { name: "90d", title: "90 days", days: 90 },
-] as const;
+export const initialRange = "7d";
 
 export interface Group {
   key: string;
-  href: string;
 }
 
-/** Reports sum by the day in UTC, so a window is whole days of those. */
-export function useWindow() {
-  const { days } = useTab("range", ranges);
-  return { days, start: (Math.floor(Date.now() / dayMs) + 1 - days) * dayMs };
+export interface Bucket {
+  /** When it begins, in the reader's zone. */
+  bucket: string;
 }
 
-export function useReport<T>(name: string) {
-  const since = new Date(useWindow().start).toISOString();
-  const params = { ...caughtUp, since, tenant: useScope().tenant };
-  return useLiveRead<T & { up_to_date: boolean }>({ path: `analytics/${name}`, params }, anyEvent, 5000);
+export interface Figures {
+  up_to_date: boolean;
+  /** The time that was summed up, if it can be more than was asked for. */
+  covered?: Record<keyof Range, string | null>;
 }
 
-/** Turns the API's route to a group's runs into the dashboard's address of them. */
-export function runsLink(href: string): string {
-  const { pathname, searchParams } = new URL(href, location.origin);
-  const { tenant = "", id = "", ...filters } = Object.fromEntries(searchParams);
-  return pathname.startsWith("/sessions") ? sessionLink(tenant, id) : linkTo("workflows", filters);
+/** A day or two are drawn by the hour. */
+export const stepOf = ({ since = "", until = "" }: Range) =>
+  Date.parse(until) - Date.parse(since) < 2.5 * dayMs ? hourMs : dayMs;
+
+export type Reader = ReturnType<typeof readerOf>;
+
+/** Reads under the filters and the range in view. */
+export function readerOf(choice: Choice, tenant: string | undefined, signal: AbortSignal) {
+  const { filters, since, until, zone, params } = choice;
+  const sums = <Row>(question: Question) => ask<Row>({ ...question, filters, since, until, time_zone: zone }, tenant, signal);
+  return {
+    sums,
+    report: <T>(name: string, more?: Params) =>
+      readJson<T & Figures>({ path: `analytics/${name}`, params: { ...caughtUp, ...params, ...more } }, signal),
+    async groups<Row>(question: Question, field: string): Promise<(Row & Group)[]> {
+      const { rows } = await sums<Row & Record<string, unknown>>({ ...question, group_by: [field] });
+      return rows.map((row) => ({ ...row, key: String(row[field]) }));
+    },
+    /** The latest come first. */
+    async buckets<Row>(question: Question): Promise<(Row & Bucket)[]> {
+      return (await sums<Row & Bucket>({ ...question, bucket: stepOf(choice) === dayMs ? "day" : "hour", order: "desc" })).rows;
+    },
+  };
+}
+
+/** Returns the way to the runs in view that also pass some more filters. */
+export function useRunsLink(): (more: Query) => string {
+  const { since, until } = useChoice(initialRange);
+  return (more) => runsLink({ since, until, ...more });
 }

@@ -2,26 +2,24 @@ import { anyEvent, useLiveRead } from "../../api/queries";
 import { lag, noticeableLagSeconds } from "../../api/stream";
 import { useCell } from "../../model/cell";
 import { formatCount, formatDuration, plural } from "../../model/format";
+import { midnight } from "../../model/range";
 import { type Tone, toneOfType } from "../../model/tone";
 import { type EventType, eventTypes, type Hour, type Tenant } from "../../model/types";
 import { linkTo } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
-import { Chart } from "../../ui/Chart";
+import { Chart, dayMs, hourMs } from "../../ui/Chart";
 import { Tabs, useTab } from "../../ui/controls";
 import { Failure, Loading, Outdated } from "../../ui/states";
 import { Tile } from "../../ui/Tile";
-import { Archive } from "./Archive";
 import { Arrivals } from "./Arrivals";
 import { FailedSessions } from "./FailedSessions";
 import { Rejections } from "./Rejections";
 
-const hourMs = 3_600_000;
-
 const ranges = [
   { name: "24h", title: "24 hours", bars: 24, step: hourMs },
   { name: "7d", title: "7 days", bars: 42, step: 4 * hourMs },
-  { name: "30d", title: "30 days", bars: 30, step: 24 * hourMs },
+  { name: "30d", title: "30 days", bars: 30, step: dayMs },
 ] as const;
 
 const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
@@ -39,7 +37,9 @@ const charts: { title: string; tone: Tone; measure: Measure }[] = [
 export default function OverviewPage() {
   const { tenant } = useScope();
   const { bars, step, title: rangeTitle } = useTab("range", ranges);
-  const start = (Math.floor(Date.now() / step) + 1 - bars) * step;
+  // The server sums by the hour of UTC, so a day begins at the nearest of those to the reader's midnight.
+  const today = Math.round(midnight(new Date()).getTime() / hourMs) * hourMs;
+  const start = today + (Math.floor((Date.now() - today) / step) + 1 - bars) * step;
   const [since, until] = [start, start + bars * step].map((ms) => new Date(ms).toISOString());
   const activity = useLiveRead<{ hours: Hour[] }>({ path: "activity", params: { tenant, since, until } }, anyEvent, 2000);
   const tenants = useLiveRead<{ tenants: Tenant[] }>({ path: "tenants", params: { tenant } }, anyEvent, 2000).data?.tenants;
@@ -98,7 +98,6 @@ export default function OverviewPage() {
         <FailedSessions />
       </div>
       <Rejections />
-      <Archive />
     </div>
   );
 }

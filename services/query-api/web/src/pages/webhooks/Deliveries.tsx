@@ -1,4 +1,5 @@
 import { RefreshCw } from "lucide-react";
+import { useState } from "react";
 import { useMayEdit } from "../../api/identity";
 import { anyEvent, quietChangeMs, useChange, useLiveRead } from "../../api/queries";
 import { changeWebhooks, type Webhook } from "../../api/webhooks";
@@ -12,6 +13,7 @@ import { figures, Table } from "../../ui/Table";
 
 const tones = { pending: "policy", success: "success", failed: "failure" } satisfies Record<string, Tone>;
 const rereadMs = 2000;
+const [firstRows, mostRows] = [100, 1000];
 
 interface Delivery {
   id: string;
@@ -29,8 +31,9 @@ interface Delivery {
 export function Deliveries({ webhook }: { webhook: Webhook }) {
   const { status } = useRoute().params;
   const mayRedeliver = useMayEdit(webhook.tenant_id) && webhook.enabled;
+  const [limit, setLimit] = useState(firstRows);
   const query = useLiveRead<{ deliveries: Delivery[] }>(
-    { path: `webhooks/${webhook.id}/deliveries`, params: { tenant: webhook.tenant_id, status } },
+    { path: `webhooks/${webhook.id}/deliveries`, params: { tenant: webhook.tenant_id, status, limit: String(limit) } },
     anyEvent,
     rereadMs,
     // The stream carries events, and not attempts or what the server works out about a session.
@@ -62,6 +65,16 @@ export function Deliveries({ webhook }: { webhook: Webhook }) {
           )
         }
       </Answer>
+      {query.data?.deliveries.length === limit && (
+        <p className="muted">
+          These are the latest {formatCount(limit)}.{" "}
+          {limit < mostRows && (
+            <button type="button" className="link" onClick={() => setLimit(mostRows)}>
+              Show more
+            </button>
+          )}
+        </p>
+      )}
     </div>
   );
 }

@@ -2,6 +2,7 @@ import type { WorkflowReading } from "../../model/types";
 import { useRoute } from "../../state/router";
 import { RunCells, RunHead } from "../../ui/RunRow";
 import { type ListKind, SummaryList } from "../../ui/SummaryList";
+import { ExportMenu } from "./ExportMenu";
 import { WorkflowView } from "./WorkflowView";
 
 const workflows: ListKind<WorkflowReading> = {
@@ -17,5 +18,11 @@ const workflows: ListKind<WorkflowReading> = {
 
 export function WorkflowsPage() {
   const { id, owner, sort } = useRoute().params;
-  return id ? <WorkflowView key={`${owner}\0${id}`} id={id} owner={owner} /> : <SummaryList kind={workflows} own={{ sort }} />;
+  return id ? (
+    <WorkflowView key={`${owner}\0${id}`} id={id} owner={owner} />
+  ) : (
+    <SummaryList kind={workflows} own={{ sort }}>
+      <ExportMenu />
+    </SummaryList>
+  );
 }
