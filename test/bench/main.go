@@ -45,6 +45,7 @@ var scenarios = []scenario{
 	{"search", runSearch, againstRelease},
 	{"reads", runReads, once},
 	{"lists", runLists, once},
+	{"month", runMonth, once},
 	{"long", runLong, once},
 	{"answers", runAnswers, once},
 	{"import", runImport, once},

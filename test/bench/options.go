@@ -50,7 +50,7 @@ type options struct {
 	streams, streamsRate                     int
 	liveRate, storedEvents, fillPart         int
 	storedSessions, longEvents, slowEvents   int
-	searchEvents, searchTraces               int
+	searchEvents, searchTraces, storedRuns   int
 	historyMB                                int
 }
 
@@ -98,6 +98,7 @@ func parseOptions(args []string) (*options, error) {
 	f.IntVar(&o.historyMB, "history-mb", standardHistoryMB, "megabytes of OTLP/JSON that history imports")
 	f.IntVar(&o.fillPart, "fill-part", 1_000_000, "events that a store is filled with at a time; the first and the last part are compared")
 	f.IntVar(&o.storedSessions, "stored-sessions", 200_000, "one-event sessions stored before lists begins; its targets are for "+count(standardStoredSessions))
+	f.IntVar(&o.storedRuns, "stored-runs", 200_000, "runs stored before month begins; its targets are for "+count(standardStoredRuns))
 	f.IntVar(&o.longEvents, "long-events", standardLongEvents, "events in the long session of long")
 	f.IntVar(&o.slowEvents, "slow-events", standardSlowEvents, "events in the slow session of long, each sent with -batch-size others")
 	f.IntVar(&o.searchEvents, "search-events", 500_000, "events that search goes through")

@@ -120,18 +120,23 @@ func signedJSON(e aep.Event, secret string) ([]byte, error) {
 }
 
 func timeAnswer(ctx context.Context, t *trial, measure, path, proof string, goal *target) error {
+	return timeRequest(ctx, t, measure, http.MethodGet, path, nil, proof, goal)
+}
+
+// timeRequest repeats a request for -read-time. Each reply must hold the proof.
+func timeRequest(ctx context.Context, t *trial, measure, method, path string, body []byte, proof string, goal *target) error {
 	c := t.client
 	var times []time.Duration
 	var reply bytes.Buffer
 	for begun := time.Now(); len(times) == 0 || time.Since(begun) < t.options.readTime; {
 		reply.Reset()
 		start := time.Now()
-		if err := c.do(ctx, http.MethodGet, c.Query[len(times)%len(c.Query)]+path, c.tenants[0].key, nil, &reply); err != nil {
+		if err := c.do(ctx, method, c.Query[len(times)%len(c.Query)]+path, c.tenants[0].key, body, &reply); err != nil {
 			return err
 		}
 		times = append(times, time.Since(start))
 		if !bytes.Contains(reply.Bytes(), []byte(proof)) {
-			return fmt.Errorf("the reply to GET %s has no %s: %.200q", path, proof, reply.Bytes())
+			return fmt.Errorf("the reply to %s %s has no %s: %.200q", method, path, proof, reply.Bytes())
 		}
 	}
 	t.addLatency(measure, times, goal, nil)
