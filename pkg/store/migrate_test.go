@@ -45,6 +45,6 @@ func TestTheViewShowsRunsAsTheirListDoes(t *testing.T) {
 	)
 	var row string
 	require.NoError(t, db.Pool().QueryRow(t.Context(), `
-		SELECT string_agg(concat_ws('|', trace_id, status, duration_ms::int, event_count, error_count, failure, usage->0->>'input_tokens'), ',') FROM runs`).Scan(&row))
+		SELECT string_agg(concat_ws('|', trace_id, status, duration_ms::int, event_count, error_count, failure, tokens), ',') FROM runs`).Scan(&row))
 	require.Equal(t, "t|failed|1000|3|1|no \uFFFD seats|7", row)
 }

@@ -3,6 +3,7 @@ package block
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -23,27 +24,60 @@ const (
 // Encoder makes blocks, one after another.
 type Encoder struct {
 	zstd    *zstd.Encoder
+	pool    *sync.Pool
 	data    bytes.Buffer
 	entries []byte
 	json    int
 	last    Event
 }
 
-var encoders = sync.Pool{New: func() any {
-	// Only a bad option makes this fail. A concurrency of 1 compresses within Write.
-	z, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(FullRawBytes))
-	return &Encoder{zstd: z}
-}}
+func encodersOf(level zstd.EncoderLevel) *sync.Pool {
+	pool := &sync.Pool{}
+	pool.New = func() any {
+		// Only a bad option makes this fail. A concurrency of 1 compresses within Write.
+		z, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(FullRawBytes))
+		return &Encoder{zstd: z, pool: pool}
+	}
+	return pool
+}
+
+var fastEncoders, thoroughEncoders = encodersOf(zstd.SpeedFastest), encodersOf(zstd.SpeedBetterCompression)
 
 // NewEncoder returns an encoder with an empty block. Close it when done.
-func NewEncoder() *Encoder {
-	e := encoders.Get().(*Encoder)
+func NewEncoder() *Encoder { return encoderFrom(fastEncoders) }
+
+// Text repeats itself if its first sampleBytes shrink to less than a sampleRatio-th.
+const sampleBytes, sampleRatio = 256 << 10, 8
+
+// NewEncoderFor is NewEncoder for events whose JSON is known beforehand. Where that repeats itself,
+// as prompts and history do, a thorough search for matches is still fast, and saves a fifth.
+func NewEncoderFor(texts iter.Seq[[]byte]) *Encoder {
+	e := NewEncoder()
+	for text := range texts {
+		text = text[:min(len(text), sampleBytes)]
+		_, _ = e.zstd.Write(text) // a buffer takes any write
+		e.json += len(text)
+		if e.json >= sampleBytes {
+			break
+		}
+	}
+	_ = e.zstd.Flush()
+	if e.data.Len()*sampleRatio < e.json {
+		e.Close()
+		return encoderFrom(thoroughEncoders)
+	}
+	e.reset()
+	return e
+}
+
+func encoderFrom(pool *sync.Pool) *Encoder {
+	e := pool.Get().(*Encoder)
 	e.reset()
 	return e
 }
 
 // Close gives up the encoder's memory for reuse.
-func (e *Encoder) Close() { encoders.Put(e) }
+func (e *Encoder) Close() { e.pool.Put(e) }
 
 func (e *Encoder) reset() {
 	e.data.Reset()

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
@@ -34,7 +35,7 @@ func Pack(events []*Event) (blocks []*Packed) {
 	for _, e := range events {
 		left += len(e.JSON)
 	}
-	encoder := block.NewEncoder()
+	encoder := encoderFor(events, left)
 	defer encoder.Close()
 	for first, i := 0, 0; i < len(events); i++ {
 		e := events[i]
@@ -49,6 +50,15 @@ func Pack(events []*Event) (blocks []*Packed) {
 		}
 	}
 	return blocks
+}
+
+// encoderFor samples only events that are large enough to hold prompts, and so many that the sample costs little.
+func encoderFor(events []*Event, bytes int) *block.Encoder {
+	const largeEvent, manyBytes = 2 << 10, 1 << 20
+	if bytes < max(largeEvent*len(events), manyBytes) {
+		return block.NewEncoder()
+	}
+	return block.NewEncoderFor(slices.Values(store.Column(events, func(e *Event) []byte { return e.JSON })))
 }
 
 func (b *Packed) finish(data []byte) {

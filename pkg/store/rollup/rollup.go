@@ -2,6 +2,7 @@
 package rollup
 
 import (
+	"encoding/binary"
 	"strings"
 	"time"
 
@@ -146,6 +147,17 @@ func UsageLabels(l usage.Line) (model, terms string) { return l.Model, l.Terms()
 // Usage is the reverse of AddUsage and UsageLabels.
 func (c Counts) Usage(model, terms string) usage.Line {
 	return usageOf(func(slot Slot) int64 { return c[slot] }, model, terms)
+}
+
+// EncodeUsage appends the stored form of a line's counts to dst.
+func EncodeUsage(dst []byte, l usage.Line) []byte {
+	count := len(dst)
+	dst = append(dst, 0)
+	EachUsage(l, func(slot Slot, n int64) {
+		dst = binary.AppendVarint(binary.AppendVarint(dst, int64(slot)), n)
+		dst[count] += 2 // one more, as a signed varint
+	})
+	return dst
 }
 
 // DecodeUsage is Usage for stored counts.

@@ -3,18 +3,16 @@ package summaries
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // columns are all of the table's, in its order, as are Summary.fields.
 const columns = `session_key, trace_key, parent_key, first_seq, stamp, event_count, started_at, started_seq, updated_at, active_at, seq, heard_at,
 	from_us, to_us, error_count, operations, slowest, agent_count, block_count, tokens, cost, last_block, due_at, reread_at, alert_key, alert_seq, failed_seq,
-	kind, status, if_silent, spilled, stale, tenant, session_id, trace_id, parent_id, role, source, started_text, updated_text,
+	kind, status, if_silent, spilled, stale, tenant, trace_id, session_id, parent_id, role, source, started_text, updated_text,
 	name, input, output, failure, conversation, user_id, environment, release, tags, usage, terms, pointers, share, excerpt`
 
 // These stand for NULL where they are zero.
@@ -25,7 +23,7 @@ type (
 )
 
 func (s *Summary) fields() []any {
-	r := &s.Reading
+	r, e := &s.Reading, &s.Extent
 	return []any{
 		(*someKey)(&s.SessionKey), (*someKey)(&s.TraceKey), (*someKey)(&s.ParentKey), &s.FirstSeq, &s.Stamp, &s.EventCount,
 		&s.Started.Time, &s.Started.Seq, &s.Updated, &s.Active.Time, &s.Active.Seq, &s.Heard,
@@ -33,19 +31,20 @@ func (s *Summary) fields() []any {
 		(*someNumber)(&s.Tokens), (*someNumber)(&s.Cost), (*someTime)(&s.LastBlock), (*someTime)(&s.DueAt), (*someTime)(&s.RereadAt),
 		(*someKey)(&s.Alert.Key), (*someNumber)(&s.Alert.Seq), (*someNumber)(&s.FailedSeq),
 		(*int16)(&s.Lists), (*statusCode)(&r.Status), (*statusCode)(&r.IfSilent), &s.Spilled, &s.Stale,
-		&s.Tenant, &s.SessionID, &s.TraceID, &s.ParentID, (*string)(&s.Role), &s.Source, &s.StartedText, &s.UpdatedText,
+		&s.Tenant, &s.TraceID, (*sessionID)(e), &s.ParentID, (*string)(&s.Role), &s.Source, (*startedText)(e), (*updatedText)(e),
 		&r.Name, &r.Input, &r.Output, &r.Failure, &r.Conversation, &r.User, &r.Environment, &r.Release,
-		&r.Tags, (*tallyJSON)(&r.Usage), &s.Terms, (*[]byte)(&s.Pointers), &s.Share, &s.Excerpt,
+		&r.Tags, (*storedTally)(&r.Usage), &s.Terms, (*[]byte)(&s.Pointers), &s.Share, &s.Excerpt,
 	}
 }
 
-const briefColumns = `tenant, session_id, trace_id, source, parent_id, role, event_count, started_text, updated_text,
-	started_at, started_seq, active_at, seq, status, error_count`
+const briefColumns = `tenant, trace_id, session_id, source, parent_id, role, event_count,
+	started_at, started_seq, active_at, seq, started_text, updated_text, status, error_count`
 
 func (b *Brief) fields() []any {
+	e := &b.Extent
 	return []any{
-		&b.Tenant, &b.SessionID, &b.TraceID, &b.Source, &b.ParentID, (*string)(&b.Role), &b.EventCount, &b.StartedText, &b.UpdatedText,
-		&b.Started.Time, &b.Started.Seq, &b.Active.Time, &b.Active.Seq, (*statusCode)(&b.Status), &b.ErrorCount,
+		&b.Tenant, &b.TraceID, (*sessionID)(e), &b.Source, &b.ParentID, (*string)(&b.Role), &b.EventCount,
+		&b.Started.Time, &b.Started.Seq, &b.Active.Time, &b.Active.Seq, (*startedText)(e), (*updatedText)(e), (*statusCode)(&b.Status), &b.ErrorCount,
 	}
 }
 
@@ -62,14 +61,4 @@ func (c *statusCode) ScanInt64(code pgtype.Int8) error {
 		*c = statusCode(storedStatuses[code.Int64])
 	}
 	return nil
-}
-
-type tallyJSON usage.Tally
-
-func (t *tallyJSON) ScanBytes(text []byte) error {
-	*t = nil
-	if text == nil {
-		return nil
-	}
-	return json.Unmarshal(text, (*usage.Tally)(t))
 }

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
-	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
 // Rows go to Postgres as one array of the table's own type, in the binary format of array_send and record_send. One
@@ -113,12 +111,14 @@ func (w wire) value(field any) (_ wire, oid uint32, isNull bool) {
 			w = append(w.int32(len(text)), text...)
 		}
 		return w, pgtype.TextArrayOID, len(*v) == 0
-	case *tallyJSON:
-		if len(*v) == 0 {
-			return w, pgtype.TextOID, true
-		}
-		text, _ := json.Marshal((*usage.Tally)(v)) // its texts are valid UTF-8
-		return append(w, text...), pgtype.TextOID, false
+	case *sessionID:
+		return append(w, v.SessionID...), pgtype.TextOID, v.SessionID == v.TraceID
+	case *startedText:
+		return appendSpelling(w, v.StartedText, v.Started.Time), pgtype.TextOID, false
+	case *updatedText:
+		return appendSpelling(w, v.UpdatedText, v.Active.Time), pgtype.TextOID, false
+	case *storedTally:
+		return v.appendTo(w), pgtype.ByteaOID, len(*v) == 0
 	}
 	panic(fmt.Sprintf("a field of type %T has no encoding", field))
 }

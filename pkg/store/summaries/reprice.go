@@ -41,7 +41,7 @@ func Reprice(ctx context.Context, db *store.Store) (more bool, err error) {
 func reprice(ctx context.Context, tx store.Tx, prices *usage.Prices, from record.Key) (next record.Key, err error) {
 	rows, err := store.ReadAll(ctx, tx, store.Survey, `SELECT trace_key, usage, cost FROM summaries WHERE trace_key >= $1 ORDER BY trace_key LIMIT $2`,
 		[]any{from, repricedRows + 1}, func(s *Summary) []any {
-			return []any{(*someKey)(&s.TraceKey), (*tallyJSON)(&s.Reading.Usage), (*someNumber)(&s.Cost)}
+			return []any{(*someKey)(&s.TraceKey), (*storedTally)(&s.Reading.Usage), (*someNumber)(&s.Cost)}
 		})
 	if err != nil {
 		return next, err

@@ -21,7 +21,7 @@ type Settled struct {
 func Settle(ctx context.Context, tx store.Tx, by time.Time, limit int, count func(Figures, int64)) (taken int, alerts []Settled, err error) {
 	var s Summary
 	var was run.Status
-	selected, fields := s.selection([]Part{partFigures, "session_id"})
+	selected, fields := s.selection([]Part{partFigures, "trace_id session_id"})
 	fields = append(fields, (*statusCode)(&was), (*someKey)(&s.Alert.Key), (*someNumber)(&s.Alert.Seq))
 	err = store.ReadEach(ctx, tx, store.Survey, `
 		WITH due AS MATERIALIZED (

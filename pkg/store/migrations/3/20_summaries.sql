@@ -35,12 +35,12 @@ CREATE TABLE summaries (
     spilled      boolean     NOT NULL, -- it has a row in older_pointers
     stale        boolean     NOT NULL, -- its reading is not that of its events
     tenant       text COLLATE "C" NOT NULL,
-    session_id   text COLLATE "C" NOT NULL, -- a text that is not known is ''
     trace_id     text COLLATE "C" NOT NULL, -- for a session, that of the earliest event
+    session_id   text COLLATE "C",          -- NULL if it is the same; a text that is not known is ''
     parent_id    text COLLATE "C" NOT NULL,
     role         text        NOT NULL,
     source       text        NOT NULL, -- of the earliest event
-    started_text text        NOT NULL, -- the sender's own spelling of the times
+    started_text text        NOT NULL, -- the sender's own spelling of the times, less what started_at and active_at give
     updated_text text        NOT NULL,
     name         text        NOT NULL,
     input        text        NOT NULL,
@@ -51,7 +51,7 @@ CREATE TABLE summaries (
     environment  text        NOT NULL,
     release      text        NOT NULL,
     tags         text[],
-    usage        text,                 -- JSON
+    usage        bytea,                -- by model and day
     terms        bigint[],             -- hashes of what it can be listed by
     pointers     bytea,                -- to the blocks that have its events
     share        bytea,                -- what its reading adds to the rollups
@@ -113,7 +113,6 @@ SELECT tenant, trace_id, nullif(name, '') AS name, source,
        nullif(input, '') AS input, nullif(output, '') AS output, nullif(failure, '') AS failure,
        nullif(conversation, '') AS conversation_id, nullif(user_id, '') AS user_id,
        nullif(environment, '') AS environment, nullif(release, '') AS release, coalesce(tags, '{}') AS tags,
-       coalesce(usage, '[]')::jsonb AS usage
+       tokens, cost / 1e9 AS cost_usd
 FROM summaries WHERE kind >= 2;
 COMMENT ON VIEW runs IS 'Every run, as GET /workflows lists it.';
-COMMENT ON COLUMN runs.usage IS 'Calls and tokens, as a list with an item for each model and day.';
