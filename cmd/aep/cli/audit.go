@@ -32,7 +32,8 @@ func (a *app) auditCommand() *cobra.Command {
 func auditSecret() (string, error) {
 	secret := config.LoadAuditSecret(os.Getenv)
 	if secret == "" {
-		return "", withAdvice(errors.New("AUDIT_SIGNING_SECRET is not set"), "Bundles are signed and verified with the same secret. `openssl rand -hex 32` makes one.")
+		return "", withAdvice(errors.New("AUDIT_SIGNING_SECRET is not set"), "Bundles are signed and verified with the same secret. `openssl rand -hex 32` makes one,\n"+
+			"and `aep dev` keeps its own in .aep/audit-signing.secret.")
 	}
 	return secret, nil
 }

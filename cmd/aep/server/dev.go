@@ -79,19 +79,17 @@ func RunDev(ctx context.Context, cfg config.Config, log *slog.Logger, out io.Wri
 // startEmbedded fills in the settings that are missing. It returns the parts it
 // started, also with an error.
 func startEmbedded(ctx context.Context, cfg *config.Config, dir *embedded.Dir, log *slog.Logger) (parts []io.Closer, err error) {
-	if cfg.SecretsKey == "" {
-		cfg.SecretsKey, err = dir.Secret("secrets-key", func() string { return rand.Text() + rand.Text() })
-		if err != nil {
-			return parts, err
-		}
-	}
 	if cfg.AdminToken == "" {
-		cfg.AdminToken, err = dir.Secret(adminTokenName, func() string { return rand.Text() + rand.Text() })
-		if err != nil {
-			return parts, err
-		}
 		// The link has this in the token's place. What a log or a browser's history keeps of it is no use after a restart.
 		cfg.OwnerCode = rand.Text()
+	}
+	for name, secret := range map[string]*string{"secrets-key": &cfg.SecretsKey, adminTokenName: &cfg.AdminToken, "audit-signing": &cfg.AuditSecret} {
+		if *secret != "" {
+			continue
+		}
+		if *secret, err = dir.Secret(name, func() string { return rand.Text() + rand.Text() }); err != nil {
+			return parts, err
+		}
 	}
 	if cfg.DatabaseURL == "" {
 		postgres, err := embedded.StartPostgres(ctx, dir, log)

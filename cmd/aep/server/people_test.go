@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -122,6 +123,51 @@ func TestEachRoleMayDoWhatItSaysAndNoMore(t *testing.T) {
 	assert.Equal(t, 403, admin.call(p, create, "Sec-Fetch-Site", "same-site", "Origin", "https://blog.example.com").status)
 	assert.Equal(t, 403, admin.call(p, create, "Origin", "https://blog.example.com").status, "from a browser without Sec-Fetch-Site")
 	assert.Equal(t, 201, admin.call(p, create, "Origin", "https://aep.example.com").status)
+}
+
+// The routes are those of the OpenAPI document, so one that is added with the wrong guard fails here.
+func TestEveryRouteTakesTheRoleOfItsKind(t *testing.T) {
+	p := newPeopleRig(t).start(all)
+	p.setMember("viewer", "acme", "viewer")
+	p.setMember("editor", "acme", "editor")
+	viewer, editor := p.signIn("viewer", time.Hour), p.signIn("editor", time.Hour)
+	refuses := func(person browser, line string) bool {
+		response := person.open(p, line)
+		defer response.Body.Close()
+		return response.StatusCode == 401 || response.StatusCode == 403
+	}
+	paths := p.get("/openapi.json", "").body["paths"].(map[string]any)
+	require.Contains(t, paths, "/query")
+	placeholder := regexp.MustCompile(`{\w+}`)
+	for path, item := range paths {
+		for method, operation := range item.(map[string]any) {
+			operation, isOperation := operation.(map[string]any)
+			security := fmt.Sprint(operation["security"])
+			if !isOperation || security == "[]" || path == "/auth/owner" { // only aep dev has an owner
+				continue
+			}
+			line := strings.ToUpper(method) + " " + placeholder.ReplaceAllString(path, "x")
+			isRead := operation["security"] == nil
+			isEdit := strings.Contains(security, "signIn") && !strings.HasPrefix(path, "/admin/")
+			assert.True(t, !isRead || method == "get" || path == "/query", "%s changes something", line)
+			assert.Equal(t, !isRead, refuses(viewer, line+"?tenant=acme"), "viewer: %s", line)
+			assert.Equal(t, !isRead && !isEdit, refuses(editor, line+"?tenant=acme"), "editor: %s", line)
+			assert.True(t, refuses(editor, line+"?tenant=globex"), "another tenant: %s", line)
+		}
+	}
+}
+
+func TestAScoreCarriesThePersonWhoGaveIt(t *testing.T) {
+	r := newPeopleRig(t)
+	p := r.start(Query)
+	r.start(Consumer)
+	p.setMember("eve", "acme", "editor")
+	eve, give := p.signIn("eve", time.Hour), `POST /scores {"trace_id":"t","name":"thumbs","value":1}`
+	assert.Equal(t, 403, eve.call(p, give, "Sec-Fetch-Site", "cross-site").status)
+	require.Equal(t, 202, eve.call(p, give, "Sec-Fetch-Site", "same-origin").status)
+	eventually(t, "the score is listed with its author", func() bool {
+		return strings.Contains(eve.call(p, "GET /scores").text, `"author":"eve@example.com","author_kind":"person"`)
+	})
 }
 
 func TestAnAdminSeesAndChangesNothingOfAnotherTenant(t *testing.T) {

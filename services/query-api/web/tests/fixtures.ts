@@ -7,11 +7,7 @@ export const test = base.extend<{ tenant: Tenant; gateway: Gateway }, { server: 
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
     async ({}, provide) => {
-      const server = await startServer({
-        ...tokens,
-        AUDIT_SIGNING_SECRET: "a-secret-that-signs-audit-bundles",
-        WEBHOOK_TARGET_ALLOWLIST: "127.0.0.1",
-      });
+      const server = await startServer({ ...tokens, WEBHOOK_TARGET_ALLOWLIST: "127.0.0.1" });
       await provide(server);
       await server.stop();
     },
