@@ -202,7 +202,7 @@ func (r *Run) mergeEchoes() {
 // echoed returns the failure that the one which begins at i reports again, or None. last is the origin before i.
 func (r *Run) echoed(i, last int) int {
 	entry, earlier := &r.Entries[i], None
-	if last != None && r.announcesBlock(last, i) {
+	if last != None && (r.announcesBlock(last, i) || r.raisesAgain(last, i)) {
 		return r.Entries[last].Failure
 	}
 	if entry.Kind == "" && entry.Cause != None {
@@ -218,6 +218,13 @@ func (r *Run) echoed(i, last int) int {
 func (r *Run) announcesBlock(event, call int) bool {
 	block, e := &r.Entries[event], r.failing(call)
 	return block.Kind == "" && block.Event.Type == aep.PolicyBlocked && block.Within == r.Entries[call].Within && e.Blocked && e.Type != aep.PolicyBlocked
+}
+
+// raisesAgain reports whether an error.raised event has the words of a call beside it that has failed.
+func (r *Run) raisesAgain(call, event int) bool {
+	failed, raised := &r.Entries[call], &r.Entries[event]
+	return raised.Kind == "" && raised.Event.Type == aep.ErrorRaised && failed.Kind != "" && failed.End < event &&
+		failed.Within == raised.Within && failed.Event.Session == raised.Event.Session && r.repeats(raised.Event, failed.Failure)
 }
 
 // FailedEvent returns the place of the event by which a step or a lone event failed.

@@ -101,6 +101,14 @@ func TestOutcomes(t *testing.T) {
 			event{Type: aep.TaskCreated}, event{Type: aep.ToolCalled, Cause: "0"}, event{Type: aep.ToolResult, Cause: "1", Error: "down"},
 			event{Type: aep.ErrorRaised, Cause: "2", Error: "down"}, event{Type: aep.TaskFailed, Cause: "3", Error: "gave up"},
 		), ended(run.Failed, 1, "down")},
+		"a tool's error that its task raises again": {native(
+			event{Type: aep.TaskCreated}, event{Type: aep.ToolCalled, Cause: "0"}, event{Type: aep.ToolResult, Cause: "1", Error: "down"},
+			event{Type: aep.ErrorRaised, Cause: "0", Error: "down"}, event{Type: aep.TaskFailed, Cause: "0", Error: "down"},
+		), ended(run.Failed, 1, "down")},
+		"another error raised after a tool's": {native(
+			event{Type: aep.TaskCreated}, event{Type: aep.ToolCalled, Cause: "0"}, event{Type: aep.ToolResult, Cause: "1", Error: "down"},
+			event{Type: aep.ErrorRaised, Cause: "0", Error: "no fallback"}, event{Type: aep.TaskFailed, Cause: "0", Error: "no fallback"},
+		), ended(run.Failed, 2, "no fallback")},
 		"a second task that succeeds": {native(
 			event{Type: aep.TaskCreated}, event{Type: aep.TaskFailed, Error: "x"}, event{Type: aep.TaskCreated}, event{Type: aep.TaskCompleted},
 		), ended(run.Completed, 1, "")},
