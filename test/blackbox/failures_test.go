@@ -88,6 +88,15 @@ func TestLikeFailuresAreOneGroupThatLeadsToItsRuns(t *testing.T) {
 	}
 }
 
+func TestARunThatWentOnLongAfterItsFailureIsStillAnExample(t *testing.T) {
+	t.Parallel()
+	c := server.NewTenant(t)
+	events := bookings[0].events()
+	events[3] = events[3].At("2026-06-05T15:00:00Z")
+	c.SendBatch(events)
+	assert.Equal(t, []string{"a"}, c.Read("/failures").Texts("failures.0.examples.#.trace_id"))
+}
+
 func TestGroupsDoNotDependOnTheOrderOfArrivalAndTenantsShareNone(t *testing.T) {
 	t.Parallel()
 	c, other, stranger := server.NewTenant(t), server.NewTenant(t), server.NewTenant(t)

@@ -13,11 +13,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
-// examples returns the newest of a group's runs that were active in the window.
-func (s *Store) examples(ctx context.Context, v View, t *tally, limit int) ([]summaries.Summary, error) {
-	if t.Count <= 0 {
-		return nil, nil
-	}
+// runsOf lists the newest of a group's runs that were active in the window.
+func runsOf(v View, t *tally, limit int) summaries.Listing {
 	window := v.Window.Widen(time.Hour)
 	v.Filter.Tags = append(slices.Clip(v.Filter.Tags), digest.Tag{Name: digest.TagFailure, Value: t.ID})
 	choice := summaries.Choice{Tenant: t.Tenant, Filter: v.Filter, Started: store.Window{Since: store.AllTime.Since, Until: window.Until}}
@@ -25,7 +22,21 @@ func (s *Store) examples(ctx context.Context, v View, t *tally, limit int) ([]su
 	if window.Since.Before(time.Now()) {
 		choice.ActiveSince = window.Since
 	}
-	return s.summaries.List(ctx, summaries.Listing{Choice: choice, Kind: summaries.Run, Limit: limit})
+	return summaries.Listing{Choice: choice, Kind: summaries.Run, Limit: limit}
+}
+
+// quickExamples looks back from soon after the group's last failure, so that one that stopped weeks ago costs no
+// walk past all the runs since. It passes over runs that went on for longer than that, unless there are too few others.
+func (s *Store) quickExamples(ctx context.Context, v View, t *tally) ([]aep.FailureExample, error) {
+	const most, soon = 3, 5 * time.Minute
+	l := runsOf(v, t, int(min(most, t.Runs)))
+	l.After = &summaries.Position{Place: store.Place{Time: time.Unix(t.lastInView, 0).Add(soon)}}
+	runs, err := s.summaries.List(ctx, l)
+	if err == nil && len(runs) < l.Limit {
+		l.After = nil
+		runs, err = s.summaries.List(ctx, l)
+	}
+	return store.Column(runs, exampleOf), err
 }
 
 func exampleOf(of summaries.Summary) aep.FailureExample {
@@ -38,7 +49,10 @@ func exampleOf(of summaries.Summary) aep.FailureExample {
 // examplesWithErrors reads the events of those that are not long, for the error as it was sent.
 func (s *Store) examplesWithErrors(ctx context.Context, v View, t *tally) ([]aep.FailureExample, error) {
 	const most = 10
-	runs, err := s.examples(ctx, v, t, most)
+	if t.Count <= 0 {
+		return nil, nil
+	}
+	runs, err := s.summaries.List(ctx, runsOf(v, t, most))
 	if err != nil {
 		return nil, err
 	}

@@ -79,8 +79,6 @@ type Page struct {
 	Next *Position
 }
 
-const listedExamples = 3
-
 // List returns a page.
 func (s *Store) List(ctx context.Context, l Listing) (Page, error) {
 	page := Page{States: map[aep.FailureState]int{}}
@@ -107,11 +105,10 @@ func (s *Store) List(ctx context.Context, l Listing) (Page, error) {
 		page.Next = new(l.position(&all[l.Limit-1].FailureGroup))
 	}
 	for _, t := range all {
-		runs, err := s.examples(ctx, l.View, t, listedExamples)
+		t.Examples, err = s.quickExamples(ctx, l.View, t)
 		if err != nil {
 			return page, err
 		}
-		t.Examples = store.Column(runs, exampleOf)
 		page.Groups = append(page.Groups, t.group(span))
 	}
 	return page, nil

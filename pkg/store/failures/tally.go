@@ -27,6 +27,7 @@ type tally struct {
 
 	// These are of the view. A user is there once for each cell.
 	provisional int64
+	lastInView  int64
 	users       []rollup.Slot
 	hours       map[rollup.Hour]int64
 	scopes      map[rollup.Scope]int64
@@ -154,6 +155,8 @@ func (t *tally) add(meter *memory.Meter, cell rollup.Cell, counts []byte) error 
 		default:
 			if slot >= digest.GroupUsers && n > 0 {
 				t.users = append(t.users, slot)
+			} else if slot >= digest.GroupSeconds && n > 0 {
+				t.lastInView = max(t.lastInView, cell.Hour.Time().Unix()+int64(slot-digest.GroupSeconds))
 			}
 		}
 	})
