@@ -2,6 +2,7 @@ import {
   Activity,
   Boxes,
   ChartColumn,
+  CircleAlert,
   FolderCog,
   History,
   KeyRound,
@@ -14,6 +15,7 @@ import {
 } from "lucide-react";
 import type { ComponentType } from "react";
 import { lazyWhenUp } from "../api/lazy";
+import { hasFailures } from "../pages/failures/groups";
 import { SessionsPage } from "../pages/sessions/SessionsPage";
 import { WorkflowsPage } from "../pages/workflows/WorkflowsPage";
 
@@ -39,6 +41,14 @@ export interface Page {
 
 /** The pages, in the order of the navigation bar. Most load when they are opened. */
 export const pages: Page[] = [
+  {
+    name: "failures",
+    title: "Failures",
+    icon: CircleAlert,
+    filtered: true,
+    first: hasFailures,
+    component: lazyWhenUp(() => import("../pages/failures/FailuresPage")),
+  },
   { name: "workflows", title: "Workflows", icon: ListTree, filtered: true, component: WorkflowsPage },
   { name: "sessions", title: "Sessions", icon: Rows3, filtered: true, component: SessionsPage },
   { name: "users", title: "Users", icon: Users, filtered: true, component: lazyWhenUp(() => import("../pages/users/UsersPage")) },

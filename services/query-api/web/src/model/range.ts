@@ -33,7 +33,7 @@ export function rangeNamed(name: string): Range {
   return preset ? { since: midnight(now, preset.first).toJSON(), until: midnight(now, preset.last + 1).toJSON() } : {};
 }
 
-const isMidnight = (time: Date) => midnight(time).getTime() === time.getTime();
+export const isMidnight = (time: Date) => midnight(time).getTime() === time.getTime();
 
 /** One end of a range, as its two fields hold it. Without a time it takes in the whole day. */
 export interface End {

@@ -3,6 +3,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useCell } from "../model/cell";
 import { formatCount, formatDateTime, formatShortCount } from "../model/format";
+import { isMidnight } from "../model/range";
 import type { Tone } from "../model/tone";
 import { theme } from "../state/theme";
 
@@ -61,7 +62,8 @@ export function Chart({ title, figure, tone, series: { start, step, values }, he
     const style = getComputedStyle(element);
     const [bars, text, lines] = [style.color, style.caretColor, style.outlineColor];
     const axis = { stroke: text, font: `11px ${style.fontFamily}`, ticks: { show: false } };
-    const labelOf = (time: number, gap: number) => (gap >= dayMs ? day : gap >= 60_000 ? clock : exactClock).format(time);
+    const labelOf = (time: number, gap: number) =>
+      (gap >= dayMs || isMidnight(new Date(time)) ? day : gap >= 60_000 ? clock : exactClock).format(time);
     const options: uPlot.Options = {
       width: element.clientWidth,
       height,
