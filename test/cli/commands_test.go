@@ -142,21 +142,22 @@ func TestInitAndAdmin(t *testing.T) {
 	assert.Equal(t, "Replayed 0 dead letters.\n", s.ok("admin", "dead-letters", "replay"))
 }
 
-func TestDemoTellsItsThreeStories(t *testing.T) {
+func TestDemoTellsItsStories(t *testing.T) {
 	s := start(t)
 	played := decoded[struct {
 		Events int64
 		Runs   []struct {
 			Trace string `json:"trace_id"`
 		}
-	}](s, "demo", "--speed", "0", "--rounds", "2")
+	}](s, "demo", "--speed", "0", "--rounds", "2", "--history=false")
 	metrics := decoded[aep.Metrics](s, "metrics")
 	assert.Equal(t, played.Events, metrics.Accepted)
 	assert.Len(t, metrics.ByType, len(aep.Types), "every type appears")
-	assert.EqualValues(t, 6, metrics.WorkflowCount)
+	assert.EqualValues(t, 16, metrics.WorkflowCount)
 	assert.Empty(t, s.ok("sessions", "--status", "running"))
 
 	research := played.Runs[2].Trace
+	assert.EqualValues(t, 1, decoded[aep.Workflow](s, "workflow", research).ErrorCount, "the timeout is reported four times")
 	assert.Regexp(t, "(?s)"+strings.Join([]string{
 		"\nagent://research-lead\tcompleted", "\n\\|  `- agent://fact-checker\tcompleted", "\n`- agent://writer\tcompleted",
 	}, ".*"), s.ok("workflow", research))
@@ -178,7 +179,7 @@ func TestDemoTellsItsThreeStories(t *testing.T) {
 
 func TestDemoLoopsUntilInterrupted(t *testing.T) {
 	s := start(t)
-	demo := s.background(s.command("demo", "--loop", "--speed", "100"))
+	demo := s.background(s.command("demo", "--loop", "--speed", "100", "--history=false"))
 	demo.await(demo.stdout, "Published")
 	require.NoError(t, demo.interrupt())
 	demo.await(demo.stdout, "aep workflow trc_")
@@ -198,5 +199,5 @@ func TestDemoWithoutAKeyNamesTheOneThatDevKeeps(t *testing.T) {
 	advice := regexp.MustCompile(`export .*`).FindString(s.exits(1, "demo").stderr)
 	aep := s.binary
 	s.binary = "sh"
-	assert.Contains(t, s.ok("-c", advice+`; "$0" demo --speed 0`, aep), "Sent ")
+	assert.Contains(t, s.ok("-c", advice+`; "$0" demo --speed 0 --history=false`, aep), "Sent ")
 }

@@ -55,7 +55,7 @@ func firstSteps(t *testing.T, binary string) shell {
 
 	key := regexp.MustCompile(`aep_\w{48}`).FindString(dev.await(dev.stdout, "Read it back"))
 	s = s.with("AEP_SERVER=http://localhost:"+port, "AEP_API_KEY="+key)
-	trace := regexp.MustCompile(`trc_\w+`).FindString(s.ok("demo", "--speed", "0"))
+	trace := regexp.MustCompile(`Research +aep workflow (\w+)`).FindStringSubmatch(s.ok("demo", "--speed", "0"))[1]
 	assert.Contains(t, s.ok("workflow", trace), "agent://fact-checker")
 	return s
 }

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -19,13 +20,33 @@ type agent struct {
 	round                          *Round
 	source, session, parent, trace string
 	role                           aep.Role
+	setting
 	// cause is the event that started the step in hand.
 	cause string
 	now   time.Duration
 }
 
-func (r *Round) newAgent(name string, role aep.Role) *agent {
-	return &agent{round: r, source: "agent://" + name, role: role, session: r.id("ses_"+strings.ReplaceAll(name, "-", "_")+"_", 8)}
+// setting is whose a run is, and where it runs.
+type setting struct{ user, conversation, environment, release string }
+
+func (s setting) labels() map[string]string {
+	labels := map[string]string{
+		"env": "demo", "tags": "demo", "user_id": s.user, "conversation_id": s.conversation, "environment": s.environment, "release": s.release,
+	}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
+	return labels
+}
+
+func (r *Round) newAgent(name string, role aep.Role, in setting, now time.Duration) *agent {
+	session := r.id("ses_"+strings.ReplaceAll(name, "-", "_")+"_", 8)
+	return &agent{round: r, source: "agent://" + name, role: role, session: session, setting: in, now: now}
+}
+
+// newRun returns the first agent of a run.
+func (r *Round) newRun(name string, role aep.Role, in setting, now time.Duration) *agent {
+	a := r.newAgent(name, role, in, now)
+	a.trace = r.id("trc_", 12)
+	return a
 }
 
 func (r *Round) id(prefix string, digits int) string {
@@ -39,19 +60,32 @@ func (a *agent) about(n int) int { return n*4/5 + a.round.rand.IntN(n*2/5+1) }
 
 func (a *agent) wait(ms int) { a.now += time.Duration(a.about(ms)) * time.Millisecond }
 
-func (a *agent) emit(eventType aep.Type, payload object) *aep.Event {
-	a.wait(12)
+func encode(payload object) []byte {
 	encoded, err := json.Marshal(payload, json.Deterministic(true))
 	if err != nil {
 		panic(err) // the scripts hold only literals
 	}
+	return encoded
+}
+
+func (a *agent) emit(eventType aep.Type, payload object) *aep.Event {
+	a.wait(12)
 	r := a.round
 	r.cues = append(r.cues, cue{a.now, aep.Event{
 		SpecVersion: aep.SpecVersion, ID: r.id("evt_", 16), Type: eventType, Source: a.source, Role: a.role,
 		SessionID: a.session, ParentSessionID: a.parent, TraceID: a.trace, CausationID: a.cause,
-		Labels: map[string]string{"env": "demo"}, Payload: encoded,
+		Labels: a.labels(), Payload: encode(payload),
 	}})
 	return &r.cues[len(r.cues)-1].event
+}
+
+// score judges the run as it now stands, unless the score names a conversation.
+func (a *agent) score(s aep.Score) {
+	s.ID = a.round.id("scr_", 16)
+	if s.ConversationID == "" {
+		s.TraceID = a.trace
+	}
+	a.round.scores = append(a.round.scores, scoreCue{a.now, s})
 }
 
 // step emits a start event, and the end event that work describes, which it returns.
@@ -109,23 +143,33 @@ var (
 	sonnet = model{"claude-sonnet-4-5", "anthropic", 17}
 )
 
-// ask calls a model whose prompt, with instructions and documents, has about so many tokens.
+func said(role, text string) object { return object{"role": role, "content": text} }
+
+// ask calls a model with one message.
 func (a *agent) ask(m model, tokens int, prompt, answer string) {
-	input, output := a.about(tokens), len(answer)/4+1
+	a.complete(m, tokens, []object{said("user", prompt)}, said("assistant", answer))
+}
+
+// complete calls a model whose prompt, with instructions and documents, has about so many tokens.
+func (a *agent) complete(m model, tokens int, prompt []object, answer object) {
+	input, output := a.about(tokens), len(fmt.Sprint(answer))/4
+	a.call(m, 400+input/10+output*m.msPerToken, object{
+		"usage":          object{"input_tokens": input, "output_tokens": output, "cache_read_tokens": input / 2 / 1024 * 1024},
+		"input_messages": prompt, "output_messages": []object{answer},
+	})
+}
+
+func (a *agent) call(m model, ms int, result object) {
 	a.step(aep.ToolCalled, object{"tool_name": "llm.chat", "arguments": object{"model": m.name}}, func() (aep.Type, object) {
-		a.wait(400 + input/10 + output*m.msPerToken)
-		return aep.ToolResult, object{
-			"model": m.name, "provider": m.provider,
-			"usage":           object{"input_tokens": input, "output_tokens": output, "cache_read_tokens": input / 2 / 1024 * 1024},
-			"input_messages":  []object{{"role": "user", "content": prompt}},
-			"output_messages": []object{{"role": "assistant", "content": answer}},
-		}
+		a.wait(ms)
+		result["model"], result["provider"] = m.name, m.provider
+		return aep.ToolResult, result
 	}).Schema = otlp.SchemaModelCall
 }
 
 // handoff has a new sub-agent do a task.
 func (a *agent) handoff(name, task string, work func(*agent) any) {
-	sub := a.round.newAgent(name, aep.Subagent)
+	sub := a.round.newAgent(name, aep.Subagent, a.setting, a.now)
 	a.step(aep.HandoffStarted, object{"to_agent": sub.source, "task": task}, func() (aep.Type, object) {
 		sub.trace, sub.parent, sub.cause, sub.now = a.trace, a.session, a.cause, a.now
 		sub.wait(90)

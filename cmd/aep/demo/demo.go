@@ -19,11 +19,16 @@ type Run struct {
 	SessionID string `json:"session_id"`
 }
 
-// Round is each script played once, side by side.
+// Round is some runs on one clock.
 type Round struct {
+	// Runs are those worth pointing to.
 	Runs []Run
-	cues []cue
-	rand *rand.Rand
+	// Conversation is the id of one that has several runs.
+	Conversation string
+
+	cues   []cue
+	scores []scoreCue
+	rand   *rand.Rand
 }
 
 // cue is an event, and when in its round it happens.
@@ -32,26 +37,31 @@ type cue struct {
 	event aep.Event
 }
 
-var scripts = []struct {
-	name, source string
-	role         aep.Role
-	start        time.Duration
-	play         func(*agent)
-}{
-	{"Customer support", "support", aep.Standalone, 0, support},
-	{"IT operations", "it-ops", aep.Standalone, 1500 * time.Millisecond, operations},
-	{"Research", "research-lead", aep.Orchestrator, 3 * time.Second, research},
+type scoreCue struct {
+	at    time.Duration
+	score aep.Score
 }
 
-// NewRound writes a round. Its ids, cases and timings come from random.
+// The new release mends the search of the help centre, and breaks refunds that have cents.
+const oldRelease, newRelease = "1.4", "1.5"
+
+// NewRound writes each script once, side by side. Its ids, cases and timings come from random.
 func NewRound(random *rand.Rand) *Round {
-	r := &Round{rand: random}
-	for _, script := range scripts {
-		a := r.newAgent(script.source, script.role)
-		a.now, a.trace = script.start, r.id("trc_", 8)
-		script.play(a)
-		r.Runs = append(r.Runs, Run{script.name, a.trace, a.session})
+	r, in := &Round{rand: random}, setting{environment: "production", release: newRelease}
+	start := func(title, name string, role aep.Role, ms time.Duration) *agent {
+		a := r.newRun(name, role, in, ms*time.Millisecond)
+		r.Runs = append(r.Runs, Run{title, a.trace, a.session})
+		return a
 	}
+	support(start("Customer support", "support", aep.Standalone, 0), ticket{complaint: chargedTwice})
+	operations(start("IT operations", "it-ops", aep.Standalone, 1500))
+	research(start("Research", "research-lead", aep.Orchestrator, 3000))
+	support(start("Failed refund", "support", aep.Standalone, 6000), ticket{complaint: arrivedBroken})
+	r.Conversation = shopping(r, in, 500*time.Millisecond, time.Second)
+	return r.sorted()
+}
+
+func (r *Round) sorted() *Round {
 	slices.SortStableFunc(r.cues, func(a, b cue) int { return cmp.Compare(a.at, b.at) })
 	return r
 }
@@ -62,8 +72,8 @@ const roundSpacing = time.Minute
 // Play calls emit with each event as it falls due, speed times faster than life,
 // or at once for a speed of 0. The events' times stay as far apart as in life.
 // So that none lies in the future, a fast round is dated back, and further for
-// each of the rounds that are to follow.
-func (r *Round) Play(ctx context.Context, speed float64, following int, emit func(aep.Event) error) error {
+// each of the rounds that are to follow. It returns the scores of the runs.
+func (r *Round) Play(ctx context.Context, speed float64, following int, emit func(aep.Event) error) (scores []aep.Score, err error) {
 	pace := 0.0
 	if speed > 0 {
 		pace = 1 / speed
@@ -75,14 +85,18 @@ func (r *Round) Play(ctx context.Context, speed float64, following int, emit fun
 		select {
 		case <-time.After(time.Until(began.Add(scale(c.at, pace)))):
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 		c.event.Time = dated.Add(c.at).UTC().Format("2006-01-02T15:04:05.000Z")
 		if err := emit(c.event); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	for _, c := range r.scores {
+		c.score.Time = dated.Add(c.at)
+		scores = append(scores, c.score)
+	}
+	return scores, nil
 }
 
 func scale(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }

@@ -9,6 +9,7 @@ import (
 // research is an orchestrator with sub-agents two deep, one of which fails and is tried again.
 func research(a *agent) {
 	city := pick(a, "Lisbon", "Rotterdam", "Lyon")
+	a.user = "fleet-planning"
 	question := "Should our " + city + " depot switch to electric vans?"
 
 	a.task(question, func() any {
@@ -58,11 +59,12 @@ func market(a *agent, city string) any {
 	return object{"price_gap_eur": 14000, "grant_eur": 5000, "winter_range_km": 205}
 }
 
+var errWarehouse = errors.New("the query ran past the warehouse's time limit")
+
 func costsOfAllDepots(a *agent) any {
-	timeout := errors.New("the query ran past the warehouse's time limit")
-	a.tool("warehouse.query", object{"sql": "SELECT van_id, day, sum(km) FROM trips GROUP BY 1, 2"}, 4000, timeout)
-	a.emit(aep.ErrorRaised, object{"error": timeout.Error(), "code": "QUERY_TIMEOUT", "retryable": true})
-	return timeout
+	a.tool("warehouse.query", object{"sql": "SELECT van_id, day, sum(km) FROM trips GROUP BY 1, 2"}, 4000, errWarehouse)
+	a.emit(aep.ErrorRaised, object{"error": errWarehouse.Error(), "code": "QUERY_TIMEOUT", "retryable": true})
+	return errWarehouse
 }
 
 func costs(a *agent, city string) any {
