@@ -84,7 +84,8 @@ $(RELEASES)/aep-$(RELEASE):
 	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(RELEASE) | tar -x -C "$$source" && \
 		GOWORK=off go build -C "$$source" -buildvcs=false -o "$(abspath $@)" ./cmd/aep
 
-test-clients: venv ## Run the Python clients of AEP, OpenTelemetry and Codon against the server (needs Python 3.11+)
+test-clients: venv ## Run the clients of AEP, OpenTelemetry, Codon and Langfuse against the server (needs Python 3.11+ and Node.js)
+	npm ci --silent --no-audit --no-fund --ignore-scripts --prefix test/clients
 	AEP_TEST_PYTHON="$(abspath $(VENV))/bin/python" $(GO_TEST_SERVER) -tags clients ./test/clients/... $(ARGS)
 
 recordings: ## Record the agent frameworks anew, or those named in ARGS (needs Python 3.11 and Node.js 24)

@@ -783,6 +783,10 @@ spec:
             pathType: Prefix
             backend:
               service: {name: aep-ingest-api, port: {name: http}}
+          - path: /api/public
+            pathType: Prefix
+            backend:
+              service: {name: aep-ingest-api, port: {name: http}}
           - path: /
             pathType: Prefix
             backend:

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -41,6 +42,8 @@ type Router struct {
 
 	// knownQueries is by routeName.
 	knownQueries map[string]KnownQuery
+	// explanations is by the start of a path.
+	explanations map[string]string
 }
 
 const unmatched = "<unmatched>"
@@ -63,20 +66,32 @@ func NewRouter(log *slog.Logger, reg prometheus.Registerer) *Router {
 
 // Sibling returns a router for another port. It has no routes yet, and shares r's log and metrics.
 func (r Router) Sibling() *Router {
-	r.engine, r.knownQueries = gin.New(), map[string]KnownQuery{}
+	r.engine, r.knownQueries, r.explanations = gin.New(), map[string]KnownQuery{}, map[string]string{}
 	// An id may hold a slash, so routes match the escaped path. Param unescapes;
 	// gin's own unescaping would turn + into a space.
 	r.engine.UseEscapedPath = true
 	r.engine.UnescapePathValues = false
 	r.engine.RedirectTrailingSlash = false
 	r.engine.HandleMethodNotAllowed = true
-	r.engine.NoRoute(r.wrap(unmatched, refuseInJSON, func(*gin.Context) error {
-		return Refusal(http.StatusNotFound, "This server has no such route. /docs lists the routes.")
+	r.engine.NoRoute(r.wrap(unmatched, refuseInJSON, func(c *gin.Context) error {
+		return r.unknown(c, http.StatusNotFound, "This server has no such route. /docs lists the routes.")
 	}))
-	r.engine.NoMethod(r.wrap(unmatched, refuseInJSON, func(*gin.Context) error {
-		return Refusal(http.StatusMethodNotAllowed, "This route does not take that method. The Allow header lists those it takes.")
+	r.engine.NoMethod(r.wrap(unmatched, refuseInJSON, func(c *gin.Context) error {
+		return r.unknown(c, http.StatusMethodNotAllowed, "This route does not take that method. The Allow header lists those it takes.")
 	}))
 	return &r
+}
+
+// ExplainUnknown sets the message for requests under a prefix that match no route.
+func (r *Router) ExplainUnknown(prefix, message string) { r.explanations[prefix] = message }
+
+func (r *Router) unknown(c *gin.Context, status int, message string) error {
+	for prefix, explanation := range r.explanations {
+		if strings.HasPrefix(c.Request.URL.Path, prefix) {
+			return Refusal(status, explanation)
+		}
+	}
+	return Refusal(status, message)
 }
 
 // Handle adds a route.

@@ -91,7 +91,7 @@ func (c *contract) check(reply Reply) error {
 	if !ok {
 		return fmt.Errorf("the status %d is not documented", reply.Status)
 	}
-	if reply.Status < http.StatusMultipleChoices {
+	if reply.Status < http.StatusBadRequest {
 		op.succeeded.Store(true)
 	}
 	return documented.check(reply)

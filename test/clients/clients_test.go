@@ -1,6 +1,6 @@
 //go:build clients
 
-// Package clients runs the Python clients of AEP, OpenTelemetry and Codon, unmodified, against `aep dev`.
+// Package clients runs the clients of AEP, OpenTelemetry, Codon and Langfuse, unmodified, against `aep dev`.
 // The checks are the pytest files beside this one; `make test-clients` installs what they need.
 package clients
 
@@ -18,6 +18,8 @@ import (
 func TestPythonClient(t *testing.T) {
 	python := os.Getenv("AEP_TEST_PYTHON")
 	require.NotEmpty(t, python, "AEP_TEST_PYTHON must name a Python that has requirements.txt; run `make test-clients`")
+	node, err := exec.LookPath("node")
+	require.NoError(t, err, "Langfuse's SDK for JavaScript needs Node.js")
 
 	server, err := rig.StartDev(t.Context(), "")
 	require.NoError(t, err)
@@ -33,6 +35,7 @@ func TestPythonClient(t *testing.T) {
 		"AEP_INGEST_URL=" + server.Ingest[0],
 		"AEP_GRPC_URL=http://" + server.GRPC[0],
 		"AEP_ADMIN_TOKEN=" + server.AdminToken,
+		"AEP_TEST_NODE=" + node,
 		"PYTHONUTF8=1",
 	}
 	output, err := pytest.CombinedOutput()

@@ -8,6 +8,9 @@ from typing import Any
 import httpx
 import pytest
 
+pytest.register_assert_rewrite("tenant")
+from tenant import Tenant
+
 
 @pytest.fixture
 def server_url() -> str:
@@ -40,3 +43,8 @@ def create_key(server_url: str) -> Callable[..., str]:
         return admin_create(server_url, "keys", {**tenant, **fields})["key"]
 
     return create
+
+
+@pytest.fixture
+def tenant(server_url: str, create_key: Callable[..., str]) -> Tenant:
+    return Tenant(server_url, create_key())

@@ -196,7 +196,7 @@ func TestRoutesSplitWritesFromReads(t *testing.T) {
 	route := all.find(t, "HTTPRoute", "aep-api").Get("spec.rules")
 	for path, service := range map[string]string{
 		"/events": "aep-ingest-api", "/v1/events": "aep-ingest-api", "/v1/traces": "aep-ingest-api", "/v1/logs": "aep-ingest-api",
-		"/api/v1/auth/validate": "aep-ingest-api", "/": "aep-query-api",
+		"/api/v1/auth/validate": "aep-ingest-api", "/api/public": "aep-ingest-api", "/": "aep-query-api",
 	} {
 		assert.Equal(t, service, ingress.Get(`#(path="`+path+`").backend.service.name`).Str, path)
 		assert.Equal(t, service, route.Get(`#(matches.0.path.value="`+path+`").backendRefs.0.name`).Str, path)

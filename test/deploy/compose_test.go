@@ -51,6 +51,7 @@ func TestCompose(t *testing.T) {
 	assert.Equal(t, "aep-query", key.Read("/health").Text("service"))
 	key.SendBatch([]apitest.Event{apitest.NewEvent("batched")})
 	key.With("X-Codon-Api-Key", key.Raw).Read("/api/v1/auth/validate")
+	key.Read("/api/public/projects")
 	for _, path := range []string{"/v1/traces", "/v1/logs", "/v1/metrics"} {
 		key.Post(path, "{}").Expect(http.StatusOK)
 	}

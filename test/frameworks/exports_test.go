@@ -3,7 +3,6 @@ package frameworks_test
 import (
 	"encoding/json"
 	"os"
-
 	"testing"
 
 	"github.com/stretchr/testify/assert"

@@ -21,7 +21,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/aep-pipeline/aep-pipeline/cmd/aep/history"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
@@ -30,7 +29,7 @@ type Item struct {
 	// Parsed's bytes are valid until the next item.
 	aep.Parsed
 	Export *Export
-	Score  *history.Score
+	Score  *aep.Score
 	// Line is where the item begins, and Number its place in the file, where each span counts. Both count from 1.
 	Line, Number int
 	// Problems is empty for a valid event.

@@ -25,7 +25,7 @@ type Entry struct {
 	ID string
 	// Span is an OTLP export request in protobuf, with the one span.
 	Span  []byte
-	Score *Score
+	Score *aep.Score
 	Err   error
 }
 

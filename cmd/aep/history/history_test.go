@@ -2,7 +2,6 @@ package history
 
 import (
 	"encoding/hex"
-	"fmt"
 	"testing"
 	"time"
 
@@ -47,38 +46,10 @@ func TestJaegersParentIsTheFirstChildOfInItsOwnTrace(t *testing.T) {
 	assert.Equal(t, "disk full", span.GetAttributes()[1].GetValue().GetStringValue())
 }
 
-func TestLangfusesIDsAreKeptWhereTheyFit(t *testing.T) {
-	for id, want := range map[string]string{
-		"5b8efff798038103d269b633813fc60c":     "5b8efff798038103d269b633813fc60c",
-		"5b8efff7-9803-8103-d269-b633813fc60c": "5b8efff798038103d269b633813fc60c",
-		"abc":                                  "ba7816bf8f01cfea414140de5dae2223", // as create_trace_id(seed="abc")
-	} {
-		assert.Equal(t, want, hex.EncodeToString(langfuseID(id, traceIDBytes)))
-	}
-}
-
 func TestAnObservationWithNoEndIsUnfinishedUnlessItIsAMark(t *testing.T) {
 	for row, ended := range map[string]bool{`"id":"o","type":"GENERATION"`: false, `"id":"o","type":"EVENT"`: true, `"id":"t-t","type":"SPAN"`: true} {
 		span := spansOf(t, langfuseObservation, `{"trace_id":"t","start_time":"2026-06-05 12:00:00","end_time":null,`+row+`}`)[0]
 		assert.Equal(t, ended, span.GetEndTimeUnixNano() != 0, row)
 		assert.Equal(t, ended, span.GetStatus().GetCode() == trace.Status_STATUS_CODE_OK, row)
 	}
-}
-
-func TestLangfusesScoresKeepTheirType(t *testing.T) {
-	score := func(members string) Entry {
-		return readScore(fmt.Appendf(nil, `{"id":"s","name":"n","timestamp":"2026-06-05 12:00:00",%s}`, members))
-	}
-	for members, want := range map[string]any{
-		`"trace_id":"t","data_type":"NUMERIC","value":0,"string_value":null`:       0.0,
-		`"traceId":"t","dataType":"BOOLEAN","value":0,"stringValue":"False"`:       false,
-		`"traceId":"t","dataType":"CATEGORICAL","value":2,"stringValue":"rude"`:    "rude",
-		`"subject":{"kind":"session","id":"c"},"dataType":"BOOLEAN","value":true`:  true,
-		`"subject":{"kind":"trace","id":"t"},"dataType":"CATEGORICAL","value":"x"`: "x",
-	} {
-		entry := score(members)
-		require.NoError(t, entry.Err, members)
-		assert.Equal(t, want, entry.Score.Value, members)
-	}
-	assert.ErrorContains(t, score(`"dataset_run_id":"d","data_type":"NUMERIC","value":1`).Err, "of no trace or session")
 }

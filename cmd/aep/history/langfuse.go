@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"iter"
@@ -14,6 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
 	trace "go.opentelemetry.io/proto/slim/otlp/trace/v1"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/langfuse"
 )
 
 // langfuseRow is an observation or a trace. The export to blob storage has its names
@@ -152,7 +153,7 @@ func (o *langfuseRow) convert() Entry {
 		return Entry{ID: o.ID, Err: errors.New("an observation needs an id, a trace id and a start time, and a trace an id and a timestamp")}
 	}
 	span := &trace.Span{
-		TraceId: langfuseID(o.TraceID, traceIDBytes), SpanId: langfuseID(o.ID, spanIDBytes), ParentSpanId: langfuseID(o.ParentObservationID, spanIDBytes),
+		TraceId: langfuse.TraceID(o.TraceID), SpanId: langfuse.SpanID(o.ID), ParentSpanId: langfuse.SpanID(o.ParentObservationID),
 		Name: cmp.Or(o.Name, strings.ToLower(o.Type)), StartTimeUnixNano: uint64(o.StartTime), EndTimeUnixNano: uint64(o.EndTime),
 	}
 	if o.Type == "EVENT" {
@@ -291,22 +292,4 @@ func (o *langfuseRow) restoreMetadata(a *attributes) (service attributes, scope 
 		}
 	}
 	return service, scope
-}
-
-// langfuseID keeps an id of OpenTelemetry's, and the digits of a trace's UUID. The older
-// SDKs take any text, which is hashed as the newer ones hash a seed.
-func langfuseID(id string, size int) []byte {
-	if id == "" {
-		return nil
-	}
-	const uuidChars = 36
-	digits := id
-	if len(id) == uuidChars {
-		digits = strings.ReplaceAll(id, "-", "")
-	}
-	if kept, err := hexID("", digits, size); err == nil && len(digits) == 2*size {
-		return kept
-	}
-	sum := sha256.Sum256([]byte(id))
-	return sum[:size]
 }

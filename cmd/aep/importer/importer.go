@@ -6,6 +6,7 @@ import (
 	"context"
 	"hash/maphash"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/eventfile"
@@ -59,7 +60,11 @@ func Run[Tag any](ctx context.Context, client *aep.Client, feed func(context.Con
 		fed <- feed(ctx, func(item eventfile.Item, tag Tag) error {
 			switch export := item.Export; {
 			case item.Score != nil:
-				scores.add(encodeScore(item.Score), 1, tag)
+				encoded, err := json.Marshal(item.Score)
+				if err != nil {
+					return err
+				}
+				scores.add(encoded, 1, tag)
 			case export == nil:
 				events[maphash.String(seed, item.SessionID)%inFlight].add(item.JSON, 1, tag)
 			case export.Signal == otlp.Logs:

@@ -12,7 +12,7 @@ import (
 
 func TestOnlyIngestPagesAndProbesTakeUnknownParameters(t *testing.T) {
 	router := newRig(t, "ADMIN_TOKEN=token", "DASHBOARD_TOKEN=token").start(all).process.router
-	takesAny := regexp.MustCompile(`^(/v1)?/(events|traces|logs|api/|auth/|dashboard|docs|openapi.json|health|livez|ready|metrics/prometheus)`)
+	takesAny := regexp.MustCompile(`^(/v1)?/(events|traces|logs|api/|project/|auth/|dashboard|docs|openapi.json|health|livez|ready|metrics/prometheus)`)
 	for _, route := range router.Routes() {
 		reply := httptest.NewRecorder()
 		request := httptest.NewRequestWithContext(t.Context(), route.Method, route.Path+"?no_such=1", nil)

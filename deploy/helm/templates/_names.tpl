@@ -51,7 +51,7 @@ relay: {values: relay, port: 3001}
 
 {{/* POST /v1/metrics shares its path with a query. Few balancers route by method, so query-api answers it too. */}}
 {{- define "aep.writePaths" -}}
-[/events, /v1/events, /v1/traces, /v1/logs, /api/v1/auth/validate]
+[/events, /v1/events, /v1/traces, /v1/logs, /api/v1/auth/validate, /api/public]
 {{- end }}
 
 {{- define "aep.grpcPaths" -}}

@@ -15,7 +15,7 @@ info:
     Every error is JSON that names its cause. Replies may gain fields.
 
     Of a repeated query parameter, the last value counts, and an empty choice is no choice. One that a route does not list is a
-    400, unless its name starts with `_`. The routes that take events or spans, and those under Dashboard and Operations, take any query.
+    400, unless its name starts with `_`. The routes that take events or spans, and those under Langfuse, Dashboard and Operations, take any query.
 servers:
   # Relative to this document, so that it holds behind a proxy's path prefix.
   - url: .
@@ -24,6 +24,8 @@ tags:
     description: Send events. Any 2xx means that the event is durable.
   - name: OpenTelemetry
     description: Send spans. OTLP over gRPC has a port of its own, `OTLP_GRPC_PORT`.
+  - name: Langfuse
+    description: What Langfuse's SDKs call to trace and to score. Any other route under `/api/public` is refused with a message that says so.
   - name: Sessions
     description: The events of one agent run.
   - name: Workflows

@@ -28,20 +28,7 @@ paths:
                           startTimeUnixNano: "1780660800000000000"
                           endTimeUnixNano: "1780660801250000000"
       responses:
-        "200":
-          description: Every span is durable, except those that `partialSuccess` counts, which have no usable id. Its message also says if spans were cut to fit.
-          content:
-            application/x-protobuf: {}
-            application/json:
-              schema:
-                type: object
-                properties:
-                  partialSuccess:
-                    type: object
-                    required: [errorMessage]
-                    properties:
-                      rejectedSpans: { type: string, pattern: '^\d+$' }
-                      errorMessage: { type: string }
+        "200": { $ref: "#/components/responses/SpansTaken" }
         "400":
           description: The body cannot be decoded, or has unknown members and no spans.
           content: &status
@@ -207,6 +194,21 @@ components:
       in: header
       name: X-Codon-Api-Key
       description: An API key, as Codon's SDK sends it.
+  responses:
+    SpansTaken:
+      description: Every span is durable, except those that `partialSuccess` counts, which have no usable id. Its message also says if spans were cut to fit.
+      content:
+        application/x-protobuf: {}
+        application/json:
+          schema:
+            type: object
+            properties:
+              partialSuccess:
+                type: object
+                required: [errorMessage]
+                properties:
+                  rejectedSpans: { type: string, pattern: '^\d+$' }
+                  errorMessage: { type: string }
   schemas:
     RpcStatus:
       type: object

@@ -66,7 +66,7 @@ type operation struct {
 // what they like, and of ingest, where a refusal would lose events.
 func (o operation) takesAnyQuery(method string) bool {
 	hasTag := func(tag string) bool { return slices.Contains(o.Tags, tag) }
-	return hasTag("Dashboard") || hasTag("Operations") || hasTag("OpenTelemetry") || hasTag("Events") && method == http.MethodPost
+	return hasTag("Dashboard") || hasTag("Operations") || hasTag("OpenTelemetry") || hasTag("Langfuse") || hasTag("Events") && method == http.MethodPost
 }
 
 type parameter struct {

@@ -33,6 +33,7 @@ func Register(r *httpapi.Router) {
 	r.Handle(http.MethodGet, "/dashboard", getDashboard)
 	r.Handle(http.MethodGet, "/dashboard.html", getDashboard)
 	r.Handle(http.MethodGet, "/dashboard/:asset", getDashboardAsset)
+	r.Handle(http.MethodGet, "/project/:tenant/traces/:id", openLangfuseLink)
 }
 
 func getDashboard(c *gin.Context) error {
