@@ -7,6 +7,7 @@ package digest
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
@@ -56,10 +57,18 @@ func (d *Digest) at(series string, t time.Time, labels rollup.Labels) rollup.Cou
 	return d.Rollup.Of(rollup.Cell{Series: series, Hour: d.periodOf(t), Labels: labels, Scope: d.scope})
 }
 
+// TagOf makes a tag. An agent is the same with and without "agent://", since it is shown without.
+func TagOf(name, value string) Tag {
+	if name == TagAgent || name == TagBlockedAgent {
+		value = cmp.Or(strings.TrimPrefix(value, "agent://"), value)
+	}
+	return Tag{Name: name, Value: value}
+}
+
 // tag tags the run, and returns the name of the group.
 func (d *Digest) tag(name, value string) string {
 	value = cmp.Or(value, Unspecified)
-	d.add(Tag{Name: name, Value: value})
+	d.add(TagOf(name, value))
 	return value
 }
 

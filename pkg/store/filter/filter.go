@@ -90,7 +90,7 @@ func withTag(tags []digest.Tag, name, value string) []digest.Tag {
 	if value == "" {
 		return tags
 	}
-	return append(tags, digest.Tag{Name: name, Value: value})
+	return append(tags, digest.TagOf(name, value))
 }
 
 // WithTagsOf adds the tags that a run has by its summary.

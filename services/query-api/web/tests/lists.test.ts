@@ -55,7 +55,14 @@ test("an agent's name as it is shown, and a pasted id, are found", async ({ page
     await expect(page.getByRole("list", { name: "Found" })).toContainText(offer);
   }
   await page.getByLabel("Text").fill("report-agent:2.0.0");
+  await page.getByRole("link", { name: "Filter by source" }).click();
   await expect(rowsOf(page, "Results")).toHaveText([/report-agent/]);
+
+  await page.goto(tenant.link("workflows"));
+  await page.getByRole("button", { name: "Filter" }).click();
+  await page.getByLabel("Agent").fill("searcher");
+  await page.getByRole("button", { name: "Apply" }).click();
+  await expect(rowsOf(page, "Workflows")).toHaveText([/Plan a trip/]);
 });
 
 test("a search marks its match, and applies what was typed or says why not", async ({ page, tenant }) => {

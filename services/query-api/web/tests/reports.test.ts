@@ -42,7 +42,7 @@ test.describe("in a zone five and a half hours from UTC", () => {
     const time = page.getByRole("button", { name: "Time:" });
     for (const [range, cost] of Object.entries({ Today: "$20.00", Yesterday: "$15.00" })) {
       await time.click();
-      await page.getByRole("link", { name: range }).click();
+      await page.getByRole("link", { name: range, exact: true }).click();
       await expect(region(page, "By model").getByRole("row", { name: "gpt-4o" })).toContainText(cost);
     }
     await time.click();
@@ -122,7 +122,7 @@ test("versions compare from old to new in one deployment, and lead to their own 
   await page.goto(`${server.url}/dashboard?token=${encodeURIComponent(tokens.DASHBOARD_TOKEN)}#/${view}`);
   await expect(page.getByRole("heading", { name: /^From 1\.0 \(.*end-1\) to 2\.0 \(.*end-2\)$/ })).toBeVisible();
   const rows = region(page, "Changes").getByRole("row");
-  await expect(rows).toHaveText([/Cost a run/, /^draft 1(\.0\d)? s →/, /polish/, /check added/, /Whole run/]);
+  await expect(rows).toHaveText([/Cost a run/, /^draft 99\d ms →/, /polish/, /check added/, /Whole run/]);
   await expect(rows.nth(1).locator(".badge")).toHaveCount(0);
   await expect(page.getByText("Edges added: polish → check")).toBeVisible();
   await page.getByRole("link", { name: "See 1 run" }).first().click();

@@ -21,9 +21,11 @@ interface Props {
   box?: ReactNode;
   /** The page's own controls. */
   children?: ReactNode;
+  /** What can be done with the chosen runs. */
+  actions?: ReactNode;
 }
 
-export function FilterBar({ title, range = "all", box = <FindBox />, children }: Props) {
+export function FilterBar({ title, range = "all", box = <FindBox />, children, actions }: Props) {
   const filterLabel = (
     <>
       <ListFilter /> Filter
@@ -39,6 +41,7 @@ export function FilterBar({ title, range = "all", box = <FindBox />, children }:
         <FilterForm />
       </Menu>
       <RangePicker initial={range} />
+      {actions}
       <Chips />
     </div>
   );

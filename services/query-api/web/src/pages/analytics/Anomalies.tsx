@@ -1,4 +1,4 @@
-import { formatCount, formatDuration, formatShare, plural } from "../../model/format";
+import { formatCount, formatDuration, formatShare, formatShortCount, plural } from "../../model/format";
 import type { Tone } from "../../model/tone";
 import { workflowLink } from "../../state/router";
 import { SortedTable } from "../../ui/SortedTable";
@@ -115,7 +115,7 @@ function AnomalyTable({ anomalies }: { anomalies: Anomaly[] }) {
         figure<Anomaly>(
           "Score",
           ({ max_score }) => max_score,
-          ({ max_score }) => max_score.toFixed(1),
+          ({ max_score }) => formatShortCount(max_score),
         ),
       ]}
     />

@@ -6,8 +6,8 @@ export function Match({ match: { text, field, start, end } }: { match: NonNullab
   const part = (from: number, to?: number) => characters.slice(from, to).join("");
   return (
     <span className="match" title={`In ${field}: ${text}`}>
-      <span>
-        <span>{part(0, start)}</span>
+      <span className="cut">
+        <bdi>{part(0, start)}</bdi>
       </span>
       <mark className="cut">{part(start, end)}</mark>
       <span className="cut">{part(end)}</span>

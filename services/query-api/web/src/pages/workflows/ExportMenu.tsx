@@ -15,7 +15,7 @@ export function ExportMenu({ children }: { children?: ReactNode }) {
   const chosen = { ...params, tenant: shared ? tenants[0] : tenant };
   const label = (
     <>
-      <Download /> Export
+      <Download /> <span className="export-title">Export</span>
     </>
   );
   return (
