@@ -3,6 +3,7 @@ package aep
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -38,14 +39,24 @@ type QueryResult struct {
 	Columns []string `json:"columns"`
 	// Rows have a string for a bucket or a field, a float64 for a measure, and nil where there is no value.
 	Rows []map[string]any `json:"rows"`
-	// TotalRows counts those past the limit too.
-	TotalRows int `json:"total_rows"`
+	// Truncated says that there are more rows than the limit.
+	Truncated bool `json:"truncated"`
 	// UpToDate is false while some runs are still to be read again, as after an upgrade or an erasure.
 	UpToDate bool `json:"up_to_date"`
 }
 
 // Query answers a query.
 func (c *Client) Query(ctx context.Context, q Query) (QueryResult, error) {
+	return getJSON[QueryResult](ctx, c, q.request("json"))
+}
+
+// QueryCSV is Query for a spreadsheet. No text in it can be taken for a formula.
+func (c *Client) QueryCSV(ctx context.Context, q Query) ([]byte, error) {
+	table, _, err := c.fetch(ctx, q.request("csv"))
+	return table, err
+}
+
+func (q Query) request(format string) request {
 	body, err := json.Marshal(q)
-	return getJSON[QueryResult](ctx, c, request{method: http.MethodPost, path: "/query", body: body, contentType: "application/json", invalid: err})
+	return request{method: http.MethodPost, path: "/query", query: url.Values{"format": {format}}, body: body, contentType: "application/json", invalid: err}
 }

@@ -44,7 +44,7 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 		},
 		"Tenants":       func(tenant string) (any, error) { return sums.Tenants(ctx, tenant) },
 		"Activity":      func(tenant string) (any, error) { return sums.Activity(ctx, tenant, store.AllTime) },
-		"Measured":      func(tenant string) (any, error) { return rows.Measured(ctx, tenant, store.AllTime, 9) },
+		"Measured":      func(tenant string) (any, error) { return rows.Measured(ctx, summaries.Choice{Tenant: tenant}, 9) },
 		"BatchNumbers":  func(tenant string) (any, error) { return db.BatchNumbers(ctx, tenant) },
 		"SubagentDepth": func(tenant string) (any, error) { return rows.SubagentDepth(ctx, tenant) },
 		"Sums": func(tenant string) (any, error) {

@@ -80,6 +80,11 @@ func TestMCP(t *testing.T) {
 	scores, _ := call("list_scores", apitest.Object{"name": "thumbs", "status": "failed"})
 	assert.Regexp(t, `^{[^\n]*"name":"thumbs","value":0,"comment":"é{500}…"[^\n]*}$`, scores)
 
+	s.ok("import", s.write("calls.ndjson", paidCalls()...))
+	costs, more := call("query", apitest.Object{"of": "steps", "measures": []string{"cost_usd"}, "group_by": []string{"model"}, "since": "2026-06-05", "limit": 2})
+	assert.Equal(t, []string{`["model","cost_usd"]`, `["=large",2.5]`, `["small",0.25]`}, lines(costs))
+	assert.Contains(t, more, "more rows")
+
 	missing, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "explain_run", Arguments: apitest.Object{"trace_id": "none"}})
 	require.NoError(t, err)
 	assert.True(t, missing.IsError)

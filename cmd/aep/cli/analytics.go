@@ -39,10 +39,12 @@ type reportReply[T any] struct {
 
 func reportCommand[T any](a *app, name, summary string, show func(*T)) *cobra.Command {
 	var window aep.Window
+	var runs aep.Filter
 	cmd := &cobra.Command{Use: name, Short: summary, Example: "  aep analytics " + name + " --since 24h", Args: takes()}
 	windowFlags(cmd, &window.Since, &window.Until)
+	filterFlags(cmd, &runs)
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
-		query := window.Query()
+		query := runs.AddTo(window.Query())
 		for _, name := range []string{"limit", "threshold"} {
 			if cmd.Flags().Changed(name) {
 				query.Set(name, cmd.Flag(name).Value.String())

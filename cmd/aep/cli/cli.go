@@ -56,6 +56,7 @@ func Register(root *cobra.Command) {
 		a.workflowCommand(),
 		a.searchCommand(),
 		a.explainCommand(),
+		a.queryCommand(),
 		a.analyticsCommand(),
 		a.tailCommand(),
 		a.mcpCommand(),

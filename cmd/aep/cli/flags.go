@@ -81,6 +81,11 @@ func words[T ~string](values []T) []string {
 	return texts
 }
 
+const (
+	sinceUsage = "from this `time` on: 2026-06-05, 2026-06-05T12:00:00Z, or an age such as 90m or 7d"
+	untilUsage = "before this `time`"
+)
+
 func windowFlags(cmd *cobra.Command, since, until *time.Time) {
 	add := func(at *time.Time, name, usage string) {
 		cmd.Flags().Func(name, usage, func(text string) (err error) {
@@ -88,8 +93,8 @@ func windowFlags(cmd *cobra.Command, since, until *time.Time) {
 			return err
 		})
 	}
-	add(since, "since", "from this `time` on: 2026-06-05, 2026-06-05T12:00:00Z, or an age such as 90m or 7d")
-	add(until, "until", "before this `time`")
+	add(since, "since", sinceUsage)
+	add(until, "until", untilUsage)
 }
 
 func eventFilterFlags(cmd *cobra.Command, filter *aep.EventFilter) {

@@ -3,6 +3,7 @@ package instant
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +12,28 @@ import (
 )
 
 // Parse takes a date, a time or an age. As on the server, a time without a zone is UTC.
-func Parse(text string, now time.Time) (time.Time, error) {
+func Parse(text string, now time.Time) (time.Time, error) { return parse(text, now, time.UTC) }
+
+// Window reads the ends of a window, of which either may be "". Those without a zone are in the one named, or in UTC.
+func Window(since, until, zoneName string) (from, to time.Time, err error) {
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil {
+		return from, to, fmt.Errorf("the time zone %q is no IANA name, such as Europe/Berlin", zoneName)
+	}
+	var ends [2]time.Time
+	for i, text := range [...]string{since, until} {
+		if text == "" {
+			continue
+		}
+		ends[i], err = parse(text, time.Now(), zone)
+		if err != nil {
+			return from, to, fmt.Errorf("%q: %w", text, err)
+		}
+	}
+	return ends[0], ends[1], nil
+}
+
+func parse(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if age, err := time.ParseDuration(text); err == nil {
 		return now.Add(-age.Abs()), nil
@@ -21,9 +43,12 @@ func Parse(text string, now time.Time) (time.Time, error) {
 			return now.UTC().AddDate(0, 0, -int(days)), nil
 		}
 	}
-	for _, rest := range []string{"", "Z", ":00Z", "T00:00:00Z"} {
+	if at, err := aep.ParseTime(text); err == nil {
+		return at, nil
+	}
+	for _, rest := range []string{"Z", ":00Z", "T00:00:00Z"} {
 		if at, err := aep.ParseTime(text + rest); err == nil {
-			return at, nil
+			return time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone), nil
 		}
 	}
 	if at, err := time.Parse("2006-01-02T15:04Z07:00", text); err == nil {

@@ -4,7 +4,6 @@ package mcpserver
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -27,6 +26,7 @@ func New(client *aep.Client) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: config.Version}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{client}
 	t.addFailures(server)
+	add(server, "query", queryDescription, t.query)
 	add(server, "list_users", "List the users of the chosen runs, each with their runs, failures, cost and scores.", t.listUsers)
 	add(server, "list_scores", "List what people and evaluators thought of runs and conversations, newest first, with their comments.", t.listScores)
 	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)
@@ -70,16 +70,8 @@ type period struct {
 }
 
 func (p period) parse(since, until *time.Time) (err error) {
-	for at, text := range map[*time.Time]string{since: p.Since, until: p.Until} {
-		if text == "" {
-			continue
-		}
-		*at, err = instant.Parse(text, time.Now())
-		if err != nil {
-			return fmt.Errorf("%q: %w", text, err)
-		}
-	}
-	return nil
+	*since, *until, err = instant.Window(p.Since, p.Until, "UTC")
+	return err
 }
 
 type listRunsInput struct {

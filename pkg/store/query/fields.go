@@ -73,6 +73,9 @@ func failureFields(summed bool) []field {
 	}
 }
 
+// userField has no group for the runs without a user, which the index of users lacks.
+const userField = "user_id"
+
 // runFields are those of a run's summary. Where something of a run's is counted, name and status are its own, and the run's have a prefix.
 func runFields(prefix string) []field {
 	return []field{
@@ -80,7 +83,7 @@ func runFields(prefix string) []field {
 		{name: prefix + "status", part: summaries.PartStatus, summed: prefix == "", value: func(s *subject) string { return string(s.run.Reading.Status) }},
 		{name: "environment", part: summaries.PartEnvironment, summed: true, value: func(s *subject) string { return s.run.Reading.Environment }},
 		{name: "release", part: summaries.PartRelease, summed: true, value: func(s *subject) string { return s.run.Reading.Release }},
-		{name: "user_id", part: summaries.PartUser, value: func(s *subject) string { return s.run.Reading.User }},
+		{name: userField, part: summaries.PartUser, value: func(s *subject) string { return s.run.Reading.User }},
 		{name: "conversation_id", part: summaries.PartConversation, value: func(s *subject) string { return s.run.Reading.Conversation }},
 		{name: "tag", part: summaries.PartTags, split: byTag, value: func(s *subject) string { return s.some[byTag] }},
 		{name: "source", part: summaries.PartSource, value: func(s *subject) string { return s.run.Source }},

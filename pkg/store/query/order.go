@@ -14,6 +14,8 @@ import (
 type order struct {
 	first   func(a, b rank) int
 	measure int
+	// highest says that the column is the measure, and goes down.
+	highest bool
 }
 
 // rank is a group with its value of the order's measure.
@@ -37,7 +39,7 @@ func (p *Plan) setOrder(q aep.Query) error {
 		if q.Order == "" {
 			sign = -1
 		}
-		p.order = order{func(a, b rank) int { return compareValues(a.value, b.value, sign) }, measure}
+		p.order = order{func(a, b rank) int { return compareValues(a.value, b.value, sign) }, measure, sign < 0}
 	default:
 		return fmt.Errorf("order_by must be one of the query's columns: %s", strings.Join(p.Columns(), ", "))
 	}

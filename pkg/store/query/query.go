@@ -41,10 +41,10 @@ const maxTime = 15 * time.Second
 var errTooSlow = &LimitError{fmt.Sprintf("This query takes more than %.0f s. Ask for a shorter window, or choose fewer runs. Queries of any length are quick if they "+
 	"filter only by environment and release, and group workflows by name or status, or steps by agent, model or tool, in whole hours.", maxTime.Seconds())}
 
-// Result is the first rows of an answer. Total counts those past the limit too.
+// Result is the first rows of an answer. Truncated says that there are more.
 type Result struct {
-	Rows  []Row
-	Total int
+	Rows      []Row
+	Truncated bool
 }
 
 // Row is the measures of one group. Bucket is when its time begins, if the plan has buckets.
@@ -57,7 +57,7 @@ type Row struct {
 
 // Run answers a query for a tenant, or record.AllTenants. A plan with no fields and no buckets gives one row, whatever is stored.
 func (s *Store) Run(ctx context.Context, tenant string, p *Plan) (Result, error) {
-	groups, err := s.Groups(ctx, tenant, p)
+	groups, err := s.groups(ctx, tenant, p, (*reading).readFirst)
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,7 +70,7 @@ func (s *Store) Run(ctx context.Context, tenant string, p *Plan) (Result, error)
 	}
 	slices.SortFunc(ranks, p.order.compare)
 
-	result := Result{Total: len(groups)}
+	result := Result{Truncated: len(groups) > p.limit}
 	for _, r := range ranks[:min(len(ranks), p.limit)] {
 		figures := s.figuresOf(r.Group)
 		values := store.Column(p.measures, func(m measure) *float64 { return m.value(figures) })
@@ -81,13 +81,17 @@ func (s *Store) Run(ctx context.Context, tenant string, p *Plan) (Result, error)
 
 // Groups returns the sums that a plan's measures are made of, in no order and without its limit.
 func (s *Store) Groups(ctx context.Context, tenant string, p *Plan) ([]*Group, error) {
+	return s.groups(ctx, tenant, p, p.of.read)
+}
+
+func (s *Store) groups(ctx context.Context, tenant string, p *Plan, read func(*reading, context.Context) error) ([]*Group, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errTooSlow)
 	defer cancel()
 	r := &reading{Store: s, Plan: p, tenant: tenant, sums: newSums(ctx, p, s.prices)}
 	if p.window.Empty() {
 		return nil, nil
 	}
-	if err := p.of.read(r, ctx); err != nil {
+	if err := read(r, ctx); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return r.sums.groups, nil

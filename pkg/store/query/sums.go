@@ -97,7 +97,12 @@ func (s *sums) groupOf(of *subject, bucket time.Time) *Group {
 	const bucketBytes = 8
 	s.key = binary.BigEndian.AppendUint64(s.key[:0], uint64(bucket.Unix()))
 	for i := range s.plan.fields {
-		s.key = append(append(s.key, s.plan.fields[i].value(of)...), 0)
+		f := &s.plan.fields[i]
+		value := f.value(of)
+		if value == "" && f.name == userField {
+			return nil
+		}
+		s.key = append(append(s.key, value...), 0)
 	}
 	g := s.byKey[string(s.key)]
 	if g != nil || s.err != nil {

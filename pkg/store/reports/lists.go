@@ -11,6 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/block"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
@@ -19,6 +20,7 @@ import (
 // Ranking asks for the first Limit items of a list.
 type Ranking struct {
 	Tenants []string
+	Filter  filter.Filter
 	// Window is widened to whole hours.
 	Window store.Window
 	Limit  int
@@ -47,7 +49,7 @@ const (
 )
 
 func (l list[T]) read(ctx context.Context, s *Store, r Ranking) (found []Owned[T], err error) {
-	candidates, err := s.summaries.Ranked(ctx, l.rank, r.Tenants, r.Window.Widen(time.Hour), r.Limit+spareCandidates)
+	candidates, err := s.summaries.Ranked(ctx, l.rank, r.Tenants, r.Filter, r.Window.Widen(time.Hour), r.Limit+spareCandidates)
 	if err != nil {
 		return nil, err
 	}

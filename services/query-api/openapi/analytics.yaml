@@ -10,6 +10,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/filter"
         - name: limit
           in: query
           description: Items in `slowest` and `by_session`.
@@ -41,6 +42,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/filter"
         - name: limit
           in: query
           description: Items in `recent`.
@@ -72,6 +74,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/filter"
         - name: limit
           in: query
           description: Items in `anomalies`.
@@ -107,6 +110,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/reportFormat"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"

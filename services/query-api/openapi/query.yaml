@@ -27,7 +27,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [columns, rows, total_rows, up_to_date]
+                required: [columns, rows, truncated, up_to_date]
                 properties:
                   columns: { type: array, items: { type: string }, description: "The keys of each row: the bucket, the fields and the measures." }
                   rows:
@@ -36,7 +36,7 @@ paths:
                       type: object
                       description: A bucket is the time at which it begins, in the zone. A field is text and a measure a number, or null for none.
                       additionalProperties: { type: [string, number, "null"] }
-                  total_rows: { type: integer, description: It counts those past the limit too. }
+                  truncated: { type: boolean, description: There are more rows than the limit. }
                   up_to_date: { $ref: "#/components/schemas/UpToDate" }
             text/csv:
               schema: { type: string }
@@ -82,7 +82,7 @@ components:
             - Blocks: `policy`, `action_blocked`, `blocked_source`.
             - All but workflows: `workflow_name`, `workflow_status`.
 
-            By `model`, `tool` or `failure`, only what has one is counted. `failure` brings the column `failure_message`.
+            By `model`, `tool`, `failure` or `user_id`, only what has one is counted. `failure` brings the column `failure_message`.
             A unit of time, such as `day`, stands for `bucket` and names its column.
         filters:
           oneOf: [{ $ref: "#/components/schemas/Filter" }, { type: "null" }]

@@ -106,6 +106,7 @@ paths:
         - $ref: "#/components/parameters/deploymentId"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/filter"
         - name: limit
           in: query
           schema: { type: integer, minimum: 1, maximum: 1000, default: 500 }
@@ -141,6 +142,7 @@ paths:
         - $ref: "#/components/parameters/deploymentId"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tenant"
         - $ref: "#/components/parameters/consistency"

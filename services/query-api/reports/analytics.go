@@ -12,7 +12,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
@@ -27,7 +26,7 @@ type report[T any] struct {
 	limit int
 	// exact says that the window is not widened to whole hours.
 	exact bool
-	read  func(context.Context, *reports.Store, analytics.Query) (T, error)
+	read  func(context.Context, analytics.Stores, analytics.Query) (T, error)
 	csv   func(*api.Body, T)
 }
 
@@ -41,17 +40,14 @@ func (s routes) getBlocks(c *gin.Context, p *api.Params) error {
 
 func (s routes) getAnomalies(c *gin.Context, p *api.Params) error {
 	threshold := readThreshold(p)
-	read := func(ctx context.Context, _ *reports.Store, q analytics.Query) (*analytics.Anomalies, error) {
-		return analytics.ReadAnomalies(ctx, s.Summaries, q, threshold)
+	read := func(ctx context.Context, st analytics.Stores, q analytics.Query) (*analytics.Anomalies, error) {
+		return analytics.ReadAnomalies(ctx, st, q, threshold)
 	}
 	return report[*analytics.Anomalies]{name: "anomalies", limit: 50, exact: true, read: read, csv: writeAnomaliesCSV}.serve(s, c, p)
 }
 
 func (s routes) getUsage(c *gin.Context, p *api.Params) error {
-	read := func(ctx context.Context, st *reports.Store, q analytics.Query) (*analytics.Usage, error) {
-		return analytics.ReadUsage(ctx, st, q, s.Prices)
-	}
-	return report[*analytics.Usage]{name: "usage", read: read, csv: writeUsageCSV}.serve(s, c, p)
+	return report[*analytics.Usage]{name: "usage", read: analytics.ReadUsage, csv: writeUsageCSV}.serve(s, c, p)
 }
 
 func readThreshold(p *api.Params) float64 {
@@ -70,6 +66,8 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 		Tenant: p.Tenant, Window: p.Window(), Limit: p.Limit(r.limit, api.MaxLimit),
 		NameTenant: p.Tenant != record.AllTenants && httpapi.Query(c, "tenant") == p.Tenant,
 	}
+	q.Runs = p.GivenFilter()
+	q.Filter = p.CheckFilter(q.Runs)
 	format := p.Format("json", "csv")
 	if q.Window.Since.After(q.Window.Until) {
 		p.Refuse("since must not be later than until.")
@@ -78,7 +76,8 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return err
 	}
-	result, err := api.Coalesce(s.Server, c, p, func(ctx context.Context) (T, error) { return r.read(ctx, s.Reports, q) })
+	stores := analytics.Stores{Queries: s.Queries, Reports: s.Reports, Summaries: s.Summaries, Prices: s.Prices}
+	result, err := api.Coalesce(s.Server, c, p, func(ctx context.Context) (T, error) { return r.read(ctx, stores, q) })
 	if err != nil {
 		return err
 	}

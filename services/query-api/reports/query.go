@@ -116,9 +116,9 @@ func writeQueryJSON(b *api.Body, plan *query.Plan, result query.Result, upToDate
 	b.Text(`{`)
 	b.Members(struct {
 		Columns   []string `json:"columns"`
-		TotalRows int      `json:"total_rows"`
+		Truncated bool     `json:"truncated"`
 		UpToDate  bool     `json:"up_to_date"`
-	}{columns, result.Total, upToDate})
+	}{columns, result.Truncated, upToDate})
 	b.Text(`,"rows":[`)
 	for n, row := range result.Rows {
 		values := store.Column(textsOf(plan, row), func(text string) any { return api.OrNull(text) })

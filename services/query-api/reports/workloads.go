@@ -121,7 +121,8 @@ func (s routes) deployments(ctx context.Context, q reports.Query) ([]*deployment
 }
 
 func (s routes) listWorkloads(c *gin.Context, p *api.Params) error {
-	q := reports.Query{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{"", p.ID("deployment_id")}}
+	q := reports.Query{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{p.ID("logic_id"), p.ID("deployment_id")}}
+	q.Filter = p.Filter("name", "logic_id", "deployment_id")
 	name, limit := p.ID("name"), p.Limit(api.MaxPageSize, api.MaxLimit)
 	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
@@ -141,6 +142,7 @@ func (s routes) listWorkloads(c *gin.Context, p *api.Params) error {
 
 func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
 	q := reports.Query{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{p.PathID("logicId"), p.ID("deployment_id")}}
+	q.Filter = p.Filter("logic_id", "deployment_id")
 	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err

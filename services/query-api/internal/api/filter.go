@@ -8,6 +8,11 @@ import (
 
 // Filter reads the parameters that choose runs, but for those that the route gives a meaning of its own.
 func (p *Params) Filter(except ...string) filter.Filter {
+	return p.CheckFilter(p.GivenFilter(except...))
+}
+
+// GivenFilter is Filter before CheckFilter.
+func (p *Params) GivenFilter(except ...string) aep.Filter {
 	query := p.Context.Request.URL.Query()
 	for _, name := range except {
 		delete(query, name)
@@ -16,7 +21,7 @@ func (p *Params) Filter(except ...string) filter.Filter {
 	if err != nil {
 		p.Refuse("%s.", err)
 	}
-	return p.CheckFilter(given)
+	return given
 }
 
 // CheckFilter is Filter for one that came in a body.

@@ -1,17 +1,23 @@
 // Package analytics owns the reports over many workflows: latency, policy blocks,
-// anomalies and usage. Each is put together from stored sums and rankings.
+// anomalies and usage. Each is put together from a query and some rankings.
 package analytics
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net/url"
 	"slices"
 	"time"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 // maxGroups bounds each list of groups. The totals have the rest too.
@@ -22,6 +28,9 @@ type Query struct {
 	// Tenant may be record.AllTenants.
 	Tenant string
 	Window store.Window
+	// Runs is Filter as it was given.
+	Runs   aep.Filter
+	Filter filter.Filter
 	// Limit bounds the lists of operations, sessions, blocks and anomalies.
 	Limit int
 	// NameTenant puts the tenant in links, for a caller who sees others too.
@@ -41,41 +50,56 @@ type Day struct {
 	Href string `json:"href"`
 }
 
-func (q Query) series(name string) reports.Query {
-	return reports.Query{Tenant: q.Tenant, Series: name, Window: q.Window}
+// Stores are what reports are read from.
+type Stores struct {
+	Queries   *query.Store
+	Reports   *reports.Store
+	Summaries *summaries.Store
+	Prices    *usage.Prices
 }
 
-func (q Query) ranking(tenants map[string]bool) reports.Ranking {
-	return reports.Ranking{Tenants: slices.Sorted(maps.Keys(tenants)), Window: q.Window, Limit: q.Limit}
+// sums answers a query of the report's runs, over whole hours.
+func (q Query) sums(ctx context.Context, st Stores, ask aep.Query) ([]*query.Group, error) {
+	ask.Filters = q.Runs
+	plan, err := query.Compile(ask)
+	if err != nil {
+		return nil, err
+	}
+	return st.Queries.Groups(ctx, q.Tenant, plan.KeepingAll().Within(q.Window.Widen(time.Hour)))
+}
+
+// ranking is for the tenants that have something in some sums, whose last key is the tenant.
+func (q Query) ranking(sums []*query.Group) reports.Ranking {
+	tenants := store.Column(sums, func(g *query.Group) string { return g.Keys[len(g.Keys)-1] })
+	slices.Sort(tenants)
+	return reports.Ranking{Tenants: slices.Compact(tenants), Filter: q.Filter, Window: q.Window, Limit: q.Limit}
 }
 
 func (q Query) group(tag, key string) Group {
 	return Group{key, q.workflows(url.Values{tag: {key}}, q.Window.Widen(time.Hour))}
 }
 
-func (q Query) day(first rollup.Hour, filter url.Values) Day {
+func (q Query) day(first rollup.Hour, more url.Values) Day {
 	from, to := reports.Hours(q.Window)
-	part := store.Window{Since: max(first, from).Time(), Until: min(first+hoursInDay, to+1).Time()}
-	return Day{first.Time().Format(time.DateOnly), q.workflows(filter, part)}
+	part := store.Window{Since: max(first, from).Time(), Until: min(first+rollup.HoursInDay, to+1).Time()}
+	return Day{first.Time().Format(time.DateOnly), q.workflows(more, part)}
 }
 
 // workflows links to the runs that overlap a window. since would leave out one that began earlier and went on.
-func (q Query) workflows(filter url.Values, w store.Window) string {
+func (q Query) workflows(more url.Values, w store.Window) string {
+	params := q.Runs.Query()
+	maps.Copy(params, more)
 	if w.Since.Year() > 0 {
-		filter.Set("active_since", w.Since.Format(time.RFC3339))
+		params.Set("active_since", w.Since.Format(time.RFC3339))
 	}
 	if w.Until.Year() <= 9999 {
-		filter.Set("until", w.Until.Format(time.RFC3339))
+		params.Set("until", w.Until.Format(time.RFC3339))
 	}
 	if q.NameTenant {
-		filter.Set("tenant", q.Tenant)
+		params.Set("tenant", q.Tenant)
 	}
-	return "/workflows?" + filter.Encode()
+	return "/workflows?" + params.Encode()
 }
-
-const hoursInDay = 24
-
-func dayOf(h rollup.Hour) rollup.Hour { return h - (h%hoursInDay+hoursInDay)%hoursInDay }
 
 // lastDays returns the latest of the days, in order.
 func lastDays[T any](days map[rollup.Hour]T) []rollup.Hour {
@@ -91,13 +115,6 @@ func largest[T any](groups map[string]T, size func(T) int64) []string {
 	return slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
 		return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b))
 	})[:min(len(groups), maxGroups)]
-}
-
-func countsIn[K comparable](groups map[K]rollup.Counts, key K) rollup.Counts {
-	if groups[key] == nil {
-		groups[key] = rollup.Counts{}
-	}
-	return groups[key]
 }
 
 func orNull[T ~string](text T) *T {

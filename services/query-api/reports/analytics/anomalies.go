@@ -74,8 +74,8 @@ type Flag struct {
 }
 
 // ReadAnomalies makes the report, of the workflows that started in the window.
-func ReadAnomalies(ctx context.Context, st *summaries.Store, q Query, threshold float64) (*Anomalies, error) {
-	workflows, err := st.Measured(ctx, q.Tenant, q.Window, maxCompared+1)
+func ReadAnomalies(ctx context.Context, st Stores, q Query, threshold float64) (*Anomalies, error) {
+	workflows, err := st.Summaries.Measured(ctx, summaries.Choice{Tenant: q.Tenant, Filter: q.Filter, Started: q.Window}, maxCompared+1)
 	if err != nil {
 		return nil, err
 	}

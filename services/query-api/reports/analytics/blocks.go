@@ -6,6 +6,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
@@ -47,37 +48,29 @@ type Block struct {
 }
 
 // ReadBlocks makes the report.
-func ReadBlocks(ctx context.Context, st *reports.Store, q Query) (*Blocks, error) {
-	cells, tenants, err := daily(ctx, st, q.series(digest.Blocks))
-	if err != nil {
-		return nil, err
+func ReadBlocks(ctx context.Context, st Stores, q Query) (*Blocks, error) {
+	fields := aep.Texts{digest.TagPolicy, digest.TagAction, digest.TagBlockedAgent, "tenant_id"}
+	sums, err := q.sums(ctx, st, aep.Query{Of: "blocks", GroupBy: fields, Bucket: "day"})
+	if err != nil || len(sums) == 0 {
+		return &Blocks{}, err
 	}
-	b, days := &Blocks{}, map[rollup.Hour]int64{}
-	for cell, counts := range cells {
-		b.Total += counts[rollup.Count]
-		days[cell.Hour] += counts[rollup.Count]
+	b := &Blocks{ByPolicy: q.countBy(sums, 0, fields[0]), ByAction: q.countBy(sums, 1, fields[1]), BySource: q.countBy(sums, 2, fields[2])}
+	days := map[rollup.Hour]int64{}
+	for _, g := range sums {
+		b.Total += g.Count
+		days[rollup.HourOf(g.Bucket)] += g.Count
 	}
-	b.ByPolicy, b.ByAction, b.BySource = q.countBy(cells, 0, digest.TagPolicy), q.countBy(cells, 1, digest.TagAction), q.countBy(cells, 2, digest.TagBlockedAgent)
 	for _, day := range lastDays(days) {
 		b.ByDay = append(b.ByDay, CountDay{q.day(day, url.Values{digest.TagBlocked: {"true"}}), days[day]})
 	}
-	b.Recent, err = recentBlocks(ctx, st, q.ranking(tenants))
+	b.Recent, err = recentBlocks(ctx, st.Reports, q.ranking(sums))
 	return b, err
 }
 
-// daily sums a series over tenants, into the first hour of each day.
-func daily(ctx context.Context, st *reports.Store, q reports.Query) (cells rollup.Rollup, tenants map[string]bool, err error) {
-	cells, tenants = rollup.Rollup{}, map[string]bool{}
-	return cells, tenants, st.EachCell(ctx, q, func(tenant string, cell rollup.Cell) rollup.Counts {
-		tenants[tenant], cell.Hour = true, dayOf(cell.Hour)
-		return countsIn(cells, cell)
-	})
-}
-
-func (q Query) countBy(cells rollup.Rollup, label int, tag string) (list []CountGroup) {
+func (q Query) countBy(sums []*query.Group, field int, tag string) (list []CountGroup) {
 	groups := map[string]int64{}
-	for cell, counts := range cells {
-		groups[cell.Labels[label]] += counts[rollup.Count]
+	for _, g := range sums {
+		groups[g.Keys[field]] += g.Count
 	}
 	for _, key := range largest(groups, func(n int64) int64 { return n }) {
 		list = append(list, CountGroup{q.group(tag, key), groups[key]})

@@ -4,9 +4,11 @@ import (
 	"context"
 	"net/url"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
@@ -58,51 +60,57 @@ type Operation struct {
 }
 
 // ReadPerformance makes the report.
-func ReadPerformance(ctx context.Context, st *reports.Store, q Query) (*Performance, error) {
-	sums, err := st.Sums(ctx, q.series(digest.Operations))
+func ReadPerformance(ctx context.Context, st Stores, q Query) (*Performance, error) {
+	fields := aep.Texts{digest.TagTool, digest.TagModel, digest.TagAgent, digest.TagOperation, "tenant_id"}
+	sums, err := q.sums(ctx, st, aep.Query{Of: "steps", Measures: aep.Texts{"count", "duration_ms_p50"}, GroupBy: fields})
 	if err != nil {
 		return nil, err
 	}
-	overall, tenants := rollup.Counts{}, map[string]bool{}
-	for group, counts := range sums {
-		overall.Add(counts, 1)
-		tenants[group.Tenant] = true
+	overall := rollup.Counts{}
+	for _, g := range sums {
+		addGroup(overall, g)
 	}
+	by := func(field int) []StatsGroup { return q.statsBy(sums, field, fields[field]) }
 	p := &Performance{
 		Total: overall[rollup.Count], Unmatched: overall[digest.Unmatched], Untimed: overall[digest.Untimed], Overall: newStats(overall),
-		ByTool: q.statsBy(sums, digest.OperationTool, digest.TagTool), ByModel: q.statsBy(sums, digest.OperationModel, digest.TagModel),
-		ByAgent: q.statsBy(sums, digest.OperationAgent, digest.TagAgent), ByOperation: q.statsBy(sums, digest.OperationType, digest.TagOperation),
+		ByTool: by(0), ByModel: by(1), ByAgent: by(2), ByOperation: by(3),
 		PercentileError: rollup.LatencyError,
 	}
 	if p.Total == 0 {
 		return p, nil
 	}
-	if p.Slowest, err = slowest(ctx, st, q.ranking(tenants)); err != nil {
+	if p.Slowest, err = slowest(ctx, st.Reports, q.ranking(sums)); err != nil {
 		return nil, err
 	}
-	p.BySession, err = busiestSessions(ctx, st, q, q.ranking(tenants))
+	p.BySession, err = busiestSessions(ctx, st.Reports, q, q.ranking(sums))
 	return p, err
+}
+
+func addGroup(sum rollup.Counts, g *query.Group) {
+	sum[rollup.Count] += g.Count
+	sum[rollup.Failures] += g.Failed
+	sum.Add(g.Details(), 1)
 }
 
 // newStats is nil if no operation was timed.
 func newStats(counts rollup.Counts) *Stats {
-	l := counts.Latency()
+	l := counts.Latency().Sharpened()
 	if l == nil {
 		return nil
-	}
-	if l.Count == 1 { // the mean is exact
-		l.P50, l.P95, l.P99, l.Min, l.Max = l.Mean, l.Mean, l.Mean, l.Mean, l.Mean
 	}
 	return &Stats{*l, counts[rollup.Failures]}
 }
 
-func (q Query) statsBy(sums map[reports.Group]rollup.Counts, label int, tag string) (list []StatsGroup) {
+func (q Query) statsBy(sums []*query.Group, field int, tag string) (list []StatsGroup) {
 	groups := map[string]rollup.Counts{}
-	for group, counts := range sums {
-		if key := group.Labels[label]; key != "" {
-			countsIn(groups, key).Add(counts, 1)
+	for _, g := range sums {
+		key := g.Keys[field]
+		if groups[key] == nil {
+			groups[key] = rollup.Counts{}
 		}
+		addGroup(groups[key], g)
 	}
+	delete(groups, "")
 	for _, key := range largest(groups, func(c rollup.Counts) int64 { return c[rollup.Count] }) {
 		if stats := newStats(groups[key]); stats != nil {
 			list = append(list, StatsGroup{Group: q.group(tag, key), Stats: *stats})
@@ -130,12 +138,12 @@ func slowest(ctx context.Context, st *reports.Store, r reports.Ranking) (list []
 func busiestSessions(ctx context.Context, st *reports.Store, q Query, r reports.Ranking) (list []StatsGroup, err error) {
 	found, err := st.Busiest(ctx, r)
 	for _, session := range found {
-		query := url.Values{"id": {session.ID}}
+		params := url.Values{"id": {session.ID}}
 		if q.NameTenant || q.Tenant == record.AllTenants {
-			query.Set("tenant", session.Tenant)
+			params.Set("tenant", session.Tenant)
 		}
 		if stats := newStats(session.Item); stats != nil {
-			list = append(list, StatsGroup{Group{session.ID, "/sessions/-?" + query.Encode()}, session.Tenant, *stats})
+			list = append(list, StatsGroup{Group{session.ID, "/sessions/-?" + params.Encode()}, session.Tenant, *stats})
 		}
 	}
 	return list, err

@@ -1,13 +1,12 @@
 package analytics
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -35,19 +34,19 @@ type UsageDay struct {
 }
 
 // ReadUsage makes the report.
-func ReadUsage(ctx context.Context, st *reports.Store, q Query, prices *usage.Prices) (*Usage, error) {
-	cells, _, err := daily(ctx, st, q.series(digest.Tokens))
-	if err != nil || len(cells) == 0 {
+func ReadUsage(ctx context.Context, st Stores, q Query) (*Usage, error) {
+	sums, err := q.sums(ctx, st, aep.Query{Of: "steps", Measures: aep.Texts{"cost_usd"}, GroupBy: aep.Texts{"agent", "model"}, Bucket: "day"})
+	if err != nil || len(sums) == 0 {
 		return &Usage{}, err
 	}
+	prices := st.Prices
 	var all usage.Tally
 	agents, models, days := map[string]usage.Tally{}, map[string]usage.Tally{}, map[rollup.Hour]usage.Tally{}
-	for cell, counts := range cells {
-		line := prices.Coarsen(counts.Usage(cell.Labels[1], cell.Labels[2]))
-		all.Add(line)
-		addTo(agents, cell.Labels[0], line)
-		addTo(models, cmp.Or(line.Model, digest.Unspecified), line)
-		addTo(days, cell.Hour, line)
+	for _, g := range sums {
+		all.Add(g.Usage...)
+		addTo(agents, g.Keys[0], g.Usage)
+		addTo(models, g.Keys[1], g.Usage)
+		addTo(days, rollup.HourOf(g.Bucket), g.Usage)
 	}
 	report := prices.Report(all)
 	u := &Usage{
@@ -61,9 +60,9 @@ func ReadUsage(ctx context.Context, st *reports.Store, q Query, prices *usage.Pr
 	return u, nil
 }
 
-func addTo[K comparable](groups map[K]usage.Tally, key K, line usage.Line) {
+func addTo[K comparable](groups map[K]usage.Tally, key K, lines usage.Tally) {
 	tally := groups[key]
-	tally.Add(line)
+	tally.Add(lines...)
 	groups[key] = tally
 }
 
