@@ -141,7 +141,7 @@ func TestAnalyticsRefusesBadParameters(t *testing.T) {
 	for path, cause := range map[string]string{
 		"/analytics/performance?format=xml": "format", "/analytics/policy-blocked?limit=0": "limit", "/analytics/usage?since=soon": "since",
 		"/analytics/usage?since=2027&until=2026": "later", "/analytics/anomalies?threshold=NaN": "threshold", "/analytics/anomalies?threshold=0": "threshold",
-		"/workflows?tool=a&model=b": "only one", "/workflows?blocked=false": "blocked",
+		"/workflows?tool=a&tool=b": "once", "/workflows?blocked=false": "blocked",
 	} {
 		assert.Contains(t, c.Get(path).Expect(http.StatusBadRequest).Text("message"), cause)
 	}

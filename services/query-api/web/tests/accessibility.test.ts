@@ -44,6 +44,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       "analytics?tab=performance": "Slowest",
       "analytics?tab=blocks": "By policy",
       "analytics?tab=anomalies": "stand out",
+      "query?of=steps&by=model&bucket=day": "gpt-4o-mini",
       workloads: "logic-2",
       "workloads?id=logic-1&versus=logic-2": "added",
       [`webhooks?id=${hookId}`]: "Last answer",

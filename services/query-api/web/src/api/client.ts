@@ -9,6 +9,8 @@ export type Query = Record<string, string | string[] | undefined>;
 export interface Address {
   path: string;
   params?: Query;
+  /** Set for a route that reads by POST. */
+  body?: object;
 }
 
 /** Names one session, workflow or event. Without a tenant, the server looks in all that are in view. */
@@ -66,8 +68,9 @@ export async function request({ path, params }: Address, token: string, init?: I
 export const caughtUp: Params = { consistency: undefined };
 
 /** Reads without waiting for ingest: whatever is still on its way comes by the stream. */
-export function read({ path, params }: Address, signal?: AbortSignal): Promise<Response> {
-  return request({ path, params: { consistency: "eventual", ...params } }, readToken.get(), { signal });
+export function read({ path, params, body }: Address, signal?: AbortSignal): Promise<Response> {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  return request({ path, params: { consistency: "eventual", ...params } }, readToken.get(), { ...post, signal });
 }
 
 export async function readJson<T>(address: Address, signal?: AbortSignal): Promise<T> {

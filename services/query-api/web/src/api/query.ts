@@ -1,8 +1,7 @@
 // POST /query, which sums up anything by any fields and by time.
 import type { Filters } from "../model/filters";
 import type { Range } from "../model/range";
-import { request } from "./client";
-import { readToken } from "./credentials";
+import { type Address, caughtUp, readJson } from "./client";
 
 export interface Question extends Range {
   of: string;
@@ -12,15 +11,18 @@ export interface Question extends Range {
   bucket?: string;
   time_zone?: string;
   order?: "asc" | "desc";
+  limit?: number;
+  format?: "csv";
 }
 
 export interface Sums<Row> {
   rows: Row[];
-  total_rows: number;
+  truncated: boolean;
   up_to_date: boolean;
 }
 
-export async function ask<Row>(question: Question, tenant?: string, signal?: AbortSignal): Promise<Sums<Row>> {
-  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(question), signal };
-  return (await request({ path: "query", params: { tenant } }, readToken.get(), init)).json();
+export const addressOf = (body: Question, tenant?: string): Address => ({ path: "query", params: { ...caughtUp, tenant }, body });
+
+export function ask<Row>(question: Question, tenant?: string, signal?: AbortSignal): Promise<Sums<Row>> {
+  return readJson(addressOf(question, tenant), signal);
 }

@@ -10,6 +10,7 @@ import {
   type LucideIcon,
   Rows3,
   Search,
+  Sigma,
   Users,
   Webhook,
 } from "lucide-react";
@@ -66,6 +67,14 @@ export const pages: Page[] = [
     group: "Reports",
     filtered: true,
     component: lazyWhenUp(() => import("../pages/analytics/AnalyticsPage")),
+  },
+  {
+    name: "query",
+    title: "Query",
+    icon: Sigma,
+    group: "Reports",
+    filtered: true,
+    component: lazyWhenUp(() => import("../pages/query/QueryPage")),
   },
   {
     name: "workloads",
