@@ -1,10 +1,12 @@
 package aep
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -86,6 +88,19 @@ type FailureGroup struct {
 	MarkedBy   string    `json:"marked_by,omitempty"`
 	ReturnedAt time.Time `json:"returned_at,omitzero"`
 	ReturnedIn string    `json:"returned_in,omitempty"`
+}
+
+// Title says in one line what the group is.
+func (g FailureGroup) Title() string {
+	switch {
+	case g.Kind == KindLoop:
+		return "Called again and again with the same arguments"
+	case g.Type == "" || strings.Contains(g.Message, g.Type):
+		return cmp.Or(g.Message, "No message")
+	case g.Message == "":
+		return g.Type
+	}
+	return g.Type + ": " + g.Message
 }
 
 // Trend is counts over equal spans of time, oldest first.

@@ -139,6 +139,7 @@ func Load(getenv func(string) string, dev bool) (Config, error) {
 		Webhooks: loadWebhooks(e),
 	}
 	c.OIDC = loadOIDC(e, c.PublicURL)
+	c.Webhooks.LinkBase = c.PublicURL
 	c.Relay = loadRelay(e, dev, c.Port)
 	grpcPort := 4317
 	if c.Port == 0 {

@@ -21,6 +21,10 @@ type Webhooks struct {
 	MaxConcurrent                    int
 	Timeout, BackoffBase, BackoffMax time.Duration
 	LogRetention                     time.Duration
+	// LinkBase is where links to the dashboard begin. There are none while it is empty.
+	LinkBase string
+	// AlertInterval is the least time between two checks of a rule.
+	AlertInterval time.Duration
 }
 
 // AllowedTarget is a host in lower case, and a port or "" for any.
@@ -49,6 +53,7 @@ func loadWebhooks(e *environment) Webhooks {
 		BackoffBase:   milliseconds("WEBHOOK_BACKOFF_BASE_MS", 1000, math.MaxInt32),
 		BackoffMax:    milliseconds("WEBHOOK_BACKOFF_MAX_MS", longestWait, math.MaxInt32),
 		LogRetention:  time.Duration(e.integer("WEBHOOK_LOG_DAYS", 7, 1, MaxRetentionDays)) * 24 * time.Hour,
+		AlertInterval: e.duration("ALERT_INTERVAL", 30*time.Second, time.Second),
 	}
 }
 

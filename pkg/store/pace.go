@@ -11,17 +11,17 @@ import (
 // were stored meanwhile, it then rests for as long as the step took. So a job has all the time
 // while the store is idle, and half of it otherwise, which is enough to outrun any ingest.
 func (s *Store) Step(ctx context.Context, step func() (more bool, err error)) (more bool, err error) {
-	before, start := s.storedRecords(ctx), time.Now()
+	before, start := s.StoredRecords(ctx), time.Now()
 	more, err = step()
 	worked := time.Since(start)
-	if err != nil || !more || s.storedRecords(ctx) == before {
+	if err != nil || !more || s.StoredRecords(ctx) == before {
 		return more, err
 	}
 	return true, retry.Sleep(ctx, worked)
 }
 
-// storedRecords is 0 after an error, which the step will meet too.
-func (s *Store) storedRecords(ctx context.Context) (n int64) {
+// StoredRecords counts all that have been taken from the log. It is 0 after an error, which the work will meet too.
+func (s *Store) StoredRecords(ctx context.Context) (n int64) {
 	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
 	defer cancel()
 	_ = s.pool.QueryRow(ctx, `SELECT coalesce(sum(next_offset), 0)::bigint FROM positions`).Scan(&n)

@@ -44,6 +44,7 @@ func (c *Consumer) jobs() []*job {
 		{name: "fold", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return sums.Fold(ctx) }},
 		{name: "reprice", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return summaries.Reprice(ctx, c.Store) }},
 		{name: "settle", pause: settlePause, step: (&settler{Consumer: c}).step},
+		{name: "alerts", pause: upkeepPause, step: c.newAlerter().step},
 		{name: "move_objects", pause: upkeepPause, step: blocks.MoveToObjects},
 		{name: "delete_objects", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) {
 			return blocks.DeleteObjects(ctx, s, events.ObjectGrace)

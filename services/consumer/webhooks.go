@@ -14,7 +14,7 @@ import (
 // Deliver sends webhooks until ctx ends. It needs only the store.
 func (c *Consumer) Deliver(ctx context.Context) error {
 	dispatcher := dispatch.New(dispatch.Options{
-		Config: c.Webhooks, Settings: settings.New(c.Store), Outbox: outbox.New(c.Store),
+		Config: c.Webhooks, Settings: settings.New(c.Store), Outbox: outbox.New(c.Store), Alerts: c.alerts(),
 		Secrets: c.Secrets, Guard: webhook.NewGuard(c.Webhooks.Allowed), Log: c.Log, Metrics: c.Metrics,
 	})
 	group, ctx := errgroup.WithContext(ctx)

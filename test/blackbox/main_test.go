@@ -26,7 +26,10 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
-const streamsPerTenant = 5
+const (
+	streamsPerTenant = 5
+	publicURL        = "https://aep.example"
+)
 
 var server *apitest.Server
 
@@ -48,7 +51,7 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	deployment, err := rig.Start(context.Background(), "AUDIT_SIGNING_SECRET="+auditSecret,
-		"WEBHOOK_TARGET_ALLOWLIST=127.0.0.1", "WEBHOOK_BACKOFF_BASE_MS=10",
+		"WEBHOOK_TARGET_ALLOWLIST=127.0.0.1", "WEBHOOK_BACKOFF_BASE_MS=10", "PUBLIC_URL="+publicURL, "ALERT_INTERVAL=1s",
 		"LOG_LEVEL=warn", "PAYLOAD_SCHEMA_DIR="+schemas, "MAX_SSE_PER_TENANT="+strconv.Itoa(streamsPerTenant))
 	if err != nil {
 		return err

@@ -66,6 +66,7 @@ func Register(root *cobra.Command) {
 	)
 	group("manage", "Manage a server:",
 		a.initCommand(),
+		a.alertsCommand(),
 		a.webhooksCommand(),
 		a.adminCommand(),
 	)

@@ -71,7 +71,7 @@ func (a *app) listFailures(ctx context.Context, client *aep.Client, q aep.Failur
 		}
 		number := func(n int64) terminal.Span { return plain(strconv.FormatInt(n, 10)) }
 		a.out.Table().Row(plain(g.ID), plain(string(g.State)), number(g.Count), number(g.Runs), number(g.Users), number(g.Recovered),
-			plain(g.LastSeen.Format(time.RFC3339)), plain(g.BeganIn), plain(g.Agent), plain(g.Step), plain(groupTitle(g)))
+			plain(g.LastSeen.Format(time.RFC3339)), plain(g.BeganIn), plain(g.Agent), plain(g.Step), plain(g.Title()))
 	}
 	if shown == 0 {
 		a.note("No groups match.")
@@ -81,22 +81,10 @@ func (a *app) listFailures(ctx context.Context, client *aep.Client, q aep.Failur
 	return nil
 }
 
-func groupTitle(g aep.FailureGroup) string {
-	switch {
-	case g.Kind == aep.KindLoop:
-		return "Called again and again with the same arguments"
-	case g.Type == "" || strings.Contains(g.Message, g.Type):
-		return cmp.Or(g.Message, "No message")
-	case g.Message == "":
-		return g.Type
-	}
-	return g.Type + ": " + g.Message
-}
-
 // printGroup takes three lines, as a message and its figures do not fit side by side.
 func (a *app) printGroup(g aep.FailureGroup) {
 	indent := plain("").Pad(7)
-	a.out.Line(bold(terminal.Number(g.Count)).Pad(6), plain(" "), bold(groupTitle(g)))
+	a.out.Line(bold(terminal.Number(g.Count)).Pad(6), plain(" "), bold(g.Title()))
 	figures := []string{terminal.Count(g.Runs, "run")}
 	if g.Users > 0 {
 		figures = append(figures, terminal.Count(g.Users, "user"))
@@ -180,7 +168,7 @@ func (a *app) markFailureCommand(verb string, state aep.FailureState, summary st
 		if a.json {
 			return a.out.JSON(g)
 		}
-		a.out.Printf("%s is %s: %s\n", g.ID, string(g.State), groupTitle(g))
+		a.out.Printf("%s is %s: %s\n", g.ID, string(g.State), g.Title())
 		return nil
 	})}
 }

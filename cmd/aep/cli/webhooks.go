@@ -10,19 +10,23 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 const webhooksPath = "/webhooks"
 
 type webhook struct {
-	ID         string   `json:"id"`
-	Tenant     string   `json:"tenant_id"`
-	TargetURL  string   `json:"target_url"`
-	EventTypes []string `json:"event_types"`
-	Enabled    bool     `json:"enabled"`
-	KeyID      string   `json:"key_id"`
-	KeyRevoked bool     `json:"key_revoked"`
-	Secret     string   `json:"signing_secret"`
+	ID         string     `json:"id"`
+	Tenant     string     `json:"tenant_id"`
+	TargetURL  string     `json:"target_url"`
+	EventTypes []string   `json:"event_types"`
+	Format     string     `json:"format"`
+	Filters    aep.Filter `json:"filters"`
+	Enabled    bool       `json:"enabled"`
+	KeyID      string     `json:"key_id"`
+	KeyRevoked bool       `json:"key_revoked"`
+	Secret     string     `json:"signing_secret"`
 }
 
 func (a *app) webhooksCommand() *cobra.Command {
@@ -36,6 +40,9 @@ func (a *app) webhooksCommand() *cobra.Command {
 		a.deleteWebhookCommand(call{}),
 		a.deliveriesCommand(),
 		a.redeliverCommand(),
+		&cobra.Command{Use: "test ID", Short: "Send a test", Args: takes("webhook's id"), RunE: a.run(func(ctx context.Context, args []string) error {
+			return callWebhook(ctx, a, args[0], call{method: http.MethodPost, path: "/test"}, a.printTest)
+		})},
 	)
 }
 
@@ -80,7 +87,7 @@ func webhookFlags(cmd *cobra.Command) map[string]any {
 		return nil
 	})
 	var types []string
-	cmd.Flags().Func("events", "event `types`, session.failed or session.stalled, with commas between; * is every event", func(text string) error {
+	cmd.Flags().Func("events", "event `types`, session.failed, session.stalled, alert.fired or alert.cleared, with commas between; * is every event", func(text string) error {
 		types = append(types, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 		fields["event_types"] = types
 		if types == nil {
@@ -88,6 +95,19 @@ func webhookFlags(cmd *cobra.Command) map[string]any {
 		}
 		return nil
 	})
+	cmd.Flags().Func("format", "json, or slack for a message with a sentence and a link", func(text string) error {
+		fields["format"] = text
+		return nil
+	})
+	var filter aep.Filter
+	filterFlags(cmd, &filter)
+	allRuns := cmd.Flags().Bool("all-runs", false, "have no filter")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *allRuns || len(filter.Query()) > 0 {
+			fields["filters"] = filter
+		}
+		return nil
+	}
 	return fields
 }
 
@@ -135,7 +155,7 @@ func (a *app) updateWebhookCommand() *cobra.Command {
 }
 
 func (a *app) printWebhooks(webhooks ...webhook) {
-	table := a.out.Table("ID", "TENANT", "STATE", "EVENTS", "URL", "KEY")
+	table := a.out.Table("ID", "TENANT", "STATE", "EVENTS", "URL", "KEY", "FORMAT", "RUNS")
 	for _, w := range webhooks {
 		state := dim("disabled")
 		if w.Enabled {
@@ -145,7 +165,8 @@ func (a *app) printWebhooks(webhooks ...webhook) {
 		if w.KeyRevoked {
 			key.Text += " (revoked)"
 		}
-		table.Row(plain(w.ID), plain(w.Tenant), state, plain(strings.Join(w.EventTypes, ",")), plain(w.TargetURL), key)
+		table.Row(plain(w.ID), plain(w.Tenant), state, plain(strings.Join(w.EventTypes, ",")), plain(w.TargetURL), key,
+			plain(w.Format), plain(cmp.Or(w.Filters.Query().Encode(), "all")))
 	}
 	table.End()
 	if len(webhooks) == 0 {

@@ -27,6 +27,7 @@ func New(client *aep.Client) *mcp.Server {
 	t := tools{client}
 	t.addFailures(server)
 	add(server, "query", queryDescription, t.query)
+	t.addAlerts(server)
 	add(server, "list_users", "List the users of the chosen runs, each with their runs, failures, cost and scores.", t.listUsers)
 	add(server, "list_scores", "List what people and evaluators thought of runs and conversations, newest first, with their comments.", t.listScores)
 	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)

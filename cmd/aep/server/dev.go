@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,6 +35,7 @@ func RunDev(ctx context.Context, cfg config.Config, log *slog.Logger, out io.Wri
 		return err
 	}
 	defer listener.Close()
+	cfg.Webhooks.LinkBase = cmp.Or(cfg.PublicURL, baseURL(listener.Addr()))
 
 	var relay *devRelay
 	if cfg.Relay.Enabled {

@@ -15,6 +15,8 @@ type Score struct {
 	aep.Score
 	Project  string    `json:"project"`
 	Received time.Time `json:"received"`
+	// Imported marks history, on which no alert fires.
+	Imported bool `json:"imported,omitzero"`
 }
 
 // In the log a score is the version, a type that no event has, and then JSON.

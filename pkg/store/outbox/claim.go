@@ -31,21 +31,30 @@ func (o *Outbox) ClaimDeliveries(ctx context.Context, w settings.Webhook, limit 
 		UPDATE webhook_deliveries SET attempts = attempts + 1, first_attempt_at = coalesce(first_attempt_at, now()),
 			due_at = now() + $3::interval, updated_at = now()
 		WHERE id = ANY (ARRAY(SELECT id FROM webhook_deliveries WHERE webhook_id = $1 AND due_at <= now() ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-		RETURNING id, attempts, attempts - earlier_attempts - 1, now() - first_attempt_at, event_type, session_id, event_hash, event_seq`,
+		RETURNING id, attempts, attempts - earlier_attempts - 1, now() - first_attempt_at, event_type, session_id, event_hash, event_seq, notice::json`,
 		w.ID, limit, lease)
 	claims, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (c claimed, err error) {
-		err = row.Scan(&c.DeliveryID, &c.Number, &c.Retries, &c.Elapsed, &c.EventType, &c.SessionID, &c.key, &c.seq)
+		err = row.Scan(&c.DeliveryID, &c.Number, &c.Retries, &c.Elapsed, &c.EventType, &c.SessionID, &c.key, &c.seq, &c.Notice)
 		return c, err
 	})
 	if err != nil || len(claims) == 0 {
 		return nil, err
+	}
+	var attempts []Attempt
+	claims = slices.DeleteFunc(claims, func(c claimed) bool {
+		if c.Notice != nil {
+			attempts = append(attempts, c.Attempt)
+		}
+		return c.Notice != nil
+	})
+	if len(claims) == 0 {
+		return attempts, nil
 	}
 	found, err := o.eventsOf(ctx, w.Tenant, claims)
 	if err != nil {
 		return nil, err
 	}
 
-	var attempts []Attempt
 	var dropped []uuid.UUID
 	for i, c := range claims {
 		if found[i] == nil {
@@ -53,6 +62,12 @@ func (o *Outbox) ClaimDeliveries(ctx context.Context, w settings.Webhook, limit 
 			continue
 		}
 		c.EventID, c.Event = found[i].ID, found[i].JSON
+		if w.Format == settings.FormatSlack || c.EventType != string(found[i].Type) {
+			c.About, err = o.about(ctx, w.Tenant, found[i], c.EventType == SessionFailed)
+			if err != nil {
+				return nil, err
+			}
+		}
 		attempts = append(attempts, c.Attempt)
 	}
 	if len(dropped) > 0 {

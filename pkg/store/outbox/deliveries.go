@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
@@ -63,6 +64,9 @@ type Attempt struct {
 	Elapsed                       time.Duration
 	EventType, EventID, SessionID string
 	Event                         []byte
+	// Notice takes the place of an event, for an alert or a test.
+	Notice *aep.Notice
+	About
 }
 
 // AttemptResult is how an attempt ended. StatusCode is 0 if there was no reply.
@@ -78,7 +82,7 @@ type AttemptResult struct {
 // FinishAttempt records a result, unless the delivery has been claimed again or redelivered since.
 func (o *Outbox) FinishAttempt(ctx context.Context, r AttemptResult) error {
 	_, err := o.db.Pool().Exec(ctx, `
-		UPDATE webhook_deliveries SET status = $3, last_status_code = nullif($4, 0), last_error = nullif($5, ''), event_id = $6,
+		UPDATE webhook_deliveries SET status = $3, last_status_code = nullif($4, 0), last_error = nullif($5, ''), event_id = nullif($6, ''),
 			due_at = CASE WHEN $3 = 'pending' THEN now() + $7::interval END, updated_at = now()
 		WHERE id = $1 AND attempts = $2 AND earlier_attempts < $2`, r.DeliveryID, r.Number, r.Status, r.StatusCode, r.Error, r.EventID, r.RetryIn)
 	return err

@@ -1,33 +1,50 @@
 package outbox
 
 import (
+	"context"
+	"slices"
+
 	"github.com/jackc/pgx/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 // What a webhook can ask for besides the event types.
 const (
-	// EveryEvent stands for all event types, but not for the two below.
+	// EveryEvent stands for all event types, but not for the two below, nor for alerts.
 	EveryEvent     = "*"
 	SessionFailed  = "session.failed"
 	SessionStalled = "session.stalled"
 )
 
-// Wanted has the pairs of a tenant and a type that it has a webhook for.
-type Wanted map[[2]string]bool
+// listener is an enabled webhook.
+type listener struct {
+	id     string
+	types  []string
+	filter filter.Filter
+}
+
+func (l listener) asksFor(name string) bool { return slices.Contains(l.types, name) }
+
+// Wanted has the enabled webhooks of some tenants.
+type Wanted map[string][]listener
 
 // QueueWanted returns those of some tenants, which are there once the batch has been sent.
 func QueueWanted(batch *pgx.Batch, tenants []string) Wanted {
 	wanted := Wanted{}
-	batch.Queue(`SELECT tenant, unnest(event_types) FROM webhooks WHERE tenant = ANY ($1) AND enabled`, tenants).Query(func(rows pgx.Rows) error {
-		var pair [2]string
-		_, err := pgx.ForEachRow(rows, []any{&pair[0], &pair[1]}, func() error {
-			wanted[pair] = true
+	batch.Queue(`SELECT tenant, id, event_types, filters FROM webhooks WHERE tenant = ANY ($1) AND enabled`, tenants).Query(func(rows pgx.Rows) error {
+		var tenant string
+		var l listener
+		var given aep.Filter
+		_, err := pgx.ForEachRow(rows, []any{&tenant, &l.id, &l.types, &given}, func() error {
+			l.filter, _ = filter.Of(given) // it was checked when it was stored
+			wanted[tenant] = append(wanted[tenant], l)
 			return nil
 		})
 		return err
@@ -36,58 +53,88 @@ func QueueWanted(batch *pgx.Batch, tenants []string) Wanted {
 }
 
 // Has reports whether a tenant asks for a type by its name.
-func (w Wanted) Has(tenant, name string) bool { return w[[2]string{tenant, name}] }
-
-// notice is what a delivery is queued for. Its event has no id until the first attempt has read it.
-type notice struct {
-	tenant, session, name string
-	eventID               *string
-	key                   record.Key
-	seq                   int64
+func (w Wanted) Has(tenant, name string) bool {
+	return slices.ContainsFunc(w[tenant], func(l listener) bool { return l.asksFor(name) })
 }
 
-// QueueEvents queues deliveries for new events, but for imported ones.
-func (w Wanted) QueueEvents(batch *pgx.Batch, stored []*events.Event) {
+// queued is a delivery of an event. That has no id until the first attempt has read it, if it stands for a session.
+type queued struct {
+	webhook, session, name string
+	eventID                *string
+	key                    record.Key
+	seq                    int64
+}
+
+// QueueEvents queues deliveries for new events, but for imported ones. A filter goes by an event's run as it is with them.
+func (w Wanted) QueueEvents(batch *pgx.Batch, stored []*events.Event, runOf func(*events.Event) *summaries.Summary) {
 	if len(w) == 0 {
 		return
 	}
-	var notices []notice
+	var deliveries []queued
 	for _, e := range stored {
-		if !e.Imported && (w.Has(e.Tenant, string(e.Type)) || w.Has(e.Tenant, EveryEvent)) {
-			notices = append(notices, notice{e.Tenant, e.SessionID, string(e.Type), &e.ID, e.Keys[0], e.Seq})
+		for _, l := range w[e.Tenant] {
+			if !e.Imported && (l.asksFor(string(e.Type)) || l.asksFor(EveryEvent)) && runOf(e).Matches(l.filter) {
+				deliveries = append(deliveries, queued{l.id, e.SessionID, string(e.Type), &e.ID, e.Keys[0], e.Seq})
+			}
 		}
 	}
-	queue(batch, notices, EveryEvent)
+	queue(batch, deliveries)
 }
 
-// QueueAlerts queues session.failed and session.stalled.
-func QueueAlerts(batch *pgx.Batch, settled []summaries.Settled) {
-	queue(batch, store.Column(settled, func(s summaries.Settled) notice {
-		name := SessionStalled
-		if s.Status == run.Failed {
-			name = SessionFailed
+// QueueSettled queues session.failed and session.stalled. A filter chooses sessions as it does in their list.
+func (o *Outbox) QueueSettled(ctx context.Context, tx store.Tx, batch *pgx.Batch, settled []summaries.Settled) error {
+	if len(settled) == 0 {
+		return nil
+	}
+	first := &pgx.Batch{}
+	wanted := QueueWanted(first, store.Column(settled, func(s summaries.Settled) string { return s.Tenant }))
+	if err := tx.Send(ctx, first); err != nil {
+		return err
+	}
+	for tenant, listeners := range wanted {
+		for _, l := range listeners {
+			heard, err := o.heardBy(ctx, tx, l, tenant, settled)
+			if err != nil {
+				return err
+			}
+			queue(batch, store.Column(heard, func(s summaries.Settled) queued {
+				return queued{webhook: l.id, session: s.SessionID, name: nameOf(s), key: s.Alert.Key, seq: s.Alert.Seq}
+			}))
 		}
-		return notice{tenant: s.Tenant, session: s.SessionID, name: name, key: s.Alert.Key, seq: s.Alert.Seq}
-	}), "")
+	}
+	return nil
 }
 
-// queue makes a delivery for each webhook that asks for a notice's name, or for orName.
-func queue(batch *pgx.Batch, notices []notice, orName string) {
-	if len(notices) == 0 {
+func (o *Outbox) heardBy(ctx context.Context, tx store.Tx, l listener, tenant string, settled []summaries.Settled) ([]summaries.Settled, error) {
+	heard := slices.DeleteFunc(slices.Clone(settled), func(s summaries.Settled) bool { return s.Tenant != tenant || !l.asksFor(nameOf(s)) })
+	if len(heard) == 0 || l.filter.IsZero() {
+		return heard, nil
+	}
+	keyOf := func(s summaries.Settled) record.Key { return record.SessionKey(tenant, s.SessionID) }
+	chosen, err := summaries.New(o.db).SessionsAmong(ctx, tx, summaries.Choice{Tenant: tenant, Filter: l.filter}, store.Column(heard, keyOf))
+	return slices.DeleteFunc(heard, func(s summaries.Settled) bool { return !slices.Contains(chosen, keyOf(s)) }), err
+}
+
+func nameOf(s summaries.Settled) string {
+	if s.Status == run.Failed {
+		return SessionFailed
+	}
+	return SessionStalled
+}
+
+func queue(batch *pgx.Batch, deliveries []queued) {
+	if len(deliveries) == 0 {
 		return
 	}
 	batch.Queue(`
 		INSERT INTO webhook_deliveries (webhook_id, event_hash, event_seq, event_type, event_id, session_id)
-		SELECT w.id, u.key, u.seq, u.type, u.id, u.session
-		FROM unnest($1::text[], $2::uuid[], $3::bigint[], $4::text[], $5::text[], $6::text[]) WITH ORDINALITY u (tenant, key, seq, type, id, session, place)
-		JOIN webhooks w ON w.tenant = u.tenant AND w.enabled AND w.event_types && ARRAY[u.type, $7]
-		ORDER BY u.place`,
-		store.Column(notices, func(n notice) string { return n.tenant }),
-		store.Column(notices, func(n notice) record.Key { return n.key }),
-		store.Column(notices, func(n notice) int64 { return n.seq }),
-		store.Column(notices, func(n notice) string { return n.name }),
-		store.Column(notices, func(n notice) *string { return n.eventID }),
-		store.Column(notices, func(n notice) string { return n.session }), orName)
+		SELECT * FROM unnest($1::text[], $2::uuid[], $3::bigint[], $4::text[], $5::text[], $6::text[])`,
+		store.Column(deliveries, func(d queued) string { return d.webhook }),
+		store.Column(deliveries, func(d queued) record.Key { return d.key }),
+		store.Column(deliveries, func(d queued) int64 { return d.seq }),
+		store.Column(deliveries, func(d queued) string { return d.name }),
+		store.Column(deliveries, func(d queued) *string { return d.eventID }),
+		store.Column(deliveries, func(d queued) string { return d.session }))
 }
 
 // QueueRemoval deletes the deliveries of removed events. Their sessions must be locked, so that none is queued meanwhile.

@@ -38,6 +38,7 @@ type Plan struct {
 	order    order
 	limit    int
 	keepAll  bool
+	byEnd    bool
 }
 
 type condition struct {

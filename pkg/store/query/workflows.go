@@ -21,7 +21,7 @@ func (r *reading) readWorkflows(ctx context.Context) (err error) {
 	rest.Status = ""
 	// The usage of runs is summed by model, and nothing else of them is.
 	lacks := func(f field) bool { return !f.summed && (f.split != byModel || r.needs != needUsage) }
-	if reports.Summed(rest) && !r.anyField(lacks) && r.needs&needFirstTokens == 0 {
+	if !r.byEnd && reports.Summed(rest) && !r.anyField(lacks) && r.needs&needFirstTokens == 0 {
 		var series []string
 		if r.needs&^needUsage != 0 {
 			series = append(series, reports.Runs)
@@ -72,7 +72,7 @@ func (r *reading) addStoredUsage(g *Group, counts []byte, model, terms string) e
 	return cmp.Or(err, r.sums.err)
 }
 
-// readRuns adds the runs that started in a window, one by one.
+// readRuns adds the runs that started in a window, or ended in it, one by one.
 func (r *reading) readRuns(ctx context.Context, w store.Window) error {
 	each := r.newSplitter(ctx)
 	// Tokens and first tokens are divided among agents and models.
@@ -88,6 +88,11 @@ func (r *reading) readRuns(ctx context.Context, w store.Window) error {
 		parts = append(parts, summaries.PartShare)
 	}
 
+	choice := summaries.Choice{Tenant: r.tenant, Filter: r.filter, Started: w}
+	if r.byEnd {
+		choice.Started, choice.ActiveSince, parts = store.AllTime, w.Since, append(parts, summaries.PartActive)
+	}
+
 	var of subject
 	var bucket time.Time
 	add := func() error {
@@ -96,8 +101,15 @@ func (r *reading) readRuns(ctx context.Context, w store.Window) error {
 		}
 		return r.addShare(&of, bucket, each.cells, divided)
 	}
-	return r.summaries.EachWith(ctx, summaries.Choice{Tenant: r.tenant, Filter: r.filter, Started: w}, parts, func(row *summaries.Summary) error {
-		of.run, bucket = row, r.buckets.start(row.Started.Time)
+	return r.summaries.EachWith(ctx, choice, parts, func(row *summaries.Summary) error {
+		at := row.Started.Time
+		if r.byEnd {
+			at = row.Active.Time
+			if !r.hasEnded(row.Reading.Status, at) {
+				return nil
+			}
+		}
+		of.run, bucket = row, r.buckets.start(at)
 		return each.visit(&of, add)
 	})
 }

@@ -1,13 +1,16 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
@@ -28,10 +31,19 @@ type Webhook struct {
 	// KeyID is the key whose revocation disables the webhook. It is nil if none was recorded.
 	KeyID      *uuid.UUID
 	KeyRevoked bool
+	// Format is FormatJSON unless set. Filters chooses the runs whose events and sessions it hears of.
+	Format  string
+	Filters aep.Filter
 }
 
+// The forms of a webhook's calls.
+const (
+	FormatJSON  = "json"
+	FormatSlack = "slack"
+)
+
 const webhookColumns = `id, tenant, target_url, event_types, enabled, sealed_secret, created_at, updated_at,
-	key_id, EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NOT NULL)`
+	key_id, EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NOT NULL), format, filters`
 
 // CreateWebhook stores a webhook and returns it with its times. Its error may be ErrKeyRevoked.
 func (s *Store) CreateWebhook(ctx context.Context, w Webhook) (Webhook, error) {
@@ -43,9 +55,10 @@ func (s *Store) CreateWebhook(ctx context.Context, w Webhook) (Webhook, error) {
 			return err
 		}
 		w, err = store.OneRow[Webhook](tx.Query(ctx, `
-			INSERT INTO webhooks (id, tenant, target_url, event_types, enabled, sealed_secret, key_id)
-			SELECT $1, $2, $3, $4, $5, $6, $7 WHERE (SELECT count(*) FROM webhooks WHERE tenant = $2) < $8
-			RETURNING `+webhookColumns, w.ID, w.Tenant, w.TargetURL, w.EventTypes, w.Enabled, w.SealedSecret, w.KeyID, MaxWebhooks))
+			INSERT INTO webhooks (id, tenant, target_url, event_types, enabled, sealed_secret, key_id, format, filters)
+			SELECT $1, $2, $3, $4, $5, $6, $7, $9, $10 WHERE (SELECT count(*) FROM webhooks WHERE tenant = $2) < $8
+			RETURNING `+webhookColumns, w.ID, w.Tenant, w.TargetURL, w.EventTypes, w.Enabled, w.SealedSecret, w.KeyID, MaxWebhooks,
+			cmp.Or(w.Format, FormatJSON), filtersJSON(&w.Filters)))
 		return err
 	})
 	if errors.Is(err, store.ErrNotFound) {
@@ -59,6 +72,8 @@ type WebhookChange struct {
 	TargetURL  *string
 	EventTypes []string
 	Enabled    *bool
+	Format     *string
+	Filters    *aep.Filter
 	// KeyID is the key that asks for the change, or nil for the admin token or a person.
 	KeyID *uuid.UUID
 }
@@ -79,12 +94,21 @@ func (s *Store) UpdateWebhook(ctx context.Context, tenant, id string, change Web
 					WHEN $3 <> target_url THEN $6::uuid
 					WHEN $5 AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = key_id AND k.revoked_at IS NULL) THEN coalesce($6, key_id)
 					ELSE key_id END,
-				updated_at = now()
+				format = coalesce($7, format), filters = coalesce($8::jsonb, filters), updated_at = now()
 			WHERE id = $1 AND tenant = coalesce($2, tenant) RETURNING `+webhookColumns,
-			id, nullForAll(tenant), change.TargetURL, change.EventTypes, change.Enabled, change.KeyID))
+			id, nullForAll(tenant), change.TargetURL, change.EventTypes, change.Enabled, change.KeyID, change.Format, filtersJSON(change.Filters)))
 		return err
 	})
 	return w, err
+}
+
+// filtersJSON is text, which the driver can send also where it does not ask for the types of a statement.
+func filtersJSON(f *aep.Filter) *string {
+	if f == nil {
+		return nil
+	}
+	text, _ := json.Marshal(f) // it has been checked
+	return new(string(text))
 }
 
 // holdLiveKey makes a key's revocation wait for tx, or returns ErrKeyRevoked. Pods

@@ -107,3 +107,13 @@ func (s *Store) Candidates(ctx context.Context, c Choice, most int) (keys []reco
 	}
 	return s.candidates(ctx, q, q.sources(), most)
 }
+
+// SessionsAmong returns those of some sessions' keys that are chosen, as a transaction sees them.
+func (s *Store) SessionsAmong(ctx context.Context, tx store.Tx, c Choice, keys []record.Key) ([]record.Key, error) {
+	q, err := s.choose(ctx, c, Session, "")
+	if err != nil {
+		return nil, err
+	}
+	return store.ReadAll(ctx, tx, store.Survey, `SELECT session_key FROM `+q.amongKeys(), q.with(pgx.NamedArgs{"keys": keyArray(keys)}),
+		func(key *record.Key) []any { return []any{(*someKey)(key)} })
+}

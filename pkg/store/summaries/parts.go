@@ -21,6 +21,7 @@ const (
 	PartTenant       Part = "tenant"
 	PartID           Part = "trace_id"
 	PartStart        Part = "started_at"
+	PartActive       Part = "active_at"
 	PartCounts       Part = "event_count error_count status"
 	PartDuration     Part = "from_us to_us"
 	PartStatus       Part = "status"

@@ -17,6 +17,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
 
 // Batch is consecutive records of one partition of the log.
@@ -116,7 +117,8 @@ func (c *change) append(ctx context.Context, batches []Batch) ([]store.Appended,
 	if err := c.queueSave(ctx, last); err != nil {
 		return nil, err
 	}
-	c.wanted.QueueEvents(last, fresh)
+	c.wanted.QueueEvents(last, fresh, func(e *events.Event) *summaries.Summary { return c.pairOf(e).rows[1].Summary })
+	queueImported(last, batches)
 	appended := queueBatchNumbers(last, fresh)
 	queueScores(last, batches)
 	at.queueMove(last)

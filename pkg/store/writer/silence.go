@@ -83,7 +83,9 @@ func (w *Writer) Settle(ctx context.Context, by time.Time) (more bool, err error
 		}
 		more = taken == settledRows
 		batch := &pgx.Batch{}
-		outbox.QueueAlerts(batch, alerts)
+		if err := outbox.New(w.db).QueueSettled(ctx, tx, batch, alerts); err != nil {
+			return err
+		}
 		sums.Queue(batch)
 		return tx.Send(ctx, batch)
 	})

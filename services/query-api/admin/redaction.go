@@ -43,7 +43,7 @@ func (s routes) sender(ctx context.Context, c *gin.Context, admin guard.Admin) (
 	switch {
 	case err != nil:
 	case !api.IsName(tenant):
-		err = httpapi.BadRequest("tenant "+api.NameRule+".")
+		err = httpapi.BadRequest("tenant " + api.NameRule + ".")
 	case project.ID == settings.DefaultProject && tenant == "":
 		err = httpapi.BadRequest("The built-in project has rules for each tenant. Name the tenant.")
 	case project.ID != settings.DefaultProject && sender.Tenant != project.Tenant:

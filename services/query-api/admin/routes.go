@@ -1,5 +1,5 @@
 // Package admin serves what operators and tenants manage: keys, projects, redaction
-// rules, members, erasures, dead letters and webhooks, and the log of who changed them.
+// rules, members, erasures, dead letters, webhooks and alerts, and the log of who changed them.
 package admin
 
 import (
@@ -43,4 +43,5 @@ func Register(r *httpapi.Router, server *api.Server, eraser *retention.Eraser) {
 	r.HandleVersioned(http.MethodPatch, "/failures/:id", s.Edit(s.markFailure))
 	s.registerRedaction(r)
 	s.registerWebhooks(r)
+	s.registerAlerts(r)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -68,8 +69,8 @@ func (s routes) listDeliveries(c *gin.Context, p *api.Params) error {
 	})
 }
 
-// redeliveryTarget refuses a disabled webhook, for which a redelivery would seem to work and make no call.
-func (s routes) redeliveryTarget(c *gin.Context, editor guard.Editor) (w settings.Webhook, err error) {
+// callableWebhook refuses a disabled webhook, for which a redelivery or a test would seem to work and make no call.
+func (s routes) callableWebhook(c *gin.Context, editor guard.Editor) (w settings.Webhook, err error) {
 	err = withWebhookID(c, func(ctx context.Context, id string) error {
 		w, err = s.settings.Webhook(ctx, editor.Tenant, id)
 		return err
@@ -84,7 +85,7 @@ func (s routes) redeliver(c *gin.Context, editor guard.Editor) error {
 	if err := refuseFields(c); err != nil {
 		return err
 	}
-	w, err := s.redeliveryTarget(c, editor)
+	w, err := s.callableWebhook(c, editor)
 	if err != nil {
 		return err
 	}
@@ -98,6 +99,29 @@ func (s routes) redeliver(c *gin.Context, editor guard.Editor) error {
 	}
 	s.Log.Info("webhook delivery queued again", "webhook", w.ID, "tenant", w.Tenant)
 	return httpapi.JSON(c, http.StatusAccepted, newDeliveryJSON(w, delivery))
+}
+
+func (s routes) testWebhook(c *gin.Context, editor guard.Editor) error {
+	if err := refuseFields(c); err != nil {
+		return err
+	}
+	w, err := s.callableWebhook(c, editor)
+	if err != nil {
+		return err
+	}
+	queued, err := s.outbox.SendTest(c.Request.Context(), outbox.Audience{Tenant: w.Tenant, WebhookIDs: []string{w.ID}},
+		aep.Notice{Message: "Nothing has happened. This webhook works."})
+	return replyToTest(c, queued, err)
+}
+
+func replyToTest(c *gin.Context, queued []aep.QueuedDelivery, err error) error {
+	switch {
+	case err != nil:
+		return api.StoreFailure(err)
+	case len(queued) == 0:
+		return httpapi.Refusal(http.StatusConflict, "No enabled webhook would be called. Name one in webhook_ids, or have one ask for "+aep.NoticeFired+".")
+	}
+	return httpapi.JSON(c, http.StatusAccepted, gin.H{"deliveries": queued})
 }
 
 const boundRule = "must be a time with a zone, such as 2026-06-05T12:00:00Z"
@@ -119,7 +143,7 @@ func (s routes) redeliverFailed(c *gin.Context, editor guard.Editor) error {
 	if request.Until != nil {
 		within.Until = *request.Until
 	}
-	w, err := s.redeliveryTarget(c, editor)
+	w, err := s.callableWebhook(c, editor)
 	if err != nil {
 		return err
 	}

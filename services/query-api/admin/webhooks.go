@@ -6,13 +6,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -31,6 +34,7 @@ func (s routes) registerWebhooks(r *httpapi.Router) {
 	r.HandleVersioned(http.MethodGet, "/webhooks/:id/deliveries", s.Read(s.listDeliveries))
 	r.HandleVersioned(http.MethodPost, "/webhooks/:id/deliveries/:deliveryId/redeliver", s.Edit(s.redeliver))
 	r.HandleVersioned(http.MethodPost, "/webhooks/:id/redeliver", s.Edit(s.redeliverFailed))
+	r.HandleVersioned(http.MethodPost, "/webhooks/:id/test", s.Edit(s.testWebhook))
 	s.registerWebhookAdmin(r)
 }
 
@@ -39,6 +43,8 @@ type webhookJSON struct {
 	TenantID      string     `json:"tenant_id"`
 	TargetURL     string     `json:"target_url"`
 	EventTypes    []string   `json:"event_types"`
+	Format        string     `json:"format"`
+	Filters       aep.Filter `json:"filters"`
 	Enabled       bool       `json:"enabled"`
 	KeyID         *uuid.UUID `json:"key_id"`
 	KeyRevoked    bool       `json:"key_revoked"`
@@ -50,7 +56,7 @@ type webhookJSON struct {
 func newWebhookJSON(w settings.Webhook) webhookJSON {
 	return webhookJSON{
 		ID: w.ID, TenantID: w.Tenant, TargetURL: w.TargetURL, EventTypes: w.EventTypes, Enabled: w.Enabled,
-		KeyID: w.KeyID, KeyRevoked: w.KeyRevoked,
+		Format: w.Format, Filters: w.Filters, KeyID: w.KeyID, KeyRevoked: w.KeyRevoked,
 		CreatedAt: eventjson.Timestamp(w.CreatedAt), UpdatedAt: eventjson.Timestamp(w.UpdatedAt),
 	}
 }
@@ -76,6 +82,9 @@ func (s routes) logWebhook(c *gin.Context, action string, w settings.Webhook) {
 	detail := strings.Join(w.EventTypes, ", ")
 	if target, err := url.Parse(w.TargetURL); err == nil {
 		detail += " to " + target.Host
+	}
+	if runs := w.Filters.Query(); len(runs) > 0 {
+		detail += ", by " + strings.Join(slices.Sorted(maps.Keys(runs)), " and ")
 	}
 	if !w.Enabled {
 		detail += ", disabled"

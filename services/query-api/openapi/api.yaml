@@ -9,7 +9,7 @@ info:
   description: |
     A server for the Agent Event Protocol 0.2.0.
 
-    Routes under Events, Sessions, Workflows, Scores, Webhooks, Analytics and Activity answer both as listed and under `/v1`:
+    Routes under Events, Sessions, Workflows, Scores, Alerts, Webhooks, Analytics and Activity answer both as listed and under `/v1`:
     `/sessions` and `/v1/sessions` are one route, and so are `/v1/events/batch` and `/events/batch`.
 
     Every error is JSON that names its cause. Replies may gain fields.
@@ -36,6 +36,7 @@ tags:
     description: Reports over many workflows.
   - name: Activity
     description: The live stream, counts and refused events.
+  - name: Alerts
   - name: Webhooks
     description: Signed calls to your server when something happens.
   - name: Dashboard

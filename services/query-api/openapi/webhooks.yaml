@@ -21,12 +21,19 @@ paths:
                 event_types:
                   type: array
                   minItems: 1
-                  default: ["*"]
-                  description: "`*` is every event, but not `session.failed` or `session.stalled`."
+                  description: >-
+                    `*` is every event, but nothing of `session.` or `alert.`. It is the default, but for Slack, where that is
+                    `session.failed`, `alert.fired` and `alert.cleared`.
                   items: &eventType
-                    enum: ["*", session.failed, session.stalled, task.created, task.updated, task.completed, task.failed, tool.called,
-                      tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
+                    enum: ["*", session.failed, session.stalled, alert.fired, alert.cleared, task.created, task.updated, task.completed,
+                      task.failed, tool.called, tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
                 enabled: { type: [boolean, "null"], default: true }
+                format: &format
+                  enum: [json, slack, null]
+                  description: Signed JSON, or a Slack message with a sentence and a link. The default is `slack` only for a target at hooks.slack.com.
+                filters: &filters
+                  description: The runs whose events and sessions it hears of. `score` is refused. Alerts have their own.
+                  oneOf: [{ $ref: "#/components/schemas/Filter" }, { type: "null" }]
               examples:
                 - { target_url: "https://example.com/hook", event_types: [session.failed, session.stalled] }
       responses:
@@ -93,6 +100,8 @@ paths:
                 target_url: { type: [string, "null"], maxLength: 2048 }
                 event_types: { type: [array, "null"], minItems: 1, items: *eventType }
                 enabled: { type: [boolean, "null"] }
+                format: *format
+                filters: *filters
               examples:
                 - { enabled: false }
       responses:
@@ -218,6 +227,24 @@ paths:
         "409": { $ref: "#/components/responses/WebhookDisabled" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /webhooks/{id}/test:
+    post:
+      operationId: testWebhook
+      tags: [Webhooks]
+      security: *editors
+      summary: Send a test
+      parameters:
+        - $ref: "#/components/parameters/editedTenant"
+        - { name: id, in: path, required: true, schema: { type: string } }
+      responses:
+        "202": { $ref: "#/components/responses/TestQueued" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/NeedsBothScopes" }
+        "404": { $ref: "#/components/responses/NoWebhook" }
+        "409": { $ref: "#/components/responses/WebhookDisabled" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /admin/webhooks:
     get:
       operationId: listAllWebhooks
@@ -279,6 +306,22 @@ components:
             required: [webhooks]
             properties:
               webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+    TestQueued:
+      description: Calls of the type `test` are queued. Each webhook's log says how its call went.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [deliveries]
+            properties:
+              deliveries:
+                type: array
+                items:
+                  type: object
+                  required: [webhook_id, delivery_id]
+                  properties:
+                    webhook_id: { type: string }
+                    delivery_id: { type: string }
     WebhookDisabled:
       description: The webhook is disabled.
       content:
@@ -308,12 +351,14 @@ components:
   schemas:
     Webhook:
       type: object
-      required: [id, tenant_id, target_url, event_types, enabled, key_id, key_revoked, created_at, updated_at]
+      required: [id, tenant_id, target_url, event_types, format, filters, enabled, key_id, key_revoked, created_at, updated_at]
       properties:
         id: { type: string, pattern: "^wh_[0-9a-f]{32}$" }
         tenant_id: { type: string }
         target_url: { type: string }
         event_types: { type: array, items: *eventType }
+        format: { enum: [json, slack] }
+        filters: { $ref: "#/components/schemas/Filter" }
         enabled: { type: boolean }
         key_id: { type: [string, "null"], format: uuid, description: "The API key whose revocation disables it, or null if none was recorded." }
         key_revoked: { type: boolean }
@@ -328,9 +373,9 @@ components:
         id: { type: string, description: The same in every attempt and redelivery. }
         webhook_id: { type: string }
         tenant_id: { type: string }
-        event_id: { type: [string, "null"], description: "Null for `session.failed` and `session.stalled` until the first attempt has ended." }
+        event_id: { type: [string, "null"], description: "Null for an alert or a test, and for `session.failed` and `session.stalled` until the first attempt has ended." }
         event_type: { type: string }
-        session_id: { type: string }
+        session_id: { type: string, description: Empty for an alert or a test. }
         status: { enum: [pending, success, failed] }
         attempts: { $ref: "#/components/schemas/Count" }
         last_status_code: { type: [integer, "null"] }

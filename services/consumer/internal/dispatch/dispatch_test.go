@@ -23,6 +23,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/embedded/embeddedtest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/alerts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
@@ -65,7 +66,7 @@ func (w *world) dispatch(env map[string]string) {
 	require.NoError(w.t, err)
 	cfg.Webhooks.BackoffBase = time.Millisecond
 	d := dispatch.New(dispatch.Options{
-		Config: cfg.Webhooks, Settings: w.Settings, Outbox: w.Outbox, Secrets: w.box, Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
+		Config: cfg.Webhooks, Settings: w.Settings, Outbox: w.Outbox, Alerts: alerts.New(w.Store, w.Store, w.Prices), Secrets: w.box, Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
 		Guard: webhook.Guard{
 			Allowed: cfg.Webhooks.Allowed,
 			Resolve: func(_ context.Context, _, host string) (addrs []netip.Addr, _ error) {

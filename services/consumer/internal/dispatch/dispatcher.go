@@ -2,7 +2,7 @@
 // says, and how it is signed and retried.
 //
 // The store queues deliveries along with their events. dispatcher.go claims
-// them, and send.go makes each call.
+// them, body.go says what each call holds, and send.go makes it.
 package dispatch
 
 import (
@@ -13,8 +13,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/alerts"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
@@ -37,6 +40,7 @@ type Options struct {
 	Config   config.Webhooks
 	Settings *settings.Store
 	Outbox   *outbox.Outbox
+	Alerts   *alerts.Store
 	// Secrets is nil in a process that has no SECRETS_KEY.
 	Secrets *secrets.Box
 	Guard   webhook.Guard
@@ -136,6 +140,9 @@ func (d *Dispatcher) startDue(calls context.Context) error {
 		attempts, err := d.Outbox.ClaimDeliveries(ctx, w, room, d.Config.Timeout+leaseMargin)
 		if err != nil {
 			return err
+		}
+		if err := d.Alerts.Complete(ctx, w.Tenant, store.Column(attempts, func(a outbox.Attempt) *aep.Notice { return a.Notice })); err != nil {
+			d.Log.Warn("an alert goes out without the text of its group of failures", "webhook", w.ID, "error", err)
 		}
 		for _, a := range attempts {
 			d.slots.take(w.ID)

@@ -16,10 +16,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/webhook"
@@ -61,16 +58,8 @@ func newSender(cfg config.Webhooks, guard webhook.Guard) sender {
 	}}
 }
 
-// body has its members in the order of their names, and the event as it is stored.
-func body(w settings.Webhook, a outbox.Attempt) []byte {
-	session, _ := jsontext.AppendQuote(nil, a.SessionID) // ids are valid UTF-8
-	return fmt.Appendf(make([]byte, 0, len(a.Event)+len(session)+256),
-		`{"delivered_at":%q,"delivery_id":%q,"event":%s,"event_type":%q,"session_id":%s,"webhook_id":%q}`,
-		eventjson.Timestamp(time.Now()), outbox.DeliveryID(a.DeliveryID), a.Event, a.EventType, session, w.ID)
-}
-
 func (s sender) send(ctx context.Context, w settings.Webhook, secret string, a outbox.Attempt) result {
-	data := body(w, a)
+	data := body(w, a, s.cfg.LinkBase)
 	a.Event = nil
 	code, header, err := s.post(ctx, w, secret, a, data)
 	r := outbox.AttemptResult{Attempt: a, Status: outbox.DeliveryFailed, StatusCode: code}

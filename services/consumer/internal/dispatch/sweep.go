@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
@@ -12,7 +13,7 @@ const (
 	sweepRows     = 1000
 )
 
-// Sweep trims the log of deliveries until ctx ends, whether or not this process delivers.
+// Sweep trims the log of deliveries and the history of alerts until ctx ends, whether or not this process delivers.
 func (d *Dispatcher) Sweep(ctx context.Context) error {
 	return retry.Every(ctx, sweepInterval, func() error {
 		if err := d.trim(ctx); err != nil && ctx.Err() == nil {
@@ -26,8 +27,9 @@ func (d *Dispatcher) trim(ctx context.Context) error {
 	for {
 		bounded, cancel := context.WithTimeout(ctx, sweepInterval)
 		n, err := d.Outbox.TrimDeliveries(bounded, d.Config.LogRetention, sweepRows)
+		notices, alertsErr := d.Alerts.TrimHistory(bounded, sweepRows)
 		cancel()
-		if err != nil || n < sweepRows {
+		if err := errors.Join(err, alertsErr); err != nil || max(n, notices) < sweepRows {
 			return err
 		}
 	}
