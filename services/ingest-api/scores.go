@@ -214,7 +214,7 @@ func (by *scorer) admit(o *scoreOutcome, received time.Time) error {
 		score.ID = uuid.NewString()
 	}
 	score.Time = cmp.Or(score.Time.UTC(), received).Truncate(time.Microsecond)
-	score.TenantID, score.Project, score.Received = by.tenant, by.project.ID, received
+	score.TenantID, score.Project, score.Received, score.Imported = by.tenant, by.project.ID, received, by.imported
 	score.Author, score.AuthorKind = by.author.Name, by.author.Kind
 	return nil
 }

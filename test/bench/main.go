@@ -51,6 +51,7 @@ var scenarios = []scenario{
 	{"import", runImport, once},
 	{"history", runHistory, once},
 	{"prune", runPrune, once},
+	{"alerts", runAlerts, inRounds},
 	{"relay", runRelay, inRounds},
 }
 

@@ -28,7 +28,8 @@ func TestEveryScenarioRunsAgainstTheServer(t *testing.T) {
 	o, err := parseOptions(append(strings.Fields(`-seed 1 -tenants 2 -duplicates 0.2 -sign -sessions 10 -h-time 100ms
 		-connections 8 -single-events 100 -batch-events 250 -live-rate 100 -live-time 200ms -streams 10
 		-spans 250 -spans-per-request 100 -stored-events 300 -read-time 10ms -conversations 2 -run-copies 2
-		-stored-sessions 50 -stored-runs 100 -long-events 600 -slow-events 5 -search-events 100 -search-traces 20 -history-mb 1`),
+		-stored-sessions 50 -stored-runs 100 -long-events 600 -slow-events 5 -search-events 100 -search-traces 20 -history-mb 1
+		-alert-rules 5 -alerts-time 50ms`),
 		"-url", server.Ingest[0], "-admin-token", server.AdminToken))
 	require.NoError(t, err)
 	r, err := measure(t.Context(), o)

@@ -51,7 +51,8 @@ type options struct {
 	liveRate, storedEvents, fillPart         int
 	storedSessions, longEvents, slowEvents   int
 	searchEvents, searchTraces, storedRuns   int
-	historyMB                                int
+	alertsTime                               time.Duration
+	alertRules, historyMB                    int
 }
 
 func parseOptions(args []string) (*options, error) {
@@ -103,6 +104,8 @@ func parseOptions(args []string) (*options, error) {
 	f.IntVar(&o.slowEvents, "slow-events", standardSlowEvents, "events in the slow session of long, each sent with -batch-size others")
 	f.IntVar(&o.searchEvents, "search-events", 500_000, "events that search goes through")
 	f.IntVar(&o.searchTraces, "search-traces", 5000, "traces in the session that search goes through first")
+	f.IntVar(&o.alertRules, "alert-rules", standardAlertRules, "rules that alerts compares with none")
+	f.DurationVar(&o.alertsTime, "alerts-time", time.Minute, "how long alerts sends to each server; rules come due every 30 s")
 	f.DurationVar(&o.readTime, "read-time", 2*time.Second, "how long each read route is measured")
 	f.DurationVar(&o.patience, "patience", 30*time.Second, "how long to wait for a server that makes no progress")
 	o.otlp.define(f)

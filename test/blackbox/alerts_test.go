@@ -104,7 +104,7 @@ func TestSlackGetsASentenceAndALinkAndMentionsNobody(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(message.Get("text").String(), "<"), "only the link")
 		links += message.Get("blocks.1.text.text").String()
 	}
-	assert.Contains(t, links, "<"+publicURL+"/dashboard#/workflows?id=a%7Cb%3E&amp;tenant="+c.Tenant+"|Open in the dashboard>")
+	assert.Contains(t, links, "<"+publicURL+"/dashboard#/workflows?id=a%7Cb%3E&amp;owner="+c.Tenant+"|Open in the dashboard>")
 	assert.Contains(t, links, "/dashboard#/failures?id=")
 }
 
@@ -122,7 +122,7 @@ func TestAWebhookHearsOnlyOfTheRunsThatItsFilterChooses(t *testing.T) {
 	assert.Equal(t, "new2", gjson.GetBytes(next().body, "event.id").String())
 	failed := gjson.ParseBytes(next().body)
 	assert.Equal(t, `["session.failed","new","the card was declined"]`, failed.Get("[event_type,trace_id,cause]").Raw)
-	assert.Equal(t, publicURL+"/dashboard#/workflows?id=new&tenant="+c.Tenant, failed.Get("link").String())
+	assert.Equal(t, publicURL+"/dashboard#/workflows?id=new&owner="+c.Tenant, failed.Get("link").String())
 	assert.Equal(t, []string{"new", "new"}, settledDeliveries(t, c.Client, id).Texts("deliveries.#.session_id"))
 	assert.Equal(t, "{}", c.Do(http.MethodPatch, "/webhooks/"+id, object{"filters": object{}}).Expect(http.StatusOK).Raw("filters"))
 }

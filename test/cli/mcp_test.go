@@ -84,6 +84,11 @@ func TestMCP(t *testing.T) {
 	costs, more := call("query", apitest.Object{"of": "steps", "measures": []string{"cost_usd"}, "group_by": []string{"model"}, "since": "2026-06-05", "limit": 2})
 	assert.Equal(t, []string{`["model","cost_usd"]`, `["=large",2.5]`, `["small",0.25]`}, lines(costs))
 	assert.Contains(t, more, "more rows")
+	s.ok("alerts", "create", "--new-failures")
+	rules, _ := call("list_alerts", apitest.Object{})
+	assert.Contains(t, rules, "A group of failures is new")
+	preview, _ := call("preview_alert", apitest.Object{"measure": "cost_usd", "above_usual": 3, "environment": "prod"})
+	assert.Contains(t, preview, `(environment prod) over 10 minutes is above 3 times the usual.","fired":0`)
 
 	missing, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "explain_run", Arguments: apitest.Object{"trace_id": "none"}})
 	require.NoError(t, err)

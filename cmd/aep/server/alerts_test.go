@@ -38,7 +38,7 @@ func TestTwoConsumersFireAndClearOnceThoughThoseThatDecidedDieBeforeSending(t *t
 	front.deliver(key, endedRuns("task.failed", 1)...)
 	eventually(t, "it has fired", func() bool { return r.count(`SELECT count(*) FROM webhook_deliveries`) > 0 })
 	for _, p := range deciders {
-		p.postgres.freeze() // so that nothing is saved on the way out
+		p.postgres.cut() // so that nothing is saved on the way out
 		require.NoError(t, p.stop())
 	}
 	require.Zero(t, calls.Load())

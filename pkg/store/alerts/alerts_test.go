@@ -37,6 +37,8 @@ type world struct {
 	hook  settings.Webhook
 	now   time.Time
 	runs  int
+	// started is when the pipeline came up.
+	started time.Time
 }
 
 func newWorld(t *testing.T, now time.Time) *world {
@@ -105,7 +107,7 @@ func (w *world) add(jobs ...job) {
 func times(n int, j job) []job { return slices.Repeat([]job{j}, n) }
 
 func (w *world) round() alerts.Round {
-	return alerts.Round{Shard: store.Everything, By: w.now, Interval: time.Second, Budget: time.Minute}
+	return alerts.Round{Shard: store.Everything, By: w.now, TakingEventsSince: w.started, Interval: time.Second, Budget: time.Minute}
 }
 
 // after moves the clock, has three processes check at once, and returns what the webhook is then to be told.
@@ -163,7 +165,7 @@ func TestARuleFiresOnceWhenItHasHeldAndClearsOnce(t *testing.T) {
 	assert.Equal(t, []string{aep.NoticeCleared, aep.NoticeFired}, store.Column(history, func(n *aep.Notice) string { return n.Type }))
 }
 
-func TestALimitMustHoldAtEveryCheckAndAcrossNoLongGap(t *testing.T) {
+func TestALimitMustHoldAtEveryCheckAndAcrossNoLongOutage(t *testing.T) {
 	w := newWorld(t, storetest.Noon)
 	w.create("busy", `{"query":{},"window":"1m","above":0,"for":"1m"}`)
 	w.add(job{})
@@ -172,6 +174,7 @@ func TestALimitMustHoldAtEveryCheckAndAcrossNoLongGap(t *testing.T) {
 	w.add(job{})
 	assert.Empty(t, w.after(40*time.Second), "it was under the limit in between")
 	w.now = w.now.Add(time.Hour)
+	w.started = w.now
 	w.add(job{})
 	assert.Empty(t, w.after(time.Second), "nothing is known of that hour")
 }
@@ -229,14 +232,11 @@ func TestNothingIsJudgedWhileRunsAreReadAgainNorMissedJustAfterAnOutage(t *testi
 	w := newWorld(t, storetest.Noon)
 	w.create("quiet", `{"query":{},"below":1}`)
 	w.add(job{ago: time.Hour})
-	round := w.round()
-	round.TakingEventsSince = w.now.Add(-time.Minute)
-	_, err := w.rules.Check(t.Context(), round)
-	require.NoError(t, err)
-	assert.Empty(t, w.told())
+	w.started = w.now
+	assert.Empty(t, w.after(time.Minute))
 	assert.Contains(t, w.get("quiet").Problem, "senders")
 
-	_, err = w.Pool().Exec(t.Context(), `UPDATE summaries SET stale = true, reread_at = now()`)
+	_, err := w.Pool().Exec(t.Context(), `UPDATE summaries SET stale = true, reread_at = now()`)
 	require.NoError(t, err)
 	assert.Empty(t, w.after(time.Minute))
 	assert.Contains(t, w.get("quiet").Problem, "read again")

@@ -32,7 +32,7 @@ const (
 	checksInWindow, longestInterval = 60, 5 * time.Minute
 	// resendTime lets senders make up for an outage before a lack of events counts.
 	resendTime = 2 * time.Minute
-	// longestGap is how far apart two checks of a short window may be, and still show that a limit stayed crossed.
+	// longestGap is how long an outage may part two checks of a short window, which then still show that a limit stayed crossed.
 	longestGap = 15 * time.Minute
 	// retryPause is for a rule whose runs were being read again or imported.
 	retryPause = 2 * time.Second
@@ -213,7 +213,7 @@ func (s *Store) refreshUsual(ctx context.Context, at time.Time, checks []*check)
 func (c *check) decide(round Round, whole, live sample) {
 	s := &c.state
 	s.Sample = whole
-	if round.By.Sub(s.CheckedAt) > max(c.window, longestGap, 2*round.Interval) {
+	if s.CheckedAt.Before(round.TakingEventsSince) && round.By.Sub(s.CheckedAt) > max(c.window, longestGap) {
 		s.Turning = time.Time{}
 	}
 	switch crossed := c.crossed(whole, s.Usual); {

@@ -79,19 +79,19 @@ func sentence(a outbox.Attempt) string {
 
 // link leads to the dashboard, or is "" if its address is not known.
 func link(base, tenant string, a outbox.Attempt) string {
-	page, id := "workflows", a.TraceID
+	page, params := "workflows", url.Values{"owner": {tenant}, "id": {a.TraceID}}
 	switch n := a.Notice; {
 	case base == "":
 		return ""
 	case n == nil:
 	case n.FailureID != "":
-		page, id = "failures", n.FailureID
+		page, params["id"] = "failures", []string{n.FailureID}
 	case n.AlertID != "":
-		page, id = "alerts", n.AlertID
+		page, params = "alerts", url.Values{"tenant": {tenant}, "id": {n.AlertID}}
 	default:
-		return base + "/dashboard#/webhooks?" + url.Values{"tenant": {tenant}}.Encode()
+		page, params = "webhooks", url.Values{"tenant": {tenant}}
 	}
-	return base + "/dashboard#/" + page + "?" + url.Values{"tenant": {tenant}, "id": {id}}.Encode()
+	return base + "/dashboard#/" + page + "?" + params.Encode()
 }
 
 // Slack takes <!channel> and <@U123> for mentions, and the first three of these are its way to write them as text. Servers

@@ -47,6 +47,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       "query?of=steps&by=model&bucket=day": "gpt-4o-mini",
       workloads: "logic-2",
       "workloads?id=logic-1&versus=logic-2": "added",
+      "alerts?draft=new": "would have fired",
       [`webhooks?id=${hookId}`]: "Last answer",
       "projects?id=default&owner=nobody": "redact nothing yet",
       "sessions?id=planner&owner=another": "Not yours",

@@ -1,5 +1,6 @@
 import {
   Activity,
+  BellRing,
   Boxes,
   ChartColumn,
   CircleAlert,
@@ -89,6 +90,13 @@ export const pages: Page[] = [
     icon: Activity,
     group: "Reports",
     component: lazyWhenUp(() => import("../pages/overview/OverviewPage")),
+  },
+  {
+    name: "alerts",
+    title: "Alerts",
+    icon: BellRing,
+    group: "Manage",
+    component: lazyWhenUp(() => import("../pages/alerts/AlertsPage")),
   },
   {
     name: "webhooks",

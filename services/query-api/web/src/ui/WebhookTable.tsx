@@ -4,6 +4,8 @@ import { useChange } from "../api/queries";
 import { changeWebhooks, sessionNotices, type Webhook } from "../api/webhooks";
 import { Age } from "./badges";
 import { ActionButton, ConfirmButton } from "./controls";
+import { describeFilters } from "./FilterFields";
+import { SendTest } from "./SendTest";
 import { Problem } from "./states";
 import { Table } from "./Table";
 
@@ -36,7 +38,8 @@ export function WebhookTable({ webhooks, withTenant, column }: Props) {
             {webhook.target_url}
           </td>
           {withTenant && <td>{webhook.tenant_id}</td>}
-          <td className="wraps">{describeTypes(webhook.event_types)}</td>
+          <td className="wraps">{describeTypes(webhook.event_types)}
+<div className="muted">{[webhook.format === "slack" && "Slack message", describeFilters(webhook.filters)].filter(Boolean).join(", ")}</div></td>
           <td className="muted">
             <Age time={webhook.created_at} />
           </td>
@@ -63,6 +66,7 @@ function Actions({ webhook: { id, tenant_id, enabled } }: { webhook: Webhook }) 
   const remove = useChange(() => changeWebhooks(tenant_id, "DELETE", [id]));
   return (
     <td className="actions">
+      {enabled && <SendTest tenant={tenant_id} send={() => changeWebhooks(tenant_id, "POST", [id, "test"])} />}{" "}
       <ActionButton disabled={update.isPending} onClick={() => update.start()}>
         {enabled ? "Disable" : "Enable"}
       </ActionButton>{" "}

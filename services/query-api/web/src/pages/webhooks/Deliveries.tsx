@@ -2,7 +2,7 @@ import { RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { useMayEdit } from "../../api/identity";
 import { anyEvent, quietChangeMs, useChange, useLiveRead } from "../../api/queries";
-import { changeWebhooks, type Webhook } from "../../api/webhooks";
+import { changeWebhooks, type Delivery, type Webhook } from "../../api/webhooks";
 import { formatCount, formatDateTime, parseTime } from "../../model/format";
 import type { Tone } from "../../model/tone";
 import { sessionLink, useRoute } from "../../state/router";
@@ -11,22 +11,9 @@ import { ActionButton, IconButton, reveal, SelectFilter } from "../../ui/control
 import { Answer, Problem } from "../../ui/states";
 import { figures, Table } from "../../ui/Table";
 
-const tones = { pending: "policy", success: "success", failed: "failure" } satisfies Record<string, Tone>;
+const tones = { pending: "policy", success: "success", failed: "failure" } satisfies Record<Delivery["status"], Tone>;
 const rereadMs = 2000;
 const [firstRows, mostRows] = [100, 1000];
-
-interface Delivery {
-  id: string;
-  event_id: string | null;
-  event_type: string;
-  session_id: string;
-  status: keyof typeof tones;
-  attempts: number;
-  last_status_code: number | null;
-  last_error: string | null;
-  next_attempt_at: string | null;
-  updated_at: string;
-}
 
 export function Deliveries({ webhook }: { webhook: Webhook }) {
   const { status } = useRoute().params;
@@ -105,9 +92,9 @@ function DeliveryRow({ webhook, delivery, mayRedeliver }: { webhook: Webhook; de
       </td>
       <td className="mono">{delivery.event_type}</td>
       <td>
-        <a className="mono" href={sessionLink(webhook.tenant_id, delivery.session_id, { event: delivery.event_id ?? "" })}>
+        {delivery.session_id ? <a className="mono" href={sessionLink(webhook.tenant_id, delivery.session_id, { event: delivery.event_id ?? "" })}>
           {delivery.session_id}
-        </a>
+        </a> : "–"}
       </td>
       <td className="wraps">
         {delivery.last_error ?? delivery.last_status_code ?? "–"}
