@@ -81,7 +81,7 @@ func (s routes) beforeSaving(c *gin.Context, tenant string, rule *alerts.Rule, h
 	known := append(store.Column(webhooks, func(w settings.Webhook) string { return w.ID }), had...)
 	for _, id := range rule.WebhookIDs {
 		if !slices.Contains(known, id) {
-			return httpapi.NewError(http.StatusBadRequest, fmt.Sprintf("webhook_ids has %.64q, which is no webhook of this tenant", id)).With("field", "webhook_ids")
+			return httpapi.NewError(http.StatusBadRequest, fmt.Sprintf("webhook_ids has %.64q, which is no webhook of this tenant", id))
 		}
 	}
 	if rule.Failures == nil {

@@ -55,7 +55,7 @@ func (r webhookRequest) change(guard webhook.Guard) (settings.WebhookChange, err
 		return change, webhookRules.broken("format")
 	}
 	if err := checkWebhookFilters(r.Filters); err != nil {
-		return change, httpapi.NewError(http.StatusBadRequest, err.Error()).With("field", "filters")
+		return change, httpapi.NewError(http.StatusBadRequest, err.Error())
 	}
 	if r.TargetURL != nil {
 		change.TargetURL = new(strings.TrimSpace(*r.TargetURL))
