@@ -2,7 +2,11 @@ import { test } from "./admin";
 import { expect, openPage, region } from "./fixtures";
 import { event } from "./server";
 
-test("an alert is tried on last week, created, fires to Slack, is tested, changed and deleted", async ({ page, tenant, target }) => {
+test("an alert is tried on last week, created, fires to Slack, is tested, changed and deleted", async ({
+  page,
+  tenant,
+  target,
+}) => {
   const ended = (name: string, type: string, environment: string) =>
     event(name, type, 0, { session_id: name, trace_id: name, time: new Date().toISOString(), payload: { environment } });
   await tenant.send([ended("a", "task.failed", "prod"), ended("b", "task.completed", "prod"), ended("c", "task.failed", "dev")]);

@@ -38,8 +38,12 @@ export function WebhookTable({ webhooks, withTenant, column }: Props) {
             {webhook.target_url}
           </td>
           {withTenant && <td>{webhook.tenant_id}</td>}
-          <td className="wraps">{describeTypes(webhook.event_types)}
-<div className="muted">{[webhook.format === "slack" && "Slack message", describeFilters(webhook.filters)].filter(Boolean).join(", ")}</div></td>
+          <td className="wraps">
+            {describeTypes(webhook.event_types)}
+            <div className="muted">
+              {[webhook.format === "slack" && "Slack message", describeFilters(webhook.filters)].filter(Boolean).join(", ")}
+            </div>
+          </td>
           <td className="muted">
             <Age time={webhook.created_at} />
           </td>

@@ -12,7 +12,12 @@ import { RuleEditor } from "./RuleEditor";
 
 function useOfAlert<T>(id: string, part = "") {
   const address = { path: `alerts/${encodeURIComponent(id)}${part}`, params: { tenant: useScope().tenant } };
-  return useLiveRead<T>(address, () => false, rereadMs, () => rereadMs);
+  return useLiveRead<T>(
+    address,
+    () => false,
+    rereadMs,
+    () => rereadMs,
+  );
 }
 
 export function AlertView({ id }: { id: string }) {

@@ -35,7 +35,12 @@ export default function AlertsPage() {
 function AlertList({ likelyTenant }: { likelyTenant: string }) {
   const { tenant, several } = useScope();
   const mayCreate = useMayEdit(likelyTenant);
-  const query = useLiveRead<{ alerts: Alert[] }>({ path: "alerts", params: { tenant } }, () => false, rereadMs, () => rereadMs);
+  const query = useLiveRead<{ alerts: Alert[] }>(
+    { path: "alerts", params: { tenant } },
+    () => false,
+    rereadMs,
+    () => rereadMs,
+  );
   return (
     <>
       <div className="page-title">

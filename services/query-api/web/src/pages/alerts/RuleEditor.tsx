@@ -131,8 +131,10 @@ function Input({ title, set, ...input }: { title: string; set: (value: string) =
 function Audience({ tenant, chosen, onChange }: { tenant: string; chosen: string[]; onChange: (ids: string[]) => void }) {
   const webhooks = useLiveRead<{ webhooks: Webhook[] }>({ path: "webhooks", params: { tenant } }, () => false).data?.webhooks;
   if (!webhooks) return null;
-  const isCalled = ({ id, event_types }: Webhook) => (chosen.length > 0 ? chosen.includes(id) : event_types.includes("alert.fired"));
-  const toggle = (toggled: string) => onChange(webhooks.map(({ id }) => id).filter((id) => chosen.includes(id) !== (id === toggled)));
+  const isCalled = ({ id, event_types }: Webhook) =>
+    chosen.length > 0 ? chosen.includes(id) : event_types.includes("alert.fired");
+  const toggle = (toggled: string) =>
+    onChange(webhooks.map(({ id }) => id).filter((id) => chosen.includes(id) !== (id === toggled)));
   return (
     <fieldset className="choices">
       <legend>Send only to</legend>

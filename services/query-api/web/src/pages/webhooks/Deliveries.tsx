@@ -92,9 +92,13 @@ function DeliveryRow({ webhook, delivery, mayRedeliver }: { webhook: Webhook; de
       </td>
       <td className="mono">{delivery.event_type}</td>
       <td>
-        {delivery.session_id ? <a className="mono" href={sessionLink(webhook.tenant_id, delivery.session_id, { event: delivery.event_id ?? "" })}>
-          {delivery.session_id}
-        </a> : "–"}
+        {delivery.session_id ? (
+          <a className="mono" href={sessionLink(webhook.tenant_id, delivery.session_id, { event: delivery.event_id ?? "" })}>
+            {delivery.session_id}
+          </a>
+        ) : (
+          "–"
+        )}
       </td>
       <td className="wraps">
         {delivery.last_error ?? delivery.last_status_code ?? "–"}

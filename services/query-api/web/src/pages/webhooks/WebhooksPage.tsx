@@ -49,7 +49,12 @@ function NewWebhook({ tenant }: { tenant: string }) {
   const { shared, tenants } = useScope();
   const [filters, setFilters] = useState<Filters>({});
   const create = async ({ text, all }: Entries) => {
-    const body = { target_url: text("target_url"), event_types: all("event_types"), format: text("format") || undefined, filters };
+    const body = {
+      target_url: text("target_url"),
+      event_types: all("event_types"),
+      format: text("format") || undefined,
+      filters,
+    };
     const reply = await changeWebhooks(shared ? text("tenant") : tenant, "POST", [], body);
     const { format, signing_secret } = await reply.json();
     // Slack checks no signature.
@@ -65,13 +70,22 @@ function NewWebhook({ tenant }: { tenant: string }) {
         </label>
       ))}
       <p className="form-note">
-        “Every event” is all that agents send. It leaves out alerts, <code>session.failed</code> and <code>session.stalled</code>, which
-        the server works out: tick those too to hear of them.
+        “Every event” is all that agents send. It leaves out alerts, <code>session.failed</code> and <code>session.stalled</code>,
+        which the server works out: tick those too to hear of them.
       </p>
     </fieldset>
   );
   return (
-    <CreateForm noun="webhook" create={create} below={<>{types}<FilterFields filters={filters} onChange={setFilters} /></>}>
+    <CreateForm
+      noun="webhook"
+      create={create}
+      below={
+        <>
+          {types}
+          <FilterFields filters={filters} onChange={setFilters} />
+        </>
+      }
+    >
       <label className="field grow">
         Target URL
         <input name="target_url" type="url" required placeholder="https://example.com/hook" />
