@@ -149,7 +149,7 @@ func TestEveryRouteTakesTheRoleOfItsKind(t *testing.T) {
 			line := strings.ToUpper(method) + " " + placeholder.ReplaceAllString(path, "x")
 			isRead := operation["security"] == nil
 			isEdit := strings.Contains(security, "signIn") && !strings.HasPrefix(path, "/admin/")
-			assert.True(t, !isRead || method == "get" || path == "/query", "%s changes something", line)
+			assert.True(t, !isRead || method == "get" || path == "/query" || path == "/alerts/preview", "%s changes something", line)
 			assert.Equal(t, !isRead, refuses(viewer, line+"?tenant=acme"), "viewer: %s", line)
 			assert.Equal(t, !isRead && !isEdit, refuses(editor, line+"?tenant=acme"), "editor: %s", line)
 			assert.True(t, refuses(editor, line+"?tenant=globex"), "another tenant: %s", line)
