@@ -124,15 +124,18 @@ func (t *trial) timeLists(ctx context.Context, m *month) error {
 
 func (t *trial) timeQueries(ctx context.Context, m *month) error {
 	for _, by := range []struct {
-		field, bucket string
-		goal          float64
-	}{{"model", "", 100}, {"agent", "", 100}, {"environment", "", 100}, {"release", "", 100}, {"", "day", 100}, {"user_id", "", 1000}} {
-		query := aep.Query{Measures: aep.Texts{"count", "cost_usd", "failure_rate"}, Since: m.began, Bucket: by.bucket, TimeZone: "Europe/Paris"}
+		of, field, bucket string
+		goal              float64
+	}{
+		{"steps", "model", "", 100}, {"steps", "agent", "", 100}, {"workflows", "environment", "", 100},
+		{"workflows", "release", "", 100}, {"workflows", "", "day", 100}, {"workflows", "user_id", "", 1000},
+	} {
+		query := aep.Query{Of: by.of, Measures: aep.Texts{"count", "cost_usd", "failure_rate"}, Since: m.began, Bucket: by.bucket, TimeZone: "Europe/Paris"}
 		if by.field != "" {
 			query.GroupBy = aep.Texts{by.field}
 		}
 		body, _ := json.Marshal(query) // it holds only texts and a time
-		if err := timeRequest(ctx, t, "Query by "+by.field+by.bucket, http.MethodPost, "/query", body, `"rows":[{`, under(by.goal, m.runs >= standardStoredRuns)); err != nil {
+		if err := timeRequest(ctx, t, "Query of "+by.of+" by "+by.field+by.bucket, http.MethodPost, "/query", body, `"rows":[{`, under(by.goal, m.runs >= standardStoredRuns)); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ var (
 		SELECT trace_key FROM summaries WHERE tenant = ANY (@tenants) AND user_id = @user AND user_id <> '' AND kind >= 2 LIMIT @most`}
 	withTerms = source{store.Inverted, `SELECT coalesce(trace_key, session_key) FROM summaries WHERE terms @> @terms LIMIT @most`}
 	withScore = source{store.Survey, `
-		SELECT found.* FROM (SELECT * FROM ` + wantedScores + ` LIMIT 1) wanted, unnest(@tenants::text[]) t, LATERAL (
+		SELECT found.* FROM ` + wantedScore(0) + `, unnest(@tenants::text[]) t, LATERAL (
 			SELECT trace_key, conversation FROM scores WHERE NOT negated AND tenant = t AND name = wanted.name AND value BETWEEN low AND high
 			UNION ALL
 			SELECT trace_key, conversation FROM scores WHERE NOT negated AND tenant = t AND name = wanted.name AND value IS NULL AND category = wanted.category
@@ -39,6 +39,12 @@ var (
 	inWindow = source{store.Survey, `
 		SELECT key FROM unnest(@tenants::text[]) t, LATERAL (
 			SELECT coalesce(trace_key, session_key) AS key FROM summaries WHERE tenant = t AND started_at >= @since AND started_at < @until ORDER BY started_at
+		) s LIMIT @most`}
+	lingeringInWindow = source{store.Survey, `
+		SELECT key FROM unnest(@tenants::text[]) t, LATERAL (
+			SELECT coalesce(trace_key, session_key) AS key FROM summaries
+			WHERE tenant = t AND (updated_at - started_at > interval '10 minutes' OR started_at - active_at > interval '10 minutes')
+				AND updated_at >= @since AND started_at >= @since AND started_at < @until ORDER BY updated_at
 		) s LIMIT @most`}
 	withStatus = source{store.Survey, `
 		SELECT key FROM unnest(@tenants::text[]) t, unnest(@kinds::smallint[]) k, unnest(@statuses::smallint[]) st, LATERAL (
@@ -78,13 +84,9 @@ func (q *chosen) sources() []source {
 
 // candidates returns keys that lead to all the chosen rows, if some source has fewer than most.
 func (s *Store) candidates(ctx context.Context, q *chosen, sources []source, most int) (keys []record.Key, few bool, err error) {
-	terms := q.terms
-	if q.Tenant != record.AllTenants {
-		terms = append(slices.Clip(terms), Term(digest.Tag{Name: tagTenant, Value: q.Tenant}))
-	}
 	for _, from := range sources {
 		free := memory.MeterOf(ctx).Mark()
-		keys, err := store.ReadAll(ctx, s.db, from.mode, from.sql, q.with(pgx.NamedArgs{"terms": terms, "most": most}),
+		keys, err := store.ReadAll(ctx, s.db, from.mode, from.sql, q.with(pgx.NamedArgs{"terms": q.ownTerms(), "most": most}),
 			func(key *record.Key) []any { return []any{(*someKey)(key)} })
 		if err != nil || len(keys) < most {
 			return keys, true, err
@@ -92,6 +94,14 @@ func (s *Store) candidates(ctx context.Context, q *chosen, sources []source, mos
 		free()
 	}
 	return nil, false, nil
+}
+
+// ownTerms adds the tenant's to the terms, which spares a search the rows of others.
+func (q *chosen) ownTerms() []int64 {
+	if q.Tenant == record.AllTenants {
+		return q.terms
+	}
+	return append(slices.Clip(q.terms), Term(digest.Tag{Name: tagTenant, Value: q.Tenant}))
 }
 
 // amongKeys is what follows FROM in a statement for the chosen rows that @keys lead to. The subquery keeps the planner to the index of keys.

@@ -3,6 +3,7 @@ package summaries
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -90,15 +91,22 @@ func (s *Store) choose(ctx context.Context, c Choice, kind Kind, role aep.Role) 
 	return q, nil
 }
 
-const (
-	wantedScores = `unnest(@score_names::text[], @score_least::float8[], @score_most::float8[], @score_categories::text[], @score_negated::boolean[])
-		wanted (name, low, high, category, negated)`
-	// As filter.Score.Passes has it. A score with a number and a category passes by either.
-	scorePasses = `score.name = wanted.name AND coalesce(score.value BETWEEN wanted.low AND wanted.high OR score.category = wanted.category, false) <> wanted.negated`
-	hasScores   = `NOT EXISTS (SELECT FROM ` + wantedScores + ` WHERE
-		NOT EXISTS (SELECT FROM scores score WHERE score.trace_key = s.trace_key AND ` + scorePasses + ` OFFSET 0) AND (s.conversation = '' OR
-		NOT EXISTS (SELECT FROM scores score WHERE score.tenant = s.tenant AND score.conversation = s.conversation AND ` + scorePasses + ` OFFSET 0)))`
-)
+// wantedScore is one of the filter's as a row, which the planner folds into the conditions.
+func wantedScore(n int) string {
+	return fmt.Sprintf(`(SELECT (@score_names::text[])[%[1]d], (@score_least::float8[])[%[1]d], (@score_most::float8[])[%[1]d],
+		(@score_categories::text[])[%[1]d], (@score_negated::boolean[])[%[1]d]) wanted (name, low, high, category, negated)`, n+1)
+}
+
+// As filter.Score.Passes has it. A score with a number and a category passes by either.
+const scorePasses = `score.name = wanted.name AND coalesce(score.value BETWEEN wanted.low AND wanted.high OR score.category = wanted.category, false) <> wanted.negated`
+
+// The test of whether any conversation has a score is made once. The name is not compared in an index, which would be the wrong one.
+func hasScore(n int) string {
+	passes := ` OFFSET 0) score, ` + wantedScore(n) + ` WHERE ` + scorePasses + ` OFFSET 0)`
+	return `(EXISTS (SELECT FROM (SELECT name, value, category FROM scores WHERE trace_key = s.trace_key` + passes + `
+		OR (SELECT true FROM scores WHERE tenant = ANY (@tenants) AND conversation IS NOT NULL ORDER BY tenant, conversation LIMIT 1) IS NOT NULL AND s.conversation <> ''
+		AND EXISTS (SELECT FROM (SELECT name, value, category FROM scores WHERE tenant = s.tenant AND conversation = s.conversation` + passes + `)`
+}
 
 // runTest begins with AND, or is "".
 func runTest(f filter.Filter) (sql string) {
@@ -111,8 +119,8 @@ func runTest(f filter.Filter) (sql string) {
 	if f.Conversation != "" {
 		sql += ` AND s.conversation = @conversation`
 	}
-	if len(f.Scores) > 0 {
-		sql += ` AND ` + hasScores
+	for n := range f.Scores {
+		sql += ` AND ` + hasScore(n)
 	}
 	return sql
 }

@@ -59,7 +59,7 @@ func (s *Store) Latest(ctx context.Context, by Grouping, l Listing) ([]Summary, 
 		) newest ON true LIMIT @most`}
 	o := byActivity(q)
 	o.sources = append(o.sources, newestOfEach)
-	return s.page(ctx, q, o, cmp.Or(l.After, &firstPosition), l.Limit)
+	return s.newest(ctx, q, o, *cmp.Or(l.After, &firstPosition), l.Limit)
 }
 
 func groupArgs(groups []Group) pgx.NamedArgs {

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -57,19 +54,19 @@ func (s *Store) List(ctx context.Context, l Listing) (page []Summary, err error)
 	if err != nil {
 		return nil, err
 	}
-	after := cmp.Or(l.After, &firstPosition)
+	after := *cmp.Or(l.After, &firstPosition)
 	measure, sorted := measures[l.Sort]
 	if sorted && after.Value > 0 {
-		page, err = s.page(ctx, q, byMeasure(q, measure.sql), after, l.Limit)
+		page, err = s.page(ctx, q, byMeasure(q, measure.sql, l.Position), after, l.Limit)
 		if err != nil || len(page) == l.Limit {
 			return page, err
 		}
-		after = &firstPosition
+		after = firstPosition
 	}
 	if sorted {
 		q.test += ` AND coalesce(` + measure.sql + `, 0) <= 0`
 	}
-	rest, err := s.page(ctx, q, byActivity(q), after, l.Limit-len(page))
+	rest, err := s.newest(ctx, q, byActivity(q), after, l.Limit-len(page))
 	return append(page, rest...), err
 }
 
@@ -82,6 +79,9 @@ type order struct {
 	sort string
 	// before are the sources to try ahead of the first walk, and sources those to try after each.
 	before, sources []source
+	position        func(*Summary) Position
+	// byPeriod says that it goes by the activity of the very rows that have the terms.
+	byPeriod bool
 }
 
 // The index has a range for each tenant, kind and status. This merges the ranges whose first rows are newest.
@@ -102,12 +102,14 @@ func byActivity(q *chosen) order {
 					FROM summaries s WHERE ` + inRange + ` ORDER BY active_at DESC, seq DESC LIMIT walk
 				) walked WHERE matches OR cut LIMIT @limit
 			) s ORDER BY active_at DESC, seq DESC LIMIT @limit`,
-		sort:    ` AND (active_at, seq) < (@time, @seq) ORDER BY active_at DESC, seq DESC LIMIT @limit`,
-		sources: q.tested(),
+		sort:     ` AND (active_at, seq) < (@time, @seq) ORDER BY active_at DESC, seq DESC LIMIT @limit`,
+		sources:  q.tested(),
+		position: func(s *Summary) Position { return Position{Place: s.Active} },
+		byPeriod: len(q.terms) > 0 && (q.kind == Run || len(q.Filter.Tags) == 0),
 	}
 }
 
-func byMeasure(q *chosen, measure string) order {
+func byMeasure(q *chosen, measure string, position func(*Summary) Position) order {
 	past := measure + ` > 0 AND (` + measure + `, started_at, seq) < (@value, @time, @seq)`
 	highest := `ORDER BY ` + measure + ` DESC, started_at DESC, seq DESC`
 	o := order{
@@ -118,47 +120,12 @@ func byMeasure(q *chosen, measure string) order {
 					FROM summaries s WHERE tenant = t AND kind >= 2 AND ` + past + ` AND started_at >= @since AND started_at < @until ` + highest + ` LIMIT @walk
 				) walked WHERE matches OR cut LIMIT @limit
 			) s ` + highest + ` LIMIT @limit`,
-		sort:    ` AND ` + past + ` ` + highest + ` LIMIT @limit`,
-		sources: q.sources(),
+		sort:     ` AND ` + past + ` ` + highest + ` LIMIT @limit`,
+		sources:  q.sources(),
+		position: position,
 	}
 	if q.Started != store.AllTime { // a walk through a window with few runs passes the whole index
 		o.before = []source{inWindow}
 	}
 	return o
-}
-
-// firstWalk is how many rows are read in about a millisecond.
-const firstWalk = 1000
-
-// page goes both ways by turns, each time four times as far. What is common is soon met on a walk, and what is rare is
-// quickly sorted, so the work is within a small multiple of the better way's, and needs no statistics.
-func (s *Store) page(ctx context.Context, q *chosen, o order, after *Position, limit int) ([]Summary, error) {
-	q.with(pgx.NamedArgs{"value": after.Value, "time": after.Time, "seq": after.Seq, "limit": limit})
-	for reach, sources := max(firstWalk, limit), o.before; ; sources = o.sources {
-		keys, few, err := s.candidates(ctx, q, sources, reach)
-		if err != nil {
-			return nil, err
-		}
-		if few {
-			return store.ReadAll(ctx, s.db, store.Survey, `SELECT `+columns+` FROM `+q.amongKeys()+o.sort, q.with(pgx.NamedArgs{"keys": keyArray(keys)}), (*Summary).fields)
-		}
-		page, whole, err := s.walk(ctx, q, o, reach, limit)
-		if whole || err != nil {
-			return page, err
-		}
-		reach *= 4
-	}
-}
-
-// walk reports whether it has found the whole page.
-func (s *Store) walk(ctx context.Context, q *chosen, o order, reach, limit int) (page []Summary, whole bool, err error) {
-	type walked struct {
-		Summary
-		matches, cut bool
-	}
-	rows, err := store.ReadAll(ctx, s.db, store.Lookup, o.walk, q.with(pgx.NamedArgs{"walk": reach}),
-		func(w *walked) []any { return append(w.fields(), &w.matches, &w.cut) })
-	cut := slices.IndexFunc(rows, func(w walked) bool { return w.cut })
-	whole = cut < 0 || cut == limit-1 && rows[cut].matches
-	return store.Column(rows, func(w walked) Summary { return w.Summary }), whole, err
 }

@@ -42,7 +42,10 @@ func makeRuns(db *storetest.DB) (runs []made) {
 	for i := range 4500 {
 		r := made{
 			tenant: fmt.Sprint(random.IntN(8) / 7), id: fmt.Sprint("run", i), source: skewed(random), user: skewed(random), conversation: fmt.Sprint("c", i/3),
-			release: fmt.Sprint(i / 1500), failed: random.IntN(4) == 0, helped: i%7 == 0, tokens: random.IntN(50), seconds: random.IntN(9), start: storetest.Noon.Add(time.Duration(i) * time.Minute),
+			release: fmt.Sprint(i / 1500), failed: random.IntN(4) == 0, helped: i%7 == 0, tokens: random.IntN(50), seconds: random.IntN(9), start: storetest.Noon.Add(time.Duration(i) * 9 * time.Second),
+		}
+		if i < 500 { // a quiet time, long before
+			r.start = r.start.Add(time.Duration(i-500) * time.Hour)
 		}
 		begin := storetest.Event{
 			Tenant: r.tenant, ID: r.id, Session: r.id, Trace: r.id, Source: r.source, Type: aep.TaskCreated, Time: r.start,
@@ -81,7 +84,7 @@ func listAll(t *testing.T, db *storetest.DB, l summaries.Listing) (ids []string)
 func TestEveryWayToChooseRunsEqualsAPlainFilter(t *testing.T) {
 	db := storetest.New(t)
 	runs := makeRuns(db)
-	morning := store.Window{Since: storetest.Noon.Add(20 * time.Hour), Until: storetest.Noon.Add(24 * time.Hour)}
+	morning := store.Window{Since: storetest.Noon.Add(3 * time.Hour), Until: storetest.Noon.Add(4 * time.Hour)}
 	measures := map[aep.Sort]func(made) int{
 		aep.SortTime:     func(made) int { return 0 },
 		aep.SortDuration: func(r made) int { return r.seconds },
@@ -218,4 +221,31 @@ func TestNewPricesReachTheRunsThatAreStored(t *testing.T) {
 	require.NoError(t, err)
 	db.Finish(reprice)
 	require.Equal(t, len(sent), db.Count(`SELECT count(*) FROM summaries WHERE cost = 2000000`))
+}
+
+func TestAWindowHasRunsThatWereLastActiveFarFromIt(t *testing.T) {
+	db := storetest.New(t)
+	at := func(id string, times ...time.Time) {
+		for _, when := range times {
+			db.Add(storetest.Event{Session: id, Trace: id, Time: when})
+		}
+	}
+	noon, future := storetest.Noon, time.Now().AddDate(1, 0, 0)
+	at("before", noon.Add(-time.Second), noon.Add(time.Minute))
+	at("short", noon)
+	at("just past", noon.Add(time.Hour-time.Second), noon.Add(time.Hour+5*time.Minute))
+	at("long", noon.Add(time.Minute), noon.Add(30*time.Minute))
+	at("longer", noon.Add(time.Minute), noon.Add(48*time.Hour))
+	at("after", noon.Add(time.Hour))
+	at("misdated", future)
+	for _, kind := range []summaries.Kind{summaries.Session, summaries.Run} {
+		for _, limit := range []int{1, 9} {
+			from := func(since time.Time) []string {
+				choice := summaries.Choice{Tenant: storetest.Tenant, Started: store.Window{Since: since, Until: since.Add(time.Hour)}}
+				return listAll(t, db, summaries.Listing{Choice: choice, Kind: kind, Limit: limit})
+			}
+			assert.Equal(t, []string{"longer", "just past", "long", "short"}, from(noon))
+			assert.Equal(t, []string{"misdated"}, from(future.Add(-time.Minute)))
+		}
+	}
 }

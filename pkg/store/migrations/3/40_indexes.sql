@@ -14,8 +14,8 @@ CREATE INDEX summaries_recent ON summaries (tenant, kind, status, active_at, seq
 CREATE INDEX summaries_started ON summaries (tenant, started_at);
 CREATE INDEX summaries_arrived ON summaries (tenant, first_seq) WHERE session_key IS NOT NULL;
 CREATE INDEX summaries_children ON summaries (tenant, parent_key) WHERE parent_key IS NOT NULL;
--- Every search of it reads the whole pending list.
-CREATE INDEX summaries_terms ON summaries USING gin (terms) WITH (gin_pending_list_limit = 1024);
+-- Every search of it reads the whole pending list. The second column is for summaries.period.
+CREATE INDEX summaries_terms ON summaries USING gin (terms, (ARRAY[date_bin('2 hours', active_at, 'epoch')])) WITH (gin_pending_list_limit = 1024);
 CREATE INDEX summaries_slowest ON summaries (tenant, slowest, updated_at, started_at) WHERE trace_key IS NOT NULL AND slowest IS NOT NULL;
 CREATE INDEX summaries_busiest ON summaries (tenant, operations, updated_at, started_at) WHERE session_key IS NOT NULL AND operations IS NOT NULL;
 CREATE INDEX summaries_blocked ON summaries (tenant, last_block, updated_at, started_at) WHERE trace_key IS NOT NULL AND last_block IS NOT NULL;

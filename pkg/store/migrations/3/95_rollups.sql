@@ -11,4 +11,5 @@ SELECT series || '/day', tenant, hour - (hour % 24 + 24) % 24, key, labels, stri
 FROM rollups WHERE series IN ('operations', 'tokens') GROUP BY 1, 2, 3, 4, 5;
 
 -- A report on part of an hour finds the runs that had begun shortly before by their start, and the few others here; see summaries.lingering.
-CREATE INDEX summaries_lingering ON summaries (tenant, updated_at, started_at) WHERE kind >= 2 AND updated_at - started_at > interval '10 minutes';
+CREATE INDEX summaries_lingering ON summaries (tenant, updated_at, started_at)
+    WHERE updated_at - started_at > interval '10 minutes' OR started_at - active_at > interval '10 minutes';
