@@ -70,6 +70,8 @@ type Workflow struct {
 	UpdatedAt    string `json:"updated_at"`
 	// Tree is filled in by Client.Workflow, and not in lists.
 	Tree []Node `json:"tree,omitzero"`
+	// ResumedBy is the run that followed a Waiting one in its conversation. Lists leave it out too.
+	ResumedBy string `json:"resumed_by,omitzero"`
 
 	// Name is the outermost agent's. Input and Output are the start of what was asked and of the answer.
 	Name   string `json:"name,omitzero"`

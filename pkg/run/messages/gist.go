@@ -30,7 +30,7 @@ func Asked(event []byte) string {
 	s := find(scan.Of(event))
 	// A model call's history is long, and the question is near its end.
 	for item := range s.span.Get(dialect.InputMessages).Stored().LastObjects {
-		if some, isMessage := message(parse(item), "", user); isMessage && item.Get("role") != "" && questionIn(some) != "" {
+		if some, isMessage := message(parse(item), "", User); isMessage && item.Get("role") != "" && questionIn(some) != "" {
 			return questionIn(some)
 		}
 	}
@@ -54,7 +54,7 @@ func Asked(event []byte) string {
 }
 
 func questionIn(some []Message) string {
-	if last := some[len(some)-1]; last.Role == user {
+	if last := some[len(some)-1]; last.Role == User {
 		return plainText(last.Text)
 	}
 	return ""
@@ -65,7 +65,7 @@ func Answered(event []byte) string {
 	s := find(scan.Of(event))
 	c := s.of(outputSide)
 	if last, isMessage := c.last(); isMessage {
-		if last.Role != assistant || last.ToolCalls != nil {
+		if last.Role != Assistant || last.ToolCalls != nil {
 			return ""
 		}
 		return plainText(last.Text)
@@ -85,8 +85,8 @@ func AsksForTools(output scan.Value) bool {
 	if !strings.Contains(string(output), "all") && !strings.Contains(string(output), "tool") { // of call, Call and toolUse
 		return false
 	}
-	last, _ := read(output, assistant).last()
-	return last.Role == assistant && last.ToolCalls != nil
+	last, _ := read(output, Assistant).last()
+	return last.Role == Assistant && last.ToolCalls != nil
 }
 
 func (c conversation) endsEmpty() bool {

@@ -7,15 +7,16 @@ package messages
 import (
 	"slices"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 )
 
 // The roles that mean something here. A sender may have others.
 const (
-	system    = "system"
-	user      = "user"
-	assistant = "assistant"
-	tool      = "tool"
+	System    = "system"
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
 )
 
 // Messages are what went into a call and what came out of it. Neither is nil.
@@ -40,12 +41,7 @@ type Message struct {
 }
 
 // ToolCall is a model's request to run a tool.
-type ToolCall struct {
-	ID   string `json:"id,omitempty"`
-	Name string `json:"name"`
-	// Arguments is text, usually JSON.
-	Arguments string `json:"arguments"`
-}
+type ToolCall = aep.ToolCall
 
 func (m *Message) isEmpty() bool {
 	return m.Text == "" && m.Thinking == "" && m.Images == nil && m.ToolCalls == nil
@@ -76,9 +72,9 @@ func Of(event []byte, beside ...[]byte) Messages {
 // fuller takes a span's own messages, unless they are only instructions.
 func fuller(own, logged []Message) []Message {
 	switch {
-	case slices.ContainsFunc(own, func(m Message) bool { return m.Role != system }):
+	case slices.ContainsFunc(own, func(m Message) bool { return m.Role != System }):
 		return own
-	case len(logged) > 0 && logged[0].Role == system:
+	case len(logged) > 0 && logged[0].Role == System:
 		return logged
 	}
 	return append(append([]Message{}, own...), logged...)

@@ -151,4 +151,7 @@ func TestAToolShowsItsArgumentsAndResultAsTheyAre(t *testing.T) {
 		"traceloop.entity.input", `{"input_str":"{'text': 'a'}","tags":["seq:1"],"metadata":{},"inputs":{"text":"a"},"kwargs":{}}`,
 		"traceloop.entity.output", `{"output":{"lc":1,"kwargs":{"content":"sent","tool_call_id":"c"}},"kwargs":{}}`))
 	assert.Equal(t, []string{`{"text":"a"}`, "sent"}, []string{got.Input[0].Text, got.Output[0].Text})
+
+	nothingFound := messages.Of(span("gen_ai.operation.name", "execute_tool", "gen_ai.tool.call.result", "[]"))
+	assert.Equal(t, []messages.Message{{Role: messages.Assistant, Text: "[]"}}, nothingFound.Output)
 }

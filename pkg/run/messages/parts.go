@@ -156,7 +156,7 @@ func result(part object, depth int) Message {
 		}
 		break
 	}
-	m.Role, m.ToolCallID, m.ToolName = tool, part.text(callIDKeys...), part.text("name", "toolName")
+	m.Role, m.ToolCallID, m.ToolName = Tool, part.text(callIDKeys...), part.text("name", "toolName")
 	return m
 }
 

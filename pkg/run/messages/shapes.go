@@ -21,6 +21,8 @@ type conversation struct {
 	other scan.Value
 	// wrapped says that other was found within what a framework put around it.
 	wrapped bool
+	// isResult says that other is a tool's result, where an empty list is an answer.
+	isResult bool
 }
 
 // entry is the JSON of a message, or the attributes that it was flattened to.
@@ -84,9 +86,9 @@ func (c *conversation) openObject(v scan.Value, depth int) {
 	case inner != "":
 	case o.get("kwargs") != "" && o.get("args") != "":
 		inner = dialect.Arguments(v)
-	case c.role == assistant && o.get("output").IsArray(): // OpenAI's Responses API
+	case c.role == Assistant && o.get("output").IsArray(): // OpenAI's Responses API
 		inner, c.instructions = o.get("output"), ""
-	case c.role == user && (o.get("prompt") != "" || o.get("input").IsArray()):
+	case c.role == User && (o.get("prompt") != "" || o.get("input").IsArray()):
 		inner = o.get("prompt", "input")
 	}
 	if inner == "" || inner == v {
@@ -97,8 +99,8 @@ func (c *conversation) openObject(v scan.Value, depth int) {
 }
 
 func (c conversation) all() (all []Message) {
-	if c.role == user && !c.instructions.IsEmpty() {
-		all = Message{Role: system}.withContent(cmp.Or(c.instructions.Get("parts"), c.instructions), 0)
+	if c.role == User && !c.instructions.IsEmpty() {
+		all = Message{Role: System}.withContent(cmp.Or(c.instructions.Get("parts"), c.instructions), 0)
 	}
 	for i := range c.entries {
 		some, ok := c.at(i)
@@ -121,7 +123,7 @@ func join(all []Message, m Message) []Message {
 		return append(all, m)
 	}
 	last := &all[len(all)-1]
-	if last.Role != assistant || m.Role != assistant || m.Thinking != "" || m.Text != "" && (last.Text != "" || last.ToolCalls != nil) {
+	if last.Role != Assistant || m.Role != Assistant || m.Thinking != "" || m.Text != "" && (last.Text != "" || last.ToolCalls != nil) {
 		return append(all, m)
 	}
 	last.Text, last.Images, last.ToolCalls = last.Text+m.Text, append(last.Images, m.Images...), append(last.ToolCalls, m.ToolCalls...)
@@ -129,7 +131,7 @@ func join(all []Message, m Message) []Message {
 }
 
 func (c conversation) plain() []Message {
-	if c.other.IsNull() || c.other == `"[]"` || c.other == "[]" {
+	if c.other.IsNull() || !c.isResult && (c.other == `"[]"` || c.other == "[]") {
 		return nil
 	}
 	return []Message{{Role: c.role, Text: text(c.other)}}
@@ -154,8 +156,8 @@ func (c conversation) at(i int) (all []Message, isMessage bool) {
 
 // roles has the names that senders give to the four roles.
 var roles = map[string]string{
-	"system": system, "developer": system, "user": user, "human": user,
-	"assistant": assistant, "ai": assistant, "model": assistant, "AIMessageChunk": assistant, "tool": tool, "function": tool,
+	"system": System, "developer": System, "user": User, "human": User,
+	"assistant": Assistant, "ai": Assistant, "model": Assistant, "AIMessageChunk": Assistant, "tool": Tool, "function": Tool,
 }
 
 // pairRole returns the role of a message in LangChain's short form, ["user", "Hello"].
@@ -181,7 +183,7 @@ func message(o object, known, usual string) (all []Message, isMessage bool) {
 	if named == "" && roles[kind] == "" && known == "" {
 		// OpenAI's Responses API lists calls, results and thinking beside the messages.
 		if _, isItem := partTypes[kind]; isItem {
-			m.Role = assistant
+			m.Role = Assistant
 			return m.withParts([]object{o}, 0), true
 		}
 		if calls == "" && (content == "" || len(o) > 2 && o.get("finish_reason", "generation_info") == "") {
@@ -192,7 +194,7 @@ func message(o object, known, usual string) (all []Message, isMessage bool) {
 	if call := o.get("function_call"); call.IsObject() {
 		m.ToolCalls = append(m.ToolCalls, toolCall(parse(call)))
 	}
-	if m.Role == tool {
+	if m.Role == Tool {
 		m.ToolCallID, m.ToolName = o.text("tool_call_id", "toolCallId", "id"), o.text("name")
 	}
 	return m.withContent(blocksIn(cmp.Or(content, o.get("refusal"))), 0), true

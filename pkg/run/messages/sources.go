@@ -54,8 +54,8 @@ type side struct {
 }
 
 var (
-	inputSide  = &side{user, "input_messages", []string{"arguments", "args"}, dialect.InputMessages, dialect.Input}
-	outputSide = &side{assistant, "output_messages", []string{"output", "result"}, dialect.OutputMessages, dialect.Output}
+	inputSide  = &side{User, "input_messages", []string{"arguments", "args"}, dialect.InputMessages, dialect.Input}
+	outputSide = &side{Assistant, "output_messages", []string{"output", "result"}, dialect.OutputMessages, dialect.Output}
 )
 
 // of returns the likeliest source of one side.
@@ -64,11 +64,11 @@ func (s *sources) of(side *side) conversation {
 		return read(v, side.role)
 	}
 	if v := s.payload.get(side.ofTool...); v != "" && s.payload.get("tool_name", "tool") != "" && s.payload.get("model") == "" {
-		return conversation{role: side.role, other: v}
+		return conversation{role: side.role, other: v, isResult: side == outputSide}
 	}
 	plain := s.span.Get(side.plain).Stored()
 	if s.kind == dialect.KindTool && plain != "" {
-		return conversation{role: side.role, other: unwrapped(plain, side)}
+		return conversation{role: side.role, other: unwrapped(plain, side), isResult: side == outputSide}
 	}
 	if v := s.span.Get(side.messages).Stored(); v != "" {
 		// LiteLLM leaves the calls that a model asked for out of its reply, and flattens them.
@@ -122,16 +122,16 @@ func (s *sources) inEvents(side *side) (entries []entry) {
 func (s *sources) input() []Message {
 	all := s.of(inputSide).all()
 	instructions := s.span.Get(dialect.Instructions).Stored()
-	if instructions == "" || len(all) > 0 && all[0].Role == system {
+	if instructions == "" || len(all) > 0 && all[0].Role == System {
 		return all
 	}
-	return append(Message{Role: system}.withContent(instructions.Structured(), 0), all...)
+	return append(Message{Role: System}.withContent(instructions.Structured(), 0), all...)
 }
 
 func (s *sources) output() []Message {
 	all := s.of(outputSide).all()
 	apart := Message{
-		Role: assistant, Thinking: s.span.Get(dialect.Thinking).String(), ToolCalls: toolCalls(s.span.Get(dialect.ToolCalls).Structured()),
+		Role: Assistant, Thinking: s.span.Get(dialect.Thinking).String(), ToolCalls: toolCalls(s.span.Get(dialect.ToolCalls).Structured()),
 	}
 	switch {
 	case apart.isEmpty():
