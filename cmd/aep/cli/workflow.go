@@ -90,7 +90,10 @@ func (a *app) introduceWorkflow(w aep.Workflow) {
 	for _, line := range []struct {
 		label terminal.Span
 		text  string
-	}{{dim("Asked"), w.Input}, {dim("Answered"), w.Output}, {terminal.Red.Of("Failed"), w.Failure}, {dim("Scores"), showScores(w.Scores)}} {
+	}{
+		{dim("Asked"), w.Input}, {dim("Answered"), w.Output}, {terminal.Red.Of("Failed"), w.Failure},
+		{dim("Resumed"), w.ResumedBy}, {dim("Scores"), showScores(w.Scores)},
+	} {
 		if line.text != "" {
 			a.out.Printf("%s %s\n", line.label.Pad(len("Answered")), line.text)
 		}

@@ -21,12 +21,8 @@ func (a *app) workflowsCommand() *cobra.Command {
 	return list[aep.Workflow]{
 		noun: "workflows", items: (*aep.Client).Workflows, headings: []string{"TRACE", "STATUS", "STARTED", "TOOK", "COST", "NAME", "USER", "ASKED, AND THE OUTCOME"},
 		row: func(w aep.Workflow) []terminal.Span {
-			cost := "-"
-			if w.Usage != nil {
-				cost = dollars(w.Usage.CostUSD, w.Usage.UnpricedCalls)
-			}
 			return []terminal.Span{
-				bold(w.TraceID), showStatus(w.Status), a.showTime(w.StartedAt, time.DateTime), plain(took(w.DurationMS)), plain(cost),
+				bold(w.TraceID), showStatus(w.Status), a.showTime(w.StartedAt, time.DateTime), plain(took(w.DurationMS)), plain(cmp.Or(costOf(w.Usage), "-")),
 				plain(cmp.Or(w.Name, w.Source)), plain(cmp.Or(w.UserID, "-")), plain(a.exchange(w)),
 			}
 		},

@@ -37,6 +37,7 @@ func New(client *aep.Client) *mcp.Server {
 	add(server, "list_steps", "List the model calls, tool calls and other steps of a run by their start, each with its events, time, tokens and failure.", t.listSteps)
 	add(server, "read_session", "List the events of one session in order. Payloads are shortened.", t.readSession)
 	add(server, "read_event", "Read one event whole, a part at a time if it is large.", t.readEvent)
+	t.addConversations(server)
 	return server
 }
 

@@ -76,6 +76,19 @@ func (q *chosen) ofGroups(by Grouping) string {
 	) s WHERE ` + inPlace + ` AND ` + q.test
 }
 
+// LastRunsOf is Each for up to some runs of each group: one group after another, each from its most recently active.
+func (s *Store) LastRunsOf(ctx context.Context, by Grouping, groups []Group, most int, visit func(*Summary) error) error {
+	args := groupArgs(groups)
+	args["most"] = most
+	var row Summary
+	return store.ReadEach(ctx, s.db, store.Survey, `
+		SELECT `+columns+` FROM (
+			SELECT s.* FROM unnest(@group_tenants::text[], @group_ids::text[]) g (tenant, id), LATERAL (
+				SELECT * FROM summaries s WHERE `+by.runs()+` ORDER BY s.`+string(by)+` DESC, s.active_at DESC LIMIT @most
+			) s
+		) s`, []any{args}, row.fields(), func() error { return visit(&row) })
+}
+
 // RunsOf is Each for the chosen runs of some groups: one group after another, each in order of activity.
 func (s *Store) RunsOf(ctx context.Context, by Grouping, c Choice, groups []Group, visit func(*Summary) error) error {
 	q, err := s.choose(ctx, c, Run, "")

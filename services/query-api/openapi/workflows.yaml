@@ -148,8 +148,18 @@ components:
       required: [trace_id, tenant_id, source, status, session_count, event_count, error_count, started_at, updated_at, next_cursor, tree]
       properties:
         <<: *workflow
+        resumed_by: &resumedBy { type: string, description: "For a `waiting` run, the next run of its conversation, once that has come." }
         next_cursor: { $ref: "#/components/schemas/Cursor" }
         tree: { type: array, items: { $ref: "#/components/schemas/Node" } }
+    Turn:
+      type: object
+      required: [trace_id, status, number, messages, truncated]
+      properties:
+        <<: *workflow
+        number: { type: integer, description: "Its place in the conversation, from 1." }
+        resumed_by: *resumedBy
+        messages: { type: array, description: Those that no earlier turn has., items: { $ref: "#/components/schemas/TranscriptMessage" } }
+        truncated: { type: boolean, description: Only the end of the run was read. }
     Graph:
       type: object
       required:

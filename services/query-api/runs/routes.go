@@ -14,7 +14,10 @@ type routes struct{ *api.Server }
 func Register(r *httpapi.Router, server *api.Server) {
 	s := routes{server}
 	s.registerSteps(r)
+	r.HandleVersioned(http.MethodGet, "/conversations", s.Read(s.listConversations))
+	r.HandleVersioned(http.MethodGet, "/conversations/:conversationId", s.Read(s.getConversation))
 	r.HandleVersioned(http.MethodGet, "/export", s.Read(s.exportTenant))
+	r.HandleVersioned(http.MethodGet, "/regression-set", s.Read(s.getRegressionSet))
 	r.HandleVersioned(http.MethodGet, "/search", s.Read(s.search))
 	r.HandleVersioned(http.MethodGet, "/sessions", s.Read(s.listSessions))
 	r.HandleVersioned(http.MethodGet, "/sessions/:sessionId", s.Read(s.getSession))
@@ -29,6 +32,7 @@ func Register(r *httpapi.Router, server *api.Server) {
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId", s.Read(s.getWorkflow))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/audit-bundle", s.Read(s.getWorkflowBundle))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/calls/:eventId", s.Read(s.getCall))
+	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/diff", s.Read(s.getDiff))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/explain", s.Read(s.getExplanation))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/graph", s.Read(s.getGraph))
 	r.HandleVersioned(http.MethodGet, "/workflows/:traceId/lanes", s.Read(s.getLanes))

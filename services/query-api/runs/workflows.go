@@ -63,18 +63,26 @@ func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
 		workflows = workflows[:pageSize]
 		reply.NextCursor = new(api.WorkflowList.PositionCursor(listing.Sort, listing.Position(&workflows[pageSize-1])))
 	}
-	sessions, err := s.Summaries.SessionCounts(c.Request.Context(), workflows...)
+	reply.Workflows, err = s.workflowRows(c.Request.Context(), workflows)
 	if err != nil {
 		return api.StoreFailure(err)
-	}
-	sums, err := scores.New(s.Reads).SumOfRuns(c.Request.Context(), workflows...)
-	if err != nil {
-		return api.StoreFailure(err)
-	}
-	for i := range workflows {
-		reply.Workflows = append(reply.Workflows, workflowRowJSON{newWorkflowJSON(&workflows[i], sessions[i]), s.newReadingJSON(&workflows[i].Reading), sums[i]})
 	}
 	return httpapi.JSON(c, http.StatusOK, reply)
+}
+
+func (s routes) workflowRows(ctx context.Context, workflows []summaries.Summary) (rows []workflowRowJSON, err error) {
+	sessions, err := s.Summaries.SessionCounts(ctx, workflows...)
+	if err != nil {
+		return nil, err
+	}
+	sums, err := scores.New(s.Reads).SumOfRuns(ctx, workflows...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range workflows {
+		rows = append(rows, workflowRowJSON{newWorkflowJSON(&workflows[i], sessions[i]), s.newReadingJSON(&workflows[i].Reading), sums[i]})
+	}
+	return rows, nil
 }
 
 // workflowPageSize makes a reply of about 3 MB.
@@ -98,6 +106,10 @@ func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 		if err != nil {
 			return err
 		}
+		resumedBy, err := s.resumedBy(ctx, workflow)
+		if err != nil {
+			return err
+		}
 		var nextCursor *string
 		if page.Next != "" {
 			nextCursor = new(api.MemberList.Encode([]byte(page.Next)))
@@ -113,6 +125,10 @@ func (s routes) getWorkflow(c *gin.Context, p *api.Params) error {
 			b.Members(s.newReadingJSON(&workflow.Reading))
 			b.Text(`,"scores":`)
 			b.Value(sums[0])
+		}
+		if resumedBy != nil {
+			b.Text(`,"resumed_by":`)
+			b.Value(resumedBy)
 		}
 		b.Text(`,"next_cursor":`)
 		b.Value(nextCursor)

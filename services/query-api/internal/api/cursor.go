@@ -24,6 +24,9 @@ const (
 	SearchList     List = 'r'
 	UserList       List = 'u'
 	RankedUserList List = 'U'
+
+	ConversationList List = 'c'
+	TurnList         List = 't'
 )
 
 // A place is a time and a seq.
