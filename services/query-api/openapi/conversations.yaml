@@ -117,6 +117,7 @@ paths:
         - $ref: "#/components/parameters/filter"
         - { name: sort, in: query, schema: { type: string, enum: [time, duration, cost, tokens, errors], default: time } }
         - { name: limit, in: query, description: The default is all., schema: { type: integer, minimum: 1 } }
+        - { name: active_since, in: query, description: As for `/workflows`., schema: { type: string } }
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/tenant"

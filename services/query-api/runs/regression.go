@@ -17,6 +17,7 @@ import (
 // getRegressionSet reads the list a page at a time, and holds no connection while it writes.
 func (s routes) getRegressionSet(c *gin.Context, p *api.Params) error {
 	listing := summaries.Listing{Choice: p.Choice(), Kind: summaries.Run, Sort: api.OneOf(p, "sort", aep.WorkflowSorts)}
+	listing.ActiveSince = p.Instant("active_since", store.AllTime.Since)
 	left := p.AnyLimit(math.MaxInt)
 	if err := s.Begin(c, p); err != nil {
 		return err

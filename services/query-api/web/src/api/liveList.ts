@@ -5,7 +5,9 @@ import { anyEvent, quietChangeMs, useLiveRead } from "./queries";
 
 export const pageSize = 100;
 
-type Page<T> = { next_cursor: string | null } & Partial<Record<"sessions" | "workflows", T[]>>;
+export type ListPath = "sessions" | "workflows" | "conversations";
+
+type Page<T> = { next_cursor: string | null } & Partial<Record<ListPath, T[]>>;
 
 export interface Shown<T> {
   /** The first page that the rows were last brought up to date with. */
@@ -23,7 +25,7 @@ export interface Shown<T> {
  * It begins with the rows in `kept`, and leaves its own there.
  */
 export function useLiveList<T>(
-  path: "sessions" | "workflows",
+  path: ListPath,
   params: Query,
   keyOf: (row: T) => string,
   held: boolean,

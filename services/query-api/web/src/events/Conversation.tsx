@@ -13,6 +13,8 @@ const tones = new Map<string, Tone>([
   ["tool", "tool"],
 ]);
 
+export const toneOf = (role: string) => tones.get(role) ?? "neutral";
+
 /** The server sends no other images. One at an address would tell its sender who looks, and SVG can hold a script. */
 const inlineImage = /^data:image\/(png|jpeg|gif|webp);base64,/;
 
@@ -42,7 +44,7 @@ export function Conversation({ messages: { input, output }, ofTool }: { messages
       )}
       <ol aria-label="Messages">
         {[...messages.entries()].slice(hidden).map(([place, message]) => (
-          <li key={place} className="message" data-tone={tones.get(ofTool ? "tool" : message.role) ?? "neutral"}>
+          <li key={place} className="message" data-tone={toneOf(ofTool ? "tool" : message.role)}>
             <strong>{titleOf(message, place)}</strong>
             <Said message={message} answers={callOf(message, place)} />
           </li>
@@ -52,7 +54,8 @@ export function Conversation({ messages: { input, output }, ofTool }: { messages
   );
 }
 
-function Said({ message, answers }: { message: Message; answers?: ToolCall }) {
+/** `shown` is how many characters of its text are not folded away. */
+export function Said({ message, answers, shown }: { message: Message; answers?: ToolCall; shown?: number }) {
   const { text, thinking, images = [], tool_calls = [], tool_name, tool_call_id } = message;
   const call = answers ? spell(answers) : (tool_name ?? tool_call_id);
   return (
@@ -67,7 +70,7 @@ function Said({ message, answers }: { message: Message; answers?: ToolCall }) {
           <em>Thinking</em> <LongText text={thinking} className="said" />
         </div>
       )}
-      <LongText text={text} className="said" />
+      <LongText text={text} className="said" shown={shown} />
       {[...images.entries()].map(
         ([order, image]) => inlineImage.test(image) && <img key={order} src={image} alt={`Attachment ${order + 1}`} />,
       )}

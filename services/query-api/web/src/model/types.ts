@@ -96,6 +96,7 @@ export interface WorkflowReading extends Workflow {
   environment: string | null;
   release: string | null;
   tags: string[];
+  resumed_by?: string;
   scores?: ScoreSum[];
 }
 

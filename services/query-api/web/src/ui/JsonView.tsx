@@ -52,12 +52,13 @@ function Member({ name, value, depth }: { name: string; value: Json; depth: numb
   );
 }
 
-export function LongText({ text, className = "json-string" }: { text: string; className?: string }) {
+export function LongText(props: { text: string; className?: string; shown?: number }) {
+  const { text, className = "json-string", shown = shownCharacters } = props;
   const [whole, setWhole] = useState(false);
   return (
     <>
-      <span className={className}>{whole ? text : text.slice(0, shownCharacters)}</span>{" "}
-      {text.length > shownCharacters && (
+      <span className={className}>{whole ? text : text.slice(0, shown)}</span>{" "}
+      {text.length > shown && (
         <button type="button" className="link" onClick={() => setWhole(!whole)}>
           {whole ? "Fold" : `Show all ${plural(text.length, "character")}`}
         </button>

@@ -1,8 +1,8 @@
 import { ArrowUp } from "lucide-react";
 import { type ComponentType, type ReactNode, useEffect, useState } from "react";
 import { caughtUp, isRefusal, type Params, type Query } from "../api/client";
-import { pageSize, type Shown, useLiveList } from "../api/liveList";
-import { useSummary } from "../api/run";
+import { type ListPath, pageSize, type Shown, useLiveList } from "../api/liveList";
+import { type Collection, useSummary } from "../api/run";
 import { useCell } from "../model/cell";
 import type { Summary } from "../model/types";
 import { useChoice } from "../state/filters";
@@ -14,9 +14,11 @@ import { FirstEvent } from "./FirstEvent";
 import { Failure, Loading, Outdated } from "./states";
 import { useListScroll, VirtualList } from "./VirtualList";
 
-/** What tells the list of sessions from that of workflows. */
+type Row = Pick<Summary, "tenant_id" | "status">;
+
+/** What tells the lists of sessions, workflows and conversations apart. */
 export interface ListKind<T> {
-  path: "sessions" | "workflows";
+  path: ListPath;
   title: string;
   idOf: (row: T) => string;
   keyOf: (row: T) => string;
@@ -24,6 +26,8 @@ export interface ListKind<T> {
   rowHeights: { wide: number; narrow: number };
   Head: ComponentType;
   Cells: ComponentType<{ row: T; removed?: boolean }>;
+  /** What it shows while there are none at all, if sending a first event would not do. */
+  None?: ComponentType;
 }
 
 interface Props<T> {
@@ -36,7 +40,7 @@ interface Props<T> {
   children?: ReactNode;
 }
 
-export function SummaryList<T extends Summary>({ kind, own, compact, children }: Props<T>) {
+export function SummaryList<T extends Row>({ kind, own, compact, children }: Props<T>) {
   const { params, since, narrowed } = useChoice();
   // A run that began before the range and went on is in the reports of that range, so it is listed too.
   const overlap = kind.path === "workflows" && { since: undefined, active_since: since };
@@ -56,7 +60,7 @@ interface RowsProps<T> extends Pick<Props<T>, "kind" | "compact"> {
   narrowed: boolean;
 }
 
-function Rows<T extends Summary>({ kind, compact, query, place, narrowed }: RowsProps<T>) {
+function Rows<T extends Row>({ kind, compact, query, place, narrowed }: RowsProps<T>) {
   const { params } = useRoute();
   const narrow = useCell(narrowWindow);
   const [restarts, setRestarts] = useState(0);
@@ -67,10 +71,11 @@ function Rows<T extends Summary>({ kind, compact, query, place, narrowed }: Rows
   const kept = usePlace<Shown<T>>("rows", place);
   const list = useLiveList(kind.path, query, kind.keyOf, scrolled || pointedAt || focused, kept);
   const { head, rows } = list;
+  const { None = FirstEvent } = kind;
 
   if (rows.length === 0) {
     if (!head.data) return head.error ? <Failure error={head.error} retry={head.refetch} /> : <Loading />;
-    const nothing = narrowed ? <NoMatch what={kind.path} own={["role"]} /> : !compact && <FirstEvent />;
+    const nothing = narrowed ? <NoMatch what={kind.path} own={["role"]} /> : !compact && <None />;
     return (
       <>
         {nothing}
@@ -139,16 +144,18 @@ interface CellsProps<T> {
 const followAfterMs = 500;
 
 /** Keeps a row up to date that the first page does not have, as when it has left the filter while the list was held. */
-function FollowedCells<T extends Summary>(props: CellsProps<T>) {
+function FollowedCells<T extends Row>(props: CellsProps<T>) {
   const [stayed, setStayed] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setStayed(true), followAfterMs);
     return () => clearTimeout(timer);
   }, []);
-  return stayed ? <ReadCells {...props} /> : <props.kind.Cells row={props.row} />;
+  // A conversation cannot be read without its transcript.
+  const { path } = props.kind;
+  return stayed && path !== "conversations" ? <ReadCells {...props} of={path} /> : <props.kind.Cells row={props.row} />;
 }
 
-function ReadCells<T extends Summary>({ kind, row }: CellsProps<T>) {
-  const { data, error } = useSummary<T>(kind.path, { id: kind.idOf(row), tenant: row.tenant_id });
+function ReadCells<T extends Row>({ kind, row, of }: CellsProps<T> & { of: Collection }) {
+  const { data, error } = useSummary<T & Summary>(of, { id: kind.idOf(row), tenant: row.tenant_id });
   return <kind.Cells row={data ?? row} removed={isRefusal(error, 404)} />;
 }

@@ -4,6 +4,7 @@ import type { WorkflowReading } from "../../model/types";
 import { linkTo } from "../../state/router";
 import { Fact } from "../../ui/badges";
 import { ScoreChips } from "../../ui/ScoreChips";
+import { RelatedRuns } from "../compare/RelatedRuns";
 
 /** Whose a run was and where it ran. Each leads to the runs that have it in common. */
 export function WorkflowFacts({ workflow }: { workflow: WorkflowReading }) {
@@ -30,6 +31,7 @@ export function WorkflowFacts({ workflow }: { workflow: WorkflowReading }) {
           <ScoreChips scores={scores} />
         </Fact>
       )}
+      <RelatedRuns run={workflow} />
     </>
   );
 }

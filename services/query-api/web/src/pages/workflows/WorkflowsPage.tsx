@@ -2,6 +2,7 @@ import type { WorkflowReading } from "../../model/types";
 import { useRoute } from "../../state/router";
 import { RunCells, RunHead } from "../../ui/RunRow";
 import { type ListKind, SummaryList } from "../../ui/SummaryList";
+import { RegressionSet } from "../compare/RegressionSet";
 import { ExportMenu } from "./ExportMenu";
 import { WorkflowView } from "./WorkflowView";
 
@@ -22,7 +23,9 @@ export function WorkflowsPage() {
     <WorkflowView key={`${owner}\0${id}`} id={id} owner={owner} />
   ) : (
     <SummaryList kind={workflows} own={{ sort }}>
-      <ExportMenu />
+      <ExportMenu>
+        <RegressionSet />
+      </ExportMenu>
     </SummaryList>
   );
 }
