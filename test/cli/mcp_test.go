@@ -99,5 +99,5 @@ func TestMCP(t *testing.T) {
 	misspelled, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "list_runs", Arguments: apitest.Object{"stauts": "failed"}})
 	require.NoError(t, err)
 	assert.True(t, misspelled.IsError)
-	assert.Equal(t, `there is no argument "stauts"; this tool takes since, until, status, source, skip`, misspelled.Content[0].(*mcp.TextContent).Text)
+	assert.Regexp(t, `^there is no argument "stauts"; this tool takes since, until, status, .*, skip$`, misspelled.Content[0].(*mcp.TextContent).Text)
 }

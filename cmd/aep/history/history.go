@@ -4,6 +4,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -64,7 +65,7 @@ var lenient = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.Al
 func decode(record []byte, into any) error {
 	err := json.Unmarshal(record, into, lenient)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("invalid JSON at %s: %w", aep.Echo(string(syntax.JSONPointer)), syntax.Err)
+		return fmt.Errorf("invalid JSON at %s: %w", aep.Echo(cmp.Or(string(syntax.JSONPointer), "/")), syntax.Err)
 	}
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {

@@ -11,6 +11,8 @@ for (const colorScheme of ["light", "dark"] as const) {
     const hook = JSON.stringify({ target_url: target.url });
     const { id: hookId } = await (await call(server, "POST", "webhooks", tenant.key, hook)).json();
     await tenant.send([event("hooked", "task.updated", 0)]);
+    const score = JSON.stringify({ trace_id: "trc", name: "thumbs", value: false, comment: "It stayed at home" });
+    await call(server, "POST", "scores", tenant.key, score);
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     const check = async (ready: string) => {
       await expect(page.getByText(ready).first()).toBeVisible();
@@ -45,6 +47,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       "analytics?tab=blocks": "By policy",
       "analytics?tab=anomalies": "stand out",
       "query?of=steps&by=model&bucket=day": "gpt-4o-mini",
+      scores: "It stayed at home",
       workloads: "logic-2",
       "workloads?id=logic-1&versus=logic-2": "added",
       "alerts?draft=new": "would have fired",

@@ -27,7 +27,7 @@ const bookings = [
   ...booking("a", 0, "ann", "1.4", "no seats on flight HAT030", true),
   ...booking("b", 5000, "ann", "1.5", "no seats on flight HAT7"),
   ...booking("c", 9000, "bob", "1.5", "no seats on flight HAT12", true),
-  ...booking("d", 9000, "eve", "1.5", "the card was <b>declined</b>"),
+  ...booking("d", 9000, "eve", "1.5", "the card was <b>declined"),
 ];
 
 test("the dashboard opens on the failures once there are some, and they lead to their runs", async ({ page, tenant }) => {
@@ -38,7 +38,7 @@ test("the dashboard opens on the failures once there are some, and they lead to 
   await tenant.send(bookings);
   await expect(groups(page)).toHaveText([
     /no seats on flight ….*booker › book.*began in 1\.4.*3 runs.*2 users.*1 run failed.*2 recovered/,
-    /the card was <b>declined<\/b>.*began in 1\.5/,
+    /the card was <b>declined.*began in 1\.5/,
   ]);
   await page.goto(tenant.link(""));
   await expect(page).toHaveURL(/#\/failures/);

@@ -30,7 +30,7 @@ test("plain aep dev has a way into every page, and its link opens them all", asy
     const first = await context.newPage();
     await first.goto(link);
     await expect(first.getByRole("banner")).toContainText("owner");
-    await expect(first).toHaveURL(`${server.url}/dashboard#/`);
+    await expect(first).toHaveURL(`${server.url}/dashboard#/workflows`);
     const second = await context.newPage();
     await second.goto(`${server.url}/dashboard#/webhooks`);
     await second.getByLabel("Target URL").fill("http://127.0.0.1:1/hook");

@@ -205,3 +205,11 @@ test("a page on another port, which gets the cookie sent, can change nothing", a
   await page.goto(`${site.url}/dashboard`);
   await expect(page.getByRole("banner")).toContainText("pat@example.com");
 });
+
+test("an editor's thumb carries their name", async ({ page, site }) => {
+  addAccount(site, "judy");
+  await setMember(site, "judy", "acme", "editor");
+  await signIn(page, site, "judy", "workflows?id=trc");
+  await page.getByRole("button", { name: "Good run" }).click();
+  await expect(region(page, "Feedback")).toContainText("thumbs up judy@example.com");
+});

@@ -14,6 +14,7 @@ import {
   Rows3,
   Search,
   Sigma,
+  ThumbsUp,
   Users,
   Webhook,
 } from "lucide-react";
@@ -92,6 +93,14 @@ export const pages: Page[] = [
     group: "Reports",
     filtered: true,
     component: lazyWhenUp(() => import("../pages/query/QueryPage")),
+  },
+  {
+    name: "scores",
+    title: "Scores",
+    icon: ThumbsUp,
+    group: "Reports",
+    filtered: true,
+    component: lazyWhenUp(() => import("../pages/scores/ScoresPage")),
   },
   {
     name: "workloads",

@@ -80,6 +80,15 @@ export function Answer<T>({ to: query, children }: { to: UseQueryResult<T>; chil
   );
 }
 
+/** Says that a report lacks events that are stored. */
+export function Behind() {
+  return (
+    <p className="muted" role="status">
+      The latest events are not in these figures yet.
+    </p>
+  );
+}
+
 /** Says that what is on show could not be brought up to date. */
 export function Outdated({ error, retry }: { error: unknown; retry: () => void }) {
   if (!error) return null;

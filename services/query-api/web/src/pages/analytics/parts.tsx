@@ -8,7 +8,7 @@ import { useChoice } from "../../state/filters";
 import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
 import { type Column, SortedTable } from "../../ui/SortedTable";
-import { Answer, Empty } from "../../ui/states";
+import { Behind, Answer, Empty } from "../../ui/states";
 import { type Figures, type Group, initialRange, type Reader, readerOf, useRunsLink } from "./report";
 
 const restMs = 5000;
@@ -33,11 +33,7 @@ export function Report<T extends Figures>({ name, read, lacks, children }: Repor
         <>
           {lacks(report) ? <Empty icon={ChartColumn} title={`No ${lacks(report)} ${where}`} /> : children(report)}
           <Covered covered={report.covered} />
-          {!report.up_to_date && (
-            <p className="muted" role="status">
-              The latest events are not in these figures yet.
-            </p>
-          )}
+          {!report.up_to_date && <Behind />}
         </>
       )}
     </Answer>

@@ -4,7 +4,7 @@ import { useChoice } from "../../state/filters";
 import { go, linkWith, useRoute } from "../../state/router";
 import { Tabs, useTab } from "../../ui/controls";
 import { FilterBar, NoMatch } from "../../ui/FilterBar";
-import { Answer, Empty } from "../../ui/states";
+import { Behind, Answer, Empty } from "../../ui/states";
 import { GroupRow } from "./GroupRow";
 import { type FailureList, useFailures } from "./groups";
 
@@ -77,11 +77,7 @@ export function GroupList() {
                 Show more
               </button>
             )}
-            {!list.up_to_date && (
-              <p className="muted" role="status">
-                The latest events are not in these figures yet.
-              </p>
-            )}
+            {!list.up_to_date && <Behind />}
           </>
         )}
       </Answer>

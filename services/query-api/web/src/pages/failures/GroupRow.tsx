@@ -44,7 +44,7 @@ export function GroupRow({ group }: { group: FailureGroup }) {
         <strong className="failure-count" title={formatCount(count)}>
           {formatShortCount(count)}
         </strong>
-        <span className="unseen"> times</span>
+        <span className="unseen">{count === 1 ? " time" : " times"}</span>
       </div>
       <div className="failure-figures">
         <a href={runsLink({ failure: id })}>{plural(runs, "run")}</a>

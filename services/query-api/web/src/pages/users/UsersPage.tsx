@@ -12,6 +12,7 @@ import { ScoreChips } from "../../ui/ScoreChips";
 import { SortedTable } from "../../ui/SortedTable";
 import { Answer, Empty } from "../../ui/states";
 import { Cost } from "../../ui/usage";
+import { EraseUser, useMayErase } from "./EraseUser";
 import type { User } from "./user";
 
 const initialRange = "30d";
@@ -60,6 +61,7 @@ function NoUsers() {
 function UserTable({ users }: { users: User[] }) {
   const { several } = useScope();
   const { since, until } = useChoice(initialRange);
+  const mayErase = useMayErase();
   const runsOf = ({ user_id, tenant_id }: User) => runsLink({ user_id, tenant: tenant_id, since, until });
   return (
     <SortedTable
@@ -103,6 +105,12 @@ function UserTable({ users }: { users: User[] }) {
           className: "muted",
           sort: "time",
           cell: (user) => <Age time={user.last_seen} />,
+        },
+        users.some(mayErase) && {
+          title: "Data",
+          minor: true,
+          className: "actions",
+          cell: (user) => mayErase(user) && <EraseUser user={user} />,
         },
       ]}
     />

@@ -15,6 +15,7 @@ import { useScope } from "../../state/scope";
 import { Tabs, useTab } from "../../ui/controls";
 import { SummaryHeader } from "../../ui/SummaryHeader";
 import { Answer, Failure, Loading, Outdated } from "../../ui/states";
+import { Feedback } from "../scores/Feedback";
 import { AgentTree } from "./AgentTree";
 import { Exchange } from "./Exchange";
 import { Explanation } from "./Explanation";
@@ -56,6 +57,7 @@ function Loaded({ workflow }: { workflow: WorkflowReading }) {
         <WorkflowFacts workflow={workflow} />
       </SummaryHeader>
       <Exchange workflow={workflow} cause={explained.data?.failure} />
+      <Feedback workflow={workflow} />
       <Explanation data={explained.data} error={explained.error} />
       <div className="tab-bar">
         <Tabs name="tab" label="Views of the workflow" tabs={tabs} />
