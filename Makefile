@@ -142,8 +142,8 @@ lint-dashboard: node-modules
 lint: venv lint-dashboard ## Run the dashboard's checks, go vet, golangci-lint and ruff
 	go vet -tags s3,spectral,clients,schemathesis,overload,install,docker,deploy,upgrade $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
-	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/frameworks test/schemathesis $(PRICES)
-	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/frameworks test/schemathesis $(PRICES)
+	"$(VENV)/bin/ruff" check --no-cache --config test/clients/pyproject.toml test/clients test/frameworks test/schemathesis examples/python $(PRICES)
+	"$(VENV)/bin/ruff" format --no-cache --config test/clients/pyproject.toml --diff test/clients test/frameworks test/schemathesis examples/python $(PRICES)
 
 bench: build $(JAEGER) ## Run the benchmark; ARGS=-h lists its options
 	AEP_BIN="$(CURDIR)/bin/aep" go run ./test/bench -jaeger "$(JAEGER)" $(ARGS)

@@ -8,7 +8,7 @@ import { useChoice } from "../../state/filters";
 import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
 import { type Column, SortedTable } from "../../ui/SortedTable";
-import { Behind, Answer, Empty } from "../../ui/states";
+import { Answer, Behind, Empty } from "../../ui/states";
 import { type Figures, type Group, initialRange, type Reader, readerOf, useRunsLink } from "./report";
 
 const restMs = 5000;

@@ -4,7 +4,7 @@ import { useChoice } from "../../state/filters";
 import { go, linkWith, useRoute } from "../../state/router";
 import { Tabs, useTab } from "../../ui/controls";
 import { FilterBar, NoMatch } from "../../ui/FilterBar";
-import { Behind, Answer, Empty } from "../../ui/states";
+import { Answer, Behind, Empty } from "../../ui/states";
 import { GroupRow } from "./GroupRow";
 import { type FailureList, useFailures } from "./groups";
 

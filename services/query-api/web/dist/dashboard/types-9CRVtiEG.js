@@ -1,0 +1,1 @@
+var e=[`task.created`,`task.updated`,`task.completed`,`task.failed`,`tool.called`,`tool.result`,`memory.read`,`memory.write`,`handoff.started`,`handoff.completed`,`policy.blocked`,`error.raised`],t=[`running`,`stalled`,`waiting`,`completed`,`failed`],n=[`orchestrator`,`subagent`,`standalone`];export{n,t as r,e as t};
