@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// ImportHeader, set to "true", marks a request as history.
+	// ImportHeader with the value "true" marks a request as history.
 	ImportHeader = "X-AEP-Import"
 	// DuplicatesHeader says how many spans or log records of an import's request the server knows that it had.
 	DuplicatesHeader = "X-AEP-Duplicates"

@@ -100,7 +100,7 @@ func (t *trial) timeLists(ctx context.Context, m *month) error {
 		Groups []aep.FailureGroup `json:"failures"`
 	}
 	c := t.client
-	at := func(day time.Duration) string { return m.began.Add(day * 24 * time.Hour).UTC().Format(time.RFC3339) }
+	at := func(day int) string { return m.began.UTC().AddDate(0, 0, day).Format(time.RFC3339) }
 	if err := c.call(ctx, http.MethodGet, c.Query[0]+"/failures?since="+at(0), c.tenants[0].key, nil, &reply); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (t *trial) timeQueries(ctx context.Context, m *month) error {
 		of, field, bucket string
 		goal              float64
 	}{
-		{"steps", "model", "", 100}, {"steps", "agent", "", 100}, {"workflows", "environment", "", 100},
+		{"steps", "model", "", 100}, {"steps", "agent", "", 100}, {"workflows", "model", "", 100}, {"workflows", "agent", "", 100}, {"workflows", "environment", "", 100},
 		{"workflows", "release", "", 100}, {"workflows", "", "day", 100}, {"workflows", "user_id", "", 1000},
 	} {
 		query := aep.Query{Of: by.of, Measures: aep.Texts{"count", "cost_usd", "failure_rate"}, Since: m.began, Bucket: by.bucket, TimeZone: "Europe/Paris"}

@@ -95,17 +95,17 @@ func TestSlackGetsASentenceAndALinkAndMentionsNobody(t *testing.T) {
 
 	c.Post("/alerts", object{"name": "<!here>", "failures": object{}}).Expect(http.StatusCreated)
 	sendBookings(c, bookedNow("a|b>", "1.5", "ask <!channel> or @everyone "+strings.Repeat("& ", 2000)))
-	var links string
+	var links strings.Builder
 	for range 2 {
 		message := gjson.ParseBytes(next().body)
 		sentence := message.Get("blocks.0.text.text").String()
 		require.Contains(t, sentence, "ask &lt;!channel&gt; or @\u200beveryone &amp;")
 		assert.LessOrEqual(t, len([]rune(sentence)), 3000)
 		assert.Equal(t, 1, strings.Count(message.Get("text").String(), "<"), "only the link")
-		links += message.Get("blocks.1.text.text").String()
+		links.WriteString(message.Get("blocks.1.text.text").String())
 	}
-	assert.Contains(t, links, "<"+publicURL+"/dashboard#/workflows?id=a%7Cb%3E&amp;owner="+c.Tenant+"|Open in the dashboard>")
-	assert.Contains(t, links, "/dashboard#/failures?id=")
+	assert.Contains(t, links.String(), "<"+publicURL+"/dashboard#/workflows?id=a%7Cb%3E&amp;owner="+c.Tenant+"|Open in the dashboard>")
+	assert.Contains(t, links.String(), "/dashboard#/failures?id=")
 }
 
 func TestAWebhookHearsOnlyOfTheRunsThatItsFilterChooses(t *testing.T) {

@@ -34,7 +34,7 @@ func anyTime(r *rand.Rand) time.Time {
 }
 
 // randomRun is a task with some calls, one after another.
-func randomRun(r *rand.Rand, trace string) (events []apitest.Event) {
+func randomRun(r *rand.Rand, trace string, calls int) (events []apitest.Event) {
 	at := anyTime(r)
 	add := func(kind, source string, cause int, payload object) {
 		e := event(fmt.Sprint(trace, "-", len(events))).In(trace).With("trace_id", trace).With("source", source).Of(kind).At(at.Format(time.RFC3339Nano))
@@ -48,7 +48,7 @@ func randomRun(r *rand.Rand, trace string) (events []apitest.Event) {
 		"user_id": anyOf(r, "", "ann", "bob", "=eve"), "environment": anyOf(r, "", "prod", "test"), "release": anyOf(r, "1.4", "1.5"), "tags": someOf(r, 2, "a", "b", "c"),
 	})
 	fails := r.IntN(4) == 0
-	for range r.IntN(5) {
+	for range calls {
 		agent, call, result := anyOf(r, "agent://lead", "agent://aide"), object{"tool_name": anyOf(r, "search", "book")}, object{}
 		if r.IntN(2) == 0 {
 			call = object{"model": anyOf(r, "large", "small", "unpriced")}
@@ -289,13 +289,13 @@ func TestRandomQueriesEqualARecountOfTheExportedEvents(t *testing.T) {
 	c, r := server.NewTenant(t), rand.New(rand.NewPCG(18, 1))
 	var events []apitest.Event
 	for i := range 200 {
-		events = append(events, randomRun(r, fmt.Sprint("run", i))...)
+		events = append(events, randomRun(r, fmt.Sprint("run", i), r.IntN(5))...)
 	}
 	r.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 	for some := range slices.Chunk(events, 300) {
 		c.SendBatch(some)
 	}
-	server.NewTenant(t).SendBatch(randomRun(r, "run0"))
+	server.NewTenant(t).SendBatch(randomRun(r, "run0", 4))
 	runs, steps := readExport(t, c.Read("/export").Body)
 	require.Len(t, runs, 200)
 
@@ -322,5 +322,20 @@ func TestRandomQueriesEqualARecountOfTheExportedEvents(t *testing.T) {
 			q.Of, q.GroupBy, q.Bucket, q.Measures = "workflows", aep.Texts{"user_id"}, "", measures
 			requireRecount(t, c, q, runs)
 		}
+	}
+}
+
+func TestRunsByAgentOrModelCountTheLongOnesToo(t *testing.T) {
+	t.Parallel()
+	c, r := server.NewTenant(t), rand.New(rand.NewPCG(18, 2))
+	for i, calls := range []int{0, 3, 300, 4, 260, 2} {
+		c.SendBatch(randomRun(r, fmt.Sprint("run", i), calls))
+	}
+	runs, _ := readExport(t, c.Read("/export").Body)
+	for range 40 {
+		q := randomQuery(r)
+		q.Of, q.GroupBy, q.Filters = "workflows", aep.Texts{anyOf(r, "agent", "model")}, aep.Filter{}
+		q.Measures = anyOf(r, aep.Texts{"total_tokens"}, aep.Texts{"count", "cost_usd"})
+		requireRecount(t, c, q, runs)
 	}
 }

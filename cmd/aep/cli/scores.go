@@ -31,7 +31,7 @@ func (a *app) scoresCommand() *cobra.Command {
 	cmd.AddCommand(a.addScoreCommand())
 	return list[aep.Score]{
 		noun: "scores", headings: []string{"TIME", "NAME", "VALUE", "TRACE", "CONVERSATION", "AUTHOR", "COMMENT"},
-		items: func(client *aep.Client, ctx context.Context, f aep.ListFilter) iter.Seq2[aep.Score, error] { //nolint:revive // it stands for a method
+		items: func(client *aep.Client, ctx context.Context, f aep.ListFilter) iter.Seq2[aep.Score, error] {
 			return client.Scores(ctx, aep.ScoreFilter{Name: f.Runs.Name, TraceID: trace, Runs: f.Runs, Window: aep.Window{Since: f.Since, Until: f.Until}})
 		},
 		row: func(s aep.Score) []terminal.Span {

@@ -48,8 +48,8 @@ const oldRelease, newRelease = "1.4", "1.5"
 // NewRound writes each script once, side by side. Its ids, cases and timings come from random.
 func NewRound(random *rand.Rand) *Round {
 	r, in := &Round{rand: random}, setting{environment: "production", release: newRelease}
-	start := func(title, name string, role aep.Role, ms time.Duration) *agent {
-		a := r.newRun(name, role, in, ms*time.Millisecond)
+	start := func(title, name string, role aep.Role, ms int) *agent {
+		a := r.newRun(name, role, in, time.Duration(ms)*time.Millisecond)
 		r.Runs = append(r.Runs, Run{title, a.trace, a.session})
 		return a
 	}

@@ -76,7 +76,7 @@ func langfuseDownload(record []byte) iter.Seq[Entry] {
 	if file.Scores != nil {
 		file.Trace.Scores = file.Scores
 	}
-	return file.Trace.whole
+	return func(yield func(Entry) bool) { wholeTrace(&file.Trace, yield) }
 }
 
 func langfuseTrace(record []byte) iter.Seq[Entry] {
@@ -84,11 +84,11 @@ func langfuseTrace(record []byte) iter.Seq[Entry] {
 	if err := decode(record, &t); err != nil {
 		return only(Entry{ID: t.ID, Err: err})
 	}
-	return t.whole
+	return func(yield func(Entry) bool) { wholeTrace(&t, yield) }
 }
 
-// whole yields a trace with the observations and scores that it holds.
-func (t *langfuseRow) whole(yield func(Entry) bool) {
+// wholeTrace yields a trace with the observations and scores that it holds.
+func wholeTrace(t *langfuseRow, yield func(Entry) bool) {
 	var all []*langfuseRow
 	for raw := range objects(t.Observations) {
 		o := &langfuseRow{}
@@ -99,7 +99,7 @@ func (t *langfuseRow) whole(yield func(Entry) bool) {
 			return
 		}
 	}
-	for _, o := range t.withRoot(all) {
+	for _, o := range withRoot(t, all) {
 		if !yield(o.convert()) {
 			return
 		}
@@ -113,7 +113,7 @@ func (t *langfuseRow) whole(yield func(Entry) bool) {
 
 // withRoot gives what a trace says of itself to its one outermost observation, if that has its
 // name, as with the SDKs that are built on OpenTelemetry. Otherwise the trace becomes a span above the rest.
-func (t *langfuseRow) withRoot(all []*langfuseRow) []*langfuseRow {
+func withRoot(t *langfuseRow, all []*langfuseRow) []*langfuseRow {
 	own := tracePrefix + t.ID
 	all = slices.DeleteFunc(all, func(o *langfuseRow) bool { return o.ID == own })
 	ids, end := map[string]bool{}, t.Timestamp

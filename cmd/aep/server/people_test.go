@@ -134,7 +134,7 @@ func TestEveryRouteTakesTheRoleOfItsKind(t *testing.T) {
 	refuses := func(person browser, line string) bool {
 		response := person.open(p, line)
 		defer response.Body.Close()
-		return response.StatusCode == 401 || response.StatusCode == 403
+		return response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
 	}
 	paths := p.get("/openapi.json", "").body["paths"].(map[string]any)
 	require.Contains(t, paths, "/query")

@@ -82,8 +82,8 @@ func (s *Store) previewQuery(ctx context.Context, tenant string, r *Rule, p *aep
 // sampleWeek goes in steps of about a fifth of the rule's window.
 func (s *Store) sampleWeek(ctx context.Context, tenant string, r *Rule, checks store.Window) (stretches []stretch, step time.Duration, err error) {
 	step = time.Minute
-	for _, minutes := range [...]time.Duration{2, 5, 10, 30, 60} {
-		if longer := minutes * time.Minute; 5*longer <= r.window && r.window%longer == 0 {
+	for _, longer := range [...]time.Duration{2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour} {
+		if 5*longer <= r.window && r.window%longer == 0 {
 			step = longer
 		}
 	}

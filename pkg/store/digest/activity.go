@@ -43,6 +43,17 @@ const (
 	TagBlocked = "blocked"
 )
 
+// DoerOf returns the agent and the model that a cell of Operations or Tokens is of. Either is "" where there is none.
+func DoerOf(cell rollup.Cell) (agent, model string) {
+	switch l := &cell.Labels; cell.Series {
+	case Operations:
+		return l[OperationAgent], l[OperationModel]
+	case Tokens:
+		return l[0], cmp.Or(l[1], Unspecified)
+	}
+	return "", ""
+}
+
 func (d *Digest) addActivity(r *run.Run) {
 	for n := range r.Failures {
 		f := &r.Failures[n]

@@ -21,17 +21,17 @@ func TestAScoreIsTestedAsItIsWritten(t *testing.T) {
 	}
 	values := []value{{0, ""}, {0.5, ""}, {1, ""}, {0, "bad"}, {0, "a=b"}}
 	for text, want := range map[string][]value{
-		"x":         values,
-		"x<0.5":     values[:1],
-		" x <= .5 ": values[:2],
-		"x>0.5":     values[2:3],
-		"x>=5e-1":   values[1:3],
-		"x=false":   values[:1],
-		"x==True":   values[2:3],
-		"x=bad":     values[3:4],
-		"x=a=b":     values[4:],
-		"x!=0":      values[1:],
-		"x!=a=b":    values[:4],
+		"x":           values,
+		"x<0.5":       values[:1],
+		"  x <= .5  ": values[:2],
+		"x>0.5":       values[2:3],
+		"x>=5e-1":     values[1:3],
+		"x=false":     values[:1],
+		"x==True":     values[2:3],
+		"x=bad":       values[3:4],
+		"x=a=b":       values[4:],
+		"x!=0":        values[1:],
+		"x!=a=b":      values[:4],
 	} {
 		f, err := filter.Of(aep.Filter{Scores: aep.Texts{text}})
 		require.NoError(t, err, text)

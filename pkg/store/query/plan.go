@@ -17,8 +17,10 @@ import (
 
 // The bounds of a query.
 const (
-	DefaultLimit, MaxLimit = 1000, 10_000
-	MaxFields, MaxMeasures = 6, 32
+	DefaultLimit = 1000
+	MaxLimit     = 10_000
+	MaxFields    = 6
+	MaxMeasures  = 32
 )
 
 // Plan is a query that has been checked. It does not change, so it may be run many times and at once.

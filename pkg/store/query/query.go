@@ -39,7 +39,7 @@ func (e *LimitError) Error() string { return e.Message }
 const maxTime = 15 * time.Second
 
 var errTooSlow = &LimitError{fmt.Sprintf("This query takes more than %.0f s. Ask for a shorter window, or choose fewer runs. Queries of any length are quick if they "+
-	"filter only by environment and release, and group workflows by name or status, or steps by agent, model or tool, in whole hours.", maxTime.Seconds())}
+	"filter only by environment and release, and group by name, status, agent or model, or steps by tool, in whole hours.", maxTime.Seconds())}
 
 // Result is the first rows of an answer. Truncated says that there are more.
 type Result struct {

@@ -44,14 +44,14 @@ func (r *reading) readSteps(ctx context.Context) error {
 // describeStep sets the fields of a step by its cell.
 func describeStep(of *subject, cell rollup.Cell) {
 	*of = subject{run: of.run, some: [splits]string{byTag: of.some[byTag]}}
-	l, outcome := cell.Labels, ""
+	of.some[byAgent], of.some[byModel] = digest.DoerOf(cell)
+	l := cell.Labels
+	var outcome string
 	switch cell.Series {
 	case digest.Operations:
-		of.operation, outcome = l[digest.OperationType], l[digest.OperationOutcome]
-		of.some[byAgent], of.some[byTool], of.some[byModel] = l[digest.OperationAgent], l[digest.OperationTool], l[digest.OperationModel]
+		of.operation, of.some[byTool], outcome = l[digest.OperationType], l[digest.OperationTool], l[digest.OperationOutcome]
 	case digest.Tokens:
 		of.operation, outcome = digest.CallOperation, l[3]
-		of.some[byAgent], of.some[byModel] = l[0], cmp.Or(l[1], digest.Unspecified)
 	case failuresSeries:
 		g := digest.GroupOf(aep.KindError, l)
 		message := strings.Join(slices.DeleteFunc([]string{g.Step, g.Type, g.Message}, func(text string) bool { return text == "" }), ": ")

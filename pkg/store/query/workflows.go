@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
@@ -19,27 +20,50 @@ func (r *reading) readWorkflows(ctx context.Context) (err error) {
 	left := []store.Window{r.window}
 	name, rest := r.filter.Take(filter.TagName)
 	rest.Status = ""
-	// The usage of runs is summed by model, and nothing else of them is.
-	lacks := func(f field) bool { return !f.summed && (f.split != byModel || r.needs != needUsage) }
-	if !r.byEnd && reports.Summed(rest) && !r.anyField(lacks) && r.needs&needFirstTokens == 0 {
-		var series []string
-		if r.needs&^needUsage != 0 {
-			series = append(series, reports.Runs)
-		}
-		if r.needs&needUsage != 0 {
-			series = append(series, reports.RunUsage)
-		}
+	if series := r.runSeries(); series != nil && reports.Summed(rest) {
 		left, err = r.readHours(ctx, reports.Query{Filter: rest, Labels: rollup.Labels{name, string(r.filter.Status)}}, series, r.addRunsCell)
+		if err == nil && r.divided() {
+			err = r.readLongRuns(ctx, left)
+		}
 	}
 	for i := 0; err == nil && i < len(left); i++ {
-		err = r.readRuns(ctx, left[i])
+		err = r.readRuns(ctx, summaries.Choice{Started: left[i]})
 	}
 	return err
 }
 
+// divided reports whether a run's tokens and first tokens are divided among its agents or models.
+func (p *Plan) divided() bool { return p.splits(byAgent) || p.splits(byModel) }
+
+// runSeries returns those that have what a plan needs, or nil if the rollups lack some of it.
+func (p *Plan) runSeries() (series []string) {
+	counts, by := reports.Runs, split(0)
+	if p.splits(byAgent) {
+		counts, by = reports.RunsByAgent, byAgent
+	} else if p.splits(byModel) {
+		counts, by = reports.RunsByModel, byModel
+	}
+	if p.byEnd || p.needs&needFirstTokens != 0 || p.anyField(func(f field) bool { return !f.summed && (by == 0 || f.split != by) }) {
+		return nil
+	}
+	if p.needs&^needUsage != 0 {
+		series = append(series, counts)
+	}
+	if p.needs&needUsage != 0 {
+		series = append(series, reports.RunUsage)
+	}
+	return series
+}
+
 func (r *reading) addRunsCell(of *subject, bucket time.Time, cell rollup.Cell, counts []byte) error {
 	l := cell.Labels
-	of.run.Reading.Name, of.run.Reading.Status, of.some[byModel] = l[0], run.Status(l[1]), cmp.Or(l[2], digest.Unspecified)
+	of.run.Reading.Name, of.run.Reading.Status, of.some[byModel], of.some[byAgent] = l[0], run.Status(l[1]), cmp.Or(l[2], digest.Unspecified), l[2]
+	if cell.Series == reports.RunUsage {
+		if l[4] == "" && r.divided() { // it is a long run's
+			return nil
+		}
+		of.some[byAgent] = l[4]
+	}
 	g := r.sums.groupOf(of, bucket)
 	switch {
 	case g == nil:
@@ -72,11 +96,24 @@ func (r *reading) addStoredUsage(g *Group, counts []byte, model, terms string) e
 	return cmp.Or(err, r.sums.err)
 }
 
-// readRuns adds the runs that started in a window, or ended in it, one by one.
-func (r *reading) readRuns(ctx context.Context, w store.Window) error {
+// readLongRuns adds those that the sums by agent and model leave out, but for some parts of the window, which are in order.
+func (r *reading) readLongRuns(ctx context.Context, but []store.Window) error {
+	since := r.window.Since
+	for _, next := range append(slices.Clip(but), store.Window{Since: r.window.Until}) {
+		if between := (store.Window{Since: since, Until: next.Since}); !between.Empty() {
+			if err := r.readRuns(ctx, summaries.Choice{Started: between, OnlyLong: true}); err != nil {
+				return err
+			}
+		}
+		since = next.Until
+	}
+	return nil
+}
+
+// readRuns adds the runs that started in a choice's window, or ended in it, one by one.
+func (r *reading) readRuns(ctx context.Context, choice summaries.Choice) error {
 	each := r.newSplitter(ctx)
-	// Tokens and first tokens are divided among agents and models.
-	divided := r.splits(byAgent) || r.splits(byModel)
+	divided := r.divided()
 	parts := r.parts(summaries.PartStart, summaries.PartCounts)
 	if r.needs&needDurations != 0 {
 		parts = append(parts, summaries.PartDuration)
@@ -88,9 +125,9 @@ func (r *reading) readRuns(ctx context.Context, w store.Window) error {
 		parts = append(parts, summaries.PartShare)
 	}
 
-	choice := summaries.Choice{Tenant: r.tenant, Filter: r.filter, Started: w}
+	choice.Tenant, choice.Filter = r.tenant, r.filter
 	if r.byEnd {
-		choice.Started, choice.ActiveSince, parts = store.AllTime, w.Since, append(parts, summaries.PartActive)
+		choice.Started, choice.ActiveSince, parts = store.AllTime, choice.Started.Since, append(parts, summaries.PartActive)
 	}
 
 	var of subject

@@ -8,7 +8,7 @@ import (
 )
 
 // These series are also summed by the day in UTC, under their name and daySuffix, so that a month is 30 rows of each group and not 720.
-var dailySeries = []string{digest.Operations, digest.Tokens, Runs, RunUsage}
+var dailySeries = []string{digest.Operations, digest.Tokens, Runs, RunsByAgent, RunsByModel, RunUsage}
 
 const daySuffix = "/day"
 

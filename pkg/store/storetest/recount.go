@@ -135,7 +135,7 @@ func (db *DB) requireSums(totals reports.Totals, shares map[string]rollup.Rollup
 
 	want, stored := map[string]rollup.Rollup{}, map[string]rollup.Rollup{}
 	series := map[string]bool{}
-	for _, name := range []string{digest.Operations, digest.Blocks, digest.Failures, digest.Tokens, digest.WorkloadRuns, digest.WorkloadNodes, digest.WorkloadEdges, digest.WorkloadUsage, reports.Runs, reports.RunUsage} {
+	for _, name := range []string{digest.Operations, digest.Blocks, digest.Failures, digest.Tokens, digest.WorkloadRuns, digest.WorkloadNodes, digest.WorkloadEdges, digest.WorkloadUsage, reports.Runs, reports.RunsByAgent, reports.RunsByModel, reports.RunUsage} {
 		series[name] = true
 	}
 	for _, byDay := range []bool{false, true} {

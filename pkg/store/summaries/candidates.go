@@ -40,6 +40,10 @@ var (
 		SELECT key FROM unnest(@tenants::text[]) t, LATERAL (
 			SELECT coalesce(trace_key, session_key) AS key FROM summaries WHERE tenant = t AND started_at >= @since AND started_at < @until ORDER BY started_at
 		) s LIMIT @most`}
+	longInWindow = source{store.Survey, `
+		SELECT trace_key FROM unnest(@tenants::text[]) t, LATERAL (
+			SELECT trace_key FROM summaries WHERE tenant = t AND kind >= 2 AND excerpt IS NOT NULL AND started_at >= @since AND started_at < @until ORDER BY started_at
+		) s LIMIT @most`}
 	lingeringInWindow = source{store.Survey, `
 		SELECT key FROM unnest(@tenants::text[]) t, LATERAL (
 			SELECT coalesce(trace_key, session_key) AS key FROM summaries

@@ -25,6 +25,8 @@ type Choice struct {
 	// Started is when the earliest event must lie, and ActiveSince how recent the latest must be. Zero is any time.
 	Started     store.Window
 	ActiveSince time.Time
+	// OnlyLong is for Each and its like.
+	OnlyLong bool
 }
 
 // Matches reports whether a run passes a filter, but for its scores.

@@ -3,6 +3,7 @@ package summaries
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 	"unsafe"
@@ -71,7 +72,11 @@ func (s *Store) each(ctx context.Context, c Choice, selected string, fields []an
 	if err != nil {
 		return err
 	}
-	keys, few, err := s.candidates(ctx, q, q.tested(), maxLookedUp)
+	sources, most := q.tested(), maxLookedUp
+	if c.OnlyLong {
+		sources, most = []source{longInWindow}, math.MaxInt
+	}
+	keys, few, err := s.candidates(ctx, q, sources, most)
 	if err != nil {
 		return err
 	}

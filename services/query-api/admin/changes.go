@@ -15,8 +15,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
-const changeList api.List = 'C'
-
 type changeJSON struct {
 	At         string `json:"at"`
 	TenantID   string `json:"tenantId"`
@@ -29,7 +27,7 @@ type changeJSON struct {
 
 func (s routes) listChanges(c *gin.Context, admin guard.Admin) error {
 	p := &api.Params{Context: c}
-	before, limit, tenant := cmp.Or(p.SeqCursor(changeList), math.MaxInt64), p.Limit(50, api.MaxPageSize), httpapi.Query(c, "tenant")
+	before, limit, tenant := cmp.Or(p.SeqCursor(api.ChangeList), math.MaxInt64), p.Limit(50, api.MaxPageSize), httpapi.Query(c, "tenant")
 	if !api.IsName(tenant) {
 		p.Refuse("tenant %s.", api.NameRule)
 	}
@@ -51,7 +49,7 @@ func (s routes) listChanges(c *gin.Context, admin guard.Admin) error {
 	}
 	var next *string
 	if len(stored) > limit {
-		stored, next = stored[:limit], new(changeList.SeqCursor(stored[limit-1].Seq))
+		stored, next = stored[:limit], new(api.ChangeList.SeqCursor(stored[limit-1].Seq))
 	}
 	changes := make([]changeJSON, len(stored))
 	for i, change := range stored {

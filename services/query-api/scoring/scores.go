@@ -13,10 +13,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
-const (
-	scoreList       api.List = 'j'
-	defaultPageSize          = 50
-)
+const defaultPageSize = 50
 
 type routes struct{ *api.Server }
 
@@ -50,7 +47,7 @@ func newScoreJSON(s scores.Scored) scoreJSON {
 
 func (s routes) listScores(c *gin.Context, p *api.Params) error {
 	choice := scores.Choice{Tenant: p.Tenant, Filter: p.Filter("name"), Window: p.Window(), Name: p.ID("name"), TraceID: p.ID("trace_id")}
-	after, pageSize := p.Cursor(scoreList), p.Limit(defaultPageSize, api.MaxPageSize)
+	after, pageSize := p.Cursor(api.ScoreList), p.Limit(defaultPageSize, api.MaxPageSize)
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
@@ -61,7 +58,7 @@ func (s routes) listScores(c *gin.Context, p *api.Params) error {
 	var next *string
 	if len(page) > pageSize {
 		page = page[:pageSize]
-		next = new(scoreList.Cursor(scores.PlaceOf(&page[pageSize-1].Score)))
+		next = new(api.ScoreList.Cursor(scores.PlaceOf(&page[pageSize-1].Score)))
 	}
 	return httpapi.JSON(c, http.StatusOK, gin.H{"scores": store.Column(page, newScoreJSON), "next_cursor": next})
 }

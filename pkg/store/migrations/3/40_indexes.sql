@@ -19,6 +19,7 @@ CREATE INDEX summaries_terms ON summaries USING gin (terms, (ARRAY[date_bin('2 h
 CREATE INDEX summaries_slowest ON summaries (tenant, slowest, updated_at, started_at) WHERE trace_key IS NOT NULL AND slowest IS NOT NULL;
 CREATE INDEX summaries_busiest ON summaries (tenant, operations, updated_at, started_at) WHERE session_key IS NOT NULL AND operations IS NOT NULL;
 CREATE INDEX summaries_blocked ON summaries (tenant, last_block, updated_at, started_at) WHERE trace_key IS NOT NULL AND last_block IS NOT NULL;
+CREATE INDEX summaries_long ON summaries (tenant, started_at) WHERE kind >= 2 AND excerpt IS NOT NULL;
 CREATE INDEX summaries_due ON summaries (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX summaries_to_reread ON summaries (reread_at) WHERE reread_at IS NOT NULL;
 CREATE INDEX summaries_stale ON summaries (tenant) WHERE stale;

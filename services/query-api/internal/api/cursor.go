@@ -17,14 +17,16 @@ type List byte
 
 // The lists.
 const (
-	SessionList    List = 's'
-	WorkflowList   List = 'w'
-	EventList      List = 'e'
-	MemberList     List = 'm'
-	SearchList     List = 'r'
-	UserList       List = 'u'
-	RankedUserList List = 'U'
-
+	SessionList      List = 's'
+	WorkflowList     List = 'w'
+	EventList        List = 'e'
+	MemberList       List = 'm'
+	SearchList       List = 'r'
+	UserList         List = 'u'
+	RankedUserList   List = 'U'
+	ScoreList        List = 'j'
+	ChangeList       List = 'C'
+	failureList      List = 'f'
 	ConversationList List = 'c'
 	TurnList         List = 't'
 )

@@ -12,8 +12,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/failures"
 )
 
-const failureList List = 'f'
-
 // FailureCursor returns the cursor of the page that follows a group of failures, or nil if there is none.
 func FailureCursor(sort aep.FailureSort, at *failures.Position) *string {
 	if at == nil {
