@@ -22,14 +22,14 @@ func TestAFilterThatWouldBeOverlookedIsRefused(t *testing.T) {
 	r := newReads(t)
 	r.Add(event{})
 	for path, cause := range map[string]string{
-		"/workflows?stauts=failed":           `Unknown parameter "stauts"`,
-		"/v1/workflows/?stauts=failed":       "since, source, status, tenant",
-		"/workflows?role=subagent":           `Unknown parameter "role"`,
-		"/analytics/usage?conversation_id=x": "takes consistency, format, since, tenant, token, until.",
-		"/analytics/usage?limit=1":           `Unknown parameter "limit"`,
-		"/stream?session=s":                  `Unknown parameter "session"`,
-		"/sessions?source=a;b":               "not URL-encoded",
-		"/stream?type=,":                     "type must be one or more",
+		"/workflows?stauts=failed":      `Unknown parameter "stauts"`,
+		"/v1/workflows/?stauts=failed":  "since, source, status, tenant",
+		"/workflows?role=subagent":      `Unknown parameter "role"`,
+		"/rejections?conversation_id=x": "takes consistency, limit, tenant, token.",
+		"/analytics/usage?limit=1":      `Unknown parameter "limit"`,
+		"/stream?session=s":             `Unknown parameter "session"`,
+		"/sessions?source=a;b":          "not URL-encoded",
+		"/stream?type=,":                "type must be one or more",
 	} {
 		assert.Contains(t, decoded[queryRefusal](t, r.get(path), http.StatusBadRequest).Message, cause, path)
 	}

@@ -122,7 +122,7 @@ func TestASlipInASettingIsRefusedByName(t *testing.T) {
 		{"POST", "/admin/erasures", `{"tenantId":"a","wholeTenant":true,"session_id":"s"}`, `"session_id" is not one of the fields sessionId,`},
 		{"POST", "/admin/dead-letters/replay", `{"tenantId":"a"}`, "takes no fields"},
 		{"PATCH", "/admin" + hook, `{"enable":false}`, `"enable" is not one of the fields enabled`},
-		{"POST", "/webhooks", `{"target_url":"` + url + `","events":["task.failed"]}`, `"events" is not one of the fields enabled, event_types, target_url`},
+		{"POST", "/webhooks", `{"target_url":"` + url + `","events":["task.failed"]}`, `"events" is not one of the fields enabled, event_types, filters, format, target_url`},
 		{"POST", "/webhooks", `{"target_url":"` + url + `","event_types":null}`, "event_types must be a list"},
 		{"POST", hook + "/redeliver", `{"from":"2026-06-05T12:00:00Z"}`, `"from" is not one of the fields since, until`},
 		{"DELETE", hook, `{"deliveries":"failed"}`, "takes no fields"},

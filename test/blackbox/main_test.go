@@ -33,6 +33,9 @@ const (
 
 var server *apitest.Server
 
+// signIns need a provider or the link of aep dev, and this server has neither. The dashboard's tests go through them in a browser.
+var signIns = []string{"GET /auth/sign-in", "GET /auth/callback", "POST /auth/owner"}
+
 type object = apitest.Object
 
 func TestMain(m *testing.M) {
@@ -65,7 +68,8 @@ func run(m *testing.M) (err error) {
 	if m.Run() != 0 {
 		err = errors.New(deployment.Logs())
 	}
-	if missed := server.Unexercised(); missed != nil && !narrowed() {
+	missed := slices.DeleteFunc(server.Unexercised(), func(name string) bool { return slices.Contains(signIns, name) })
+	if len(missed) > 0 && !narrowed() {
 		err = errors.Join(err, fmt.Errorf("no test succeeded on these documented operations: %s", strings.Join(missed, ", ")))
 	}
 	return err

@@ -66,7 +66,7 @@ func TestTreesOfAMultiAgentRun(t *testing.T) {
 	assert.Equal(t, `[["other","completed"],["trc","running"]]`, workflows.Raw("workflows.#.[trace_id,status]"))
 	assert.JSONEq(t, fmt.Sprintf(`{"trace_id":"trc","tenant_id":%q,"source":"agent://root","status":"running","session_count":5,
 		"event_count":5,"error_count":1,"started_at":%q,"updated_at":%q,"duration_ms":240000,"name":"root","agent_count":0,
-		"input":null,"output":null,"failure":null,"conversation_id":null,"user_id":null,"environment":null,"release":null,"tags":[]}`,
+		"input":null,"output":null,"failure":null,"conversation_id":null,"user_id":null,"environment":null,"release":null,"tags":[],"scores":[]}`,
 		key.Tenant, minute(1), minute(5)), workflows.Raw("workflows.1"))
 }
 

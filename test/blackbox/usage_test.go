@@ -201,7 +201,7 @@ func TestNativeUsageAndConversations(t *testing.T) {
 	assert.Equal(t, []string{"turn3"}, key.Read(list+"&status=failed").Texts("workflows.#.trace_id"))
 	assert.Contains(t, server.Dashboard(t).Read(list+"&consistency=eventual").Texts("workflows.#.tenant_id"), key.Tenant)
 	assert.Empty(t, server.NewTenant(t).Read(list).Texts("workflows.#.trace_id"))
-	key.Get(list + "&logic_id=x").Expect(http.StatusBadRequest)
+	assert.Empty(t, key.Read(list+"&logic_id=x").Texts("workflows.#.trace_id"))
 	key.Get("/workflows?deployment_id=x").Expect(http.StatusBadRequest)
 }
 

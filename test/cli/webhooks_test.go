@@ -59,7 +59,7 @@ func TestRedeliveryAndTheAdminsWebhookCommands(t *testing.T) {
 		ID    string
 		KeyID string `json:"key_id"`
 	}](s, "webhooks", "create", "--url", target.URL)
-	s.ok("import", s.write("events.ndjson", apitest.NewEvent("a").JSON()))
+	s.ok("emit", "--type", "task.created", "--source", "agent://a", "--session", "s", "--trace", "t")
 	failed := func() (id string) {
 		for deadline := time.Now().Add(apitest.Patience); id == "" && time.Now().Before(deadline); {
 			id = regexp.MustCompile(`whd_\w+`).FindString(s.exits(0, "webhooks", "deliveries", hook.ID, "--status", "failed").stdout)

@@ -19,6 +19,11 @@ paths:
       summary: Take a browser back from the provider
       description: Register this route with the provider as the redirect URI.
       security: []
+      parameters:
+        - { name: state, in: query, description: Names the attempt that this ends., schema: { type: string } }
+        - { name: code, in: query, description: The provider's authorization code., schema: { type: string } }
+        - { name: error, in: query, description: Why the provider gave no code., schema: { type: string } }
+        - { name: error_description, in: query, schema: { type: string } }
       responses:
         "302": { description: "To the dashboard, with the session's cookie or with a `problem` in the query." }
         "404": { $ref: "#/components/responses/Absent" }

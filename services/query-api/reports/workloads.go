@@ -142,7 +142,7 @@ func (s routes) listWorkloads(c *gin.Context, p *api.Params) error {
 
 func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
 	q := reports.Query{Tenant: p.Tenant, Window: p.Window(), Labels: rollup.Labels{p.PathID("logicId"), p.ID("deployment_id")}}
-	q.Filter = p.Filter("logic_id", "deployment_id")
+	q.Filter = p.Filter("deployment_id")
 	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err

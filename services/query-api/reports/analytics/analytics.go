@@ -18,10 +18,14 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
 // maxGroups bounds each list of groups. The totals have the rest too.
 const maxGroups = 1000
+
+// regroupedBytes is about what a report takes for each of a query's groups, which it sums again in several ways.
+const regroupedBytes = 500
 
 // Query says what a report covers.
 type Query struct {
@@ -65,7 +69,11 @@ func (q Query) sums(ctx context.Context, st Stores, ask aep.Query) ([]*query.Gro
 	if err != nil {
 		return nil, err
 	}
-	return st.Queries.Groups(ctx, q.Tenant, plan.KeepingAll().Within(q.Window.Widen(time.Hour)))
+	groups, err := st.Queries.Groups(ctx, q.Tenant, plan.KeepingAll().Within(q.Window.Widen(time.Hour)))
+	if err != nil {
+		return nil, err
+	}
+	return groups, memory.MeterOf(ctx).Charge(len(groups) * regroupedBytes)
 }
 
 // ranking is for the tenants that have something in some sums, whose last key is the tenant.
