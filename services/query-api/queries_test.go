@@ -23,7 +23,7 @@ func TestAFilterThatWouldBeOverlookedIsRefused(t *testing.T) {
 	r.Add(event{})
 	for path, cause := range map[string]string{
 		"/workflows?stauts=failed":      `Unknown parameter "stauts"`,
-		"/v1/workflows/?stauts=failed":  "since, source, status, tenant",
+		"/v1/workflows/?stauts=failed":  "source, status, tag, tenant",
 		"/workflows?role=subagent":      `Unknown parameter "role"`,
 		"/rejections?conversation_id=x": "takes consistency, limit, tenant, token.",
 		"/analytics/usage?limit=1":      `Unknown parameter "limit"`,
