@@ -3,7 +3,6 @@ package openapi
 import (
 	"bytes"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -22,22 +21,21 @@ func (d *openAPIDocument) describeFilter() error {
 	properties, parameters := object{}, definitions{}
 	for field := range new(aep.Filter).Fields() {
 		text := object{"type": "string"}
-		inQuery, inBody := text, text
+		inQuery, inBody := text, []object{text}
 		switch field.Value.(type) {
 		case *[]string:
 			inQuery = object{"type": "array", "items": text, "maxItems": filter.MaxRepeats}
-			inBody = object{"oneOf": []object{text, inQuery}}
+			inBody = append(inBody, inQuery)
 		case *bool:
-			inQuery, inBody = object{"type": "boolean", "const": true}, object{"type": "boolean"}
+			inQuery, inBody = object{"type": "boolean", "const": true}, []object{{"type": "boolean"}}
 		}
 		if field.Name == "status" {
 			inQuery = object{"$ref": "#/components/schemas/Status"}
-			inBody = inQuery
+			inBody = []object{inQuery, {"const": ""}}
 		}
 		meaning := "Chooses runs: " + field.Meaning + "."
 		parameters[filterParameter(field.Name)] = mustJSON(object{"name": field.Name, "in": "query", "description": meaning, "schema": inQuery})
-		properties[field.Name] = maps.Clone(inBody)
-		properties[field.Name].(object)["description"] = meaning
+		properties[field.Name] = object{"description": meaning, "oneOf": append(inBody, object{"type": "null"})}
 	}
 	schema := object{"type": "object", "description": "Chooses runs. All that is given must hold.", "additionalProperties": false, "properties": properties}
 	return errors.Join(d.Components["parameters"].add(parameters), d.Components["schemas"].add(definitions{"Filter": mustJSON(schema)}))

@@ -48,6 +48,10 @@ test("an agent's name as it is shown, and a pasted id, are found", async ({ page
   await find.fill(` ${traceId(1)} `);
   await find.press("Enter");
   await expect(page.getByRole("heading", { name: "concierge" })).toBeVisible();
+  await page.goto(tenant.link("workflows"));
+  await find.fill("r");
+  await page.getByRole("option", { name: "Open the event" }).click();
+  await expect(page).toHaveURL(/id=report&event=r/);
 
   await openPage(page, "Search");
   for (const [text, offer] of Object.entries({ booker: "Filter by agent", [traceId(1)]: "Open the workflow" })) {

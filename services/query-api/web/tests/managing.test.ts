@@ -37,7 +37,7 @@ test("a mistake in a form is named by the field's own label", async ({ page, ten
   await refused({ "Pattern name": "card" }, "Save the rules", "The “Regular expression” of card is not in RE2");
   await page.goto(tenant.link("webhooks"));
   await refused({ "Target URL": "ftp://127.0.0.1/" }, "Create webhook", "“Target URL” must be");
-  for (const type of ["session.failed", "session.stalled"]) await page.getByLabel(type).uncheck();
+  for (const type of ["alert.fired", "alert.cleared", "session.failed", "session.stalled"]) await page.getByLabel(type).uncheck();
   await refused({ "Target URL": "http://127.0.0.1:1/" }, "Create webhook", "“Send on” must be");
 });
 
@@ -75,7 +75,7 @@ test("among nine webhooks, deliveries open in view and reach their final state",
   await page.setViewportSize({ width: 1280, height: 720 });
   await page.goto(tenant.link("webhooks"));
   await expect(region(page, "Webhooks")).toContainText("Every event, but not session.failed or session.stalled");
-  await expect(region(page, "New webhook")).toContainText("It leaves out session.failed and session.stalled");
+  await expect(region(page, "New webhook")).toContainText("It leaves out alerts, session.failed and session.stalled");
   await page.getByRole("link", { name: "Deliveries" }).first().click();
   const statuses = region(page, "Deliveries").locator(".badge");
   await expect(statuses).toHaveText(["success", "success", "success"]);

@@ -7,7 +7,7 @@ import { type Address, isRefusal, item, readJson } from "./client";
 /** `owner` is left out where several tenants have the id. */
 export type Finding =
   | { kind: "workflow" | "session"; id: string; owner?: string }
-  | { kind: "event"; id: string; trace: string }
+  | { kind: "event"; id: string; trace: string; owner?: string }
   | { kind: "filter"; name: FilterName; value: string; owner: string };
 
 /** The list whose rows a source is looked for in, since that filter goes by each row's own. */
@@ -15,7 +15,17 @@ export type Rows = "sessions" | "workflows";
 
 const probed: FilterName[] = ["conversation_id", "user_id", "agent", "name", "model", "tool", "release", "environment", "tag"];
 
-async function lookUp(text: string, tenant: string | undefined, rows: Rows, signal: AbortSignal): Promise<Finding[]> {
+/** The tenant in view, or else all of them if the reader sees all. */
+interface Within {
+  tenant?: string;
+  shared: boolean;
+  tenants: string[];
+}
+
+/** An event is looked for in one tenant at a time, and only where no more than this many are in view. */
+const maxOwners = 5;
+
+async function lookUp(text: string, { tenant, shared, tenants }: Within, rows: Rows, signal: AbortSignal): Promise<Finding[]> {
   const ask = <T>(address: Address, found: (reply: T) => Finding[], ofSeveral: Finding[] = []) =>
     readJson<T>(address, signal).then(found, (error) => {
       if (!isRefusal(error)) throw error;
@@ -41,15 +51,18 @@ async function lookUp(text: string, tenant: string | undefined, rows: Rows, sign
   ]);
   if (findings.flat().length > 0 || /\s/.test(text)) return findings.flat();
   // No index has the ids of events, which makes this the dearest question.
-  return ask<Envelope>(item("stored-events", { id: text, tenant }), (event) => [
-    { kind: "event", id: text, trace: event.trace_id },
-  ]);
+  const owners = shared ? tenants : [tenant];
+  const eventOf = (owner?: string) =>
+    ask<Envelope>(item("stored-events", { id: text, tenant: owner }), (event) => [
+      { kind: "event", id: text, trace: event.trace_id, owner },
+    ]);
+  return owners.length > maxOwners ? [] : (await Promise.all(owners.map(eventOf))).flat();
 }
 
-export function useLookup(text: string, tenant: string | undefined, rows: Rows) {
+export function useLookup(text: string, within: Within, rows: Rows) {
   return useQuery({
-    queryKey: ["lookup", text, tenant, rows],
-    queryFn: ({ signal }) => lookUp(text, tenant, rows, signal),
+    queryKey: ["lookup", text, within.tenant, rows],
+    queryFn: ({ signal }) => lookUp(text, within, rows, signal),
     enabled: text !== "",
     gcTime: 0,
   });

@@ -27,7 +27,7 @@ function offersOf(finding: Finding): Offer[] {
   }
   const href =
     finding.kind === "event"
-      ? linkTo("workflows", { id: finding.trace, event: finding.id })
+      ? linkTo("workflows", { owner: finding.owner, id: finding.trace, event: finding.id })
       : linkTo(`${finding.kind}s`, { owner: finding.owner, id: finding.id });
   return [{ title: `Open the ${finding.kind}`, value: finding.id, href }];
 }
@@ -35,7 +35,7 @@ function offersOf(finding: Finding): Offer[] {
 /** What can be done with a text that is an id or a name. The offers are undefined until that is known. */
 export function useOffers(text: string): { offers?: Offer[]; error: unknown } {
   const { page } = useRoute();
-  const { data, error } = useLookup(text, useScope().tenant, page === "sessions" || page === "search" ? "sessions" : "workflows");
+  const { data, error } = useLookup(text, useScope(), page === "sessions" || page === "search" ? "sessions" : "workflows");
   return { offers: data?.flatMap(offersOf), error };
 }
 
