@@ -1,6 +1,7 @@
 package aep
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"net/url"
@@ -41,11 +42,22 @@ type Texts []string
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (t *Texts) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return json.Unmarshal(data, (*[]string)(t))
+	if data[0] == '"' {
+		*t = make(Texts, 1)
+		return json.Unmarshal(data, &(*t)[0])
 	}
-	*t = make(Texts, 1)
-	return json.Unmarshal(data, &(*t)[0])
+	var items []*string
+	if err := json.Unmarshal(data, &items); err != nil {
+		return err
+	}
+	*t = nil
+	for _, item := range items {
+		if item == nil {
+			return errors.New("a list of texts must have no null")
+		}
+		*t = append(*t, *item)
+	}
+	return nil
 }
 
 // FilterField is one field of a Filter.

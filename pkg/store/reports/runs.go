@@ -12,9 +12,10 @@ import (
 const (
 	// Runs has a name and a status, and a histogram of durations. Failures is the sum of the runs' failures.
 	Runs = "runs"
-	// RunsByAgent and RunsByModel go on with one of those, and count a run for each that it has, or for the agent "".
-	// They leave out long runs, whose rows do not say.
-	RunsByAgent, RunsByModel = "runs.agents", "runs.models"
+	// RunsByAgent goes on with an agent, and counts a run for each that it has, or for "". It leaves out long runs, whose rows do not say.
+	RunsByAgent = "runs.agents"
+	// RunsByModel is the same for models.
+	RunsByModel = "runs.models"
 	// RunUsage goes on with rollup.UsageLabels and an agent, which is "" for a long run.
 	RunUsage = "runs.usage"
 
