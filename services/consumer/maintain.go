@@ -23,6 +23,8 @@ const (
 	upkeepPause = time.Second
 	// settlePause is the most that an idle consumer adds to the delay of an alert.
 	settlePause = 250 * time.Millisecond
+	// indexPause lets enough entries gather that many share a page of the index.
+	indexPause = 5 * time.Second
 	// upkeepTimeout is enough to read a run of some ten million events.
 	upkeepTimeout = 10 * time.Minute
 )
@@ -43,6 +45,9 @@ func (c *Consumer) jobs() []*job {
 		{name: "reread", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) { return u.Reread(ctx, s, time.Now()) }},
 		{name: "fold", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return sums.Fold(ctx) }},
 		{name: "reprice", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return summaries.Reprice(ctx, c.Store) }},
+		{name: "index", pause: indexPause, step: func(ctx context.Context, _ store.Shard) (bool, error) {
+			return false, summaries.IndexTerms(ctx, c.Store)
+		}},
 		{name: "settle", pause: settlePause, step: (&settler{Consumer: c}).step},
 		{name: "alerts", pause: upkeepPause, step: c.newAlerter().step},
 		{name: "move_objects", pause: upkeepPause, step: blocks.MoveToObjects},

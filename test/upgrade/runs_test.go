@@ -114,6 +114,15 @@ func testRuns(t *testing.T, u *upgrade) {
 	assert.Equal(t, nativeTokens+5, run.Int("usage.total_tokens"))
 	assert.Equal(t, len(nativeRun())+1, run.Int("event_count"))
 	assert.EqualValues(t, spanTokens+nativeTokens+5, settled(t, key.Client, "/analytics/usage").Get("total.total_tokens").Int())
+	for _, bucket := range []any{nil, "hour"} { // from the sums of days, and from those of hours
+		byModel := key.Post("/query", apitest.Object{"of": "steps", "measures": "total_tokens", "group_by": "model", "bucket": bucket}).Expect(http.StatusOK)
+		var total int64
+		for _, tokens := range byModel.Value("rows.#.total_tokens").Array() {
+			assert.Positive(t, tokens.Int())
+			total += tokens.Int()
+		}
+		assert.EqualValues(t, spanTokens+nativeTokens+5, total)
+	}
 	assert.Equal(t, []string{"searcher", "helper"}, key.Read("/sessions/planner/tree").Texts("children.#.session.session_id"))
 }
 

@@ -22,7 +22,7 @@ func runsOf(v View, t *tally, limit int) summaries.Listing {
 	if window.Since.Before(time.Now()) {
 		choice.ActiveSince = window.Since
 	}
-	return summaries.Listing{Choice: choice, Kind: summaries.Run, Limit: limit}
+	return summaries.Listing{Choice: choice, Kind: summaries.Run, Limit: limit, Most: t.ever}
 }
 
 // quickExamples looks back from soon after the group's last failure, so that one that stopped weeks ago costs no

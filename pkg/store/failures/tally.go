@@ -21,9 +21,9 @@ type tally struct {
 	labels rollup.Labels
 	mark   mark
 
-	// These are of all time. sinceMark counts those from the second of the mark on, of which atMark and afterMark are the first in and after it.
+	// These are of all time. ever counts all, and sinceMark those from the second of the mark on, of which atMark and afterMark are the first in and after it.
 	first, last, atMark, afterMark sighting
-	sinceMark                      int64
+	ever, sinceMark                int64
 
 	// These are of the view. A user is there once for each cell.
 	provisional int64
@@ -120,7 +120,7 @@ func (t *tally) addHistory(cell rollup.Cell, counts []byte) error {
 			return
 		}
 		seen := sighting{true, start + int64(slot-digest.GroupSeconds), cell.Scope}
-		t.first = t.first.earlier(seen)
+		t.first, t.ever = t.first.earlier(seen), t.ever+n
 		if !t.last.seen || seen.second > t.last.second {
 			t.last = seen
 		}

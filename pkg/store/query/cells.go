@@ -21,7 +21,7 @@ import (
 func (r *reading) readCells(ctx context.Context, series []string, add cellAdder) (err error) {
 	left := []store.Window{r.window}
 	if reports.Summed(r.filter) && !r.anyField(func(f field) bool { return !f.summed }) {
-		left, err = r.readHours(ctx, reports.Query{Filter: r.filter}, series, add)
+		left, err = r.readHours(ctx, reports.Query{Filter: r.filter, Unnamed: !r.needsNames()}, series, add)
 	}
 	if r.splits(byTag) {
 		add = forEachTag(add)

@@ -50,6 +50,13 @@ func (r *reading) readHours(ctx context.Context, q reports.Query, series []strin
 	return joined(slices.Concat(ends[:1], store.Column(slices.Sorted(maps.Keys(divided)), windowOf), ends[1:])), nil
 }
 
+// needsNames reports whether the names of runs, agents or tools bear on the answer.
+func (p *Plan) needsNames() bool {
+	return p.keepAll || p.anyField(func(f field) bool {
+		return f.name == "name" || f.name == "kind" || f.split == byAgent || f.split == byTool
+	})
+}
+
 func windowOf(h rollup.Hour) store.Window {
 	return store.Window{Since: h.Time(), Until: (h + 1).Time()}
 }

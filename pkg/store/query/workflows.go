@@ -21,7 +21,8 @@ func (r *reading) readWorkflows(ctx context.Context) (err error) {
 	name, rest := r.filter.Take(filter.TagName)
 	rest.Status = ""
 	if series := r.runSeries(); series != nil && reports.Summed(rest) {
-		left, err = r.readHours(ctx, reports.Query{Filter: rest, Labels: rollup.Labels{name, string(r.filter.Status)}}, series, r.addRunsCell)
+		q := reports.Query{Filter: rest, Labels: rollup.Labels{name, string(r.filter.Status)}, Unnamed: name == "" && !r.divided() && !r.needsNames()}
+		left, err = r.readHours(ctx, q, series, r.addRunsCell)
 		if err == nil && r.divided() {
 			err = r.readLongRuns(ctx, left)
 		}

@@ -100,7 +100,7 @@ func fold(ctx context.Context, tx store.Tx, ids []int64) error {
 	var keys []record.Key
 	var sums []rollup.Counts
 	for tenant, change := range changes {
-		addDays(change)
+		addCoarser(change)
 		for cell, counts := range change {
 			joined, _ := json.Marshal(cell.Labels) // they are valid UTF-8
 			environment, release := cell.Scope.Parts()

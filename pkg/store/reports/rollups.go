@@ -37,8 +37,9 @@ type Query struct {
 	// Filter chooses the runs that are counted. Unless it is Summed, the series must be one of package digest.
 	Filter filter.Filter
 
-	// ByDay lets a cell stand for a whole day in UTC, and Brief lets its counts lack their details. Both save time.
-	ByDay, Brief bool
+	// These save time. ByDay lets a cell stand for a whole day in UTC, and Brief lets its counts lack their details.
+	// Unnamed lets it lack the labels that name a run, an agent or a tool, of which Labels must then have none.
+	ByDay, Brief, Unnamed bool
 }
 
 // Summed reports whether the rollups can tell which runs a filter chooses. For any other, each run's share is read.
@@ -109,6 +110,9 @@ func (v *snapshot) waitingFor(q Query, days span) map[string]rollup.Rollup {
 			}
 			if days.first <= cell.Hour && cell.Hour <= days.last {
 				cell.Hour = cell.Hour.Day()
+			}
+			if q.Unnamed {
+				cell = unnamed(cell)
 			}
 			changed[tenant].Of(cell).Add(counts, 1)
 		}

@@ -72,7 +72,7 @@ func (s *Store) each(ctx context.Context, c Choice, selected string, fields []an
 	if err != nil {
 		return err
 	}
-	sources, most := q.tested(), maxLookedUp
+	sources, most := q.tested(), s.lookedUp
 	if c.OnlyLong {
 		sources, most = []source{longInWindow}, math.MaxInt
 	}

@@ -10,10 +10,14 @@ import (
 )
 
 // Store reads summaries.
-type Store struct{ db store.Reader }
+type Store struct {
+	db store.Reader
+	// lookedUp is maxLookedUp, but in tests.
+	lookedUp int
+}
 
 // New returns the summaries of a database, or those that a transaction sees.
-func New(db store.Reader) *Store { return &Store{db: db} }
+func New(db store.Reader) *Store { return &Store{db, maxLookedUp} }
 
 // AmbiguousError means that an id was looked up in record.AllTenants, and several have it.
 type AmbiguousError struct {

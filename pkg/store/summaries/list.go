@@ -19,6 +19,8 @@ type Listing struct {
 	// After is the Position of the last item of the page before, if any.
 	After *Position
 	Limit int
+	// Most, if it is known, is the most runs that can have the filter's tags. It only saves time.
+	Most int64
 }
 
 // Position is where a row stands in a list. Those with a Value come first, by that and then by their start. The rest go by their activity.
@@ -66,7 +68,11 @@ func (s *Store) List(ctx context.Context, l Listing) (page []Summary, err error)
 	if sorted {
 		q.test += ` AND coalesce(` + measure.sql + `, 0) <= 0`
 	}
-	rest, err := s.newest(ctx, q, byActivity(q), after, l.Limit-len(page))
+	o := byActivity(q)
+	if l.Most > 0 && l.Most < firstWalk {
+		o.before = []source{withTerms}
+	}
+	rest, err := s.newest(ctx, q, o, after, l.Limit-len(page))
 	return append(page, rest...), err
 }
 

@@ -135,7 +135,7 @@ func TestEveryWayToChooseRunsEqualsAPlainFilter(t *testing.T) {
 			}
 			require.Equal(t, sessions, listAll(t, db, summaries.Listing{Choice: choice, Kind: summaries.Session, Limit: 1 + len(sessions)/5}), "%s of %q", name, tenant)
 
-			require.NoError(t, summaries.New(db.Store).Each(t.Context(), choice, func(s *summaries.Summary) error {
+			require.NoError(t, summaries.New(db.Store).AsIfLarge().Each(t.Context(), choice, func(s *summaries.Summary) error {
 				assert.True(t, s.Matches(f))
 				visited = append(visited, s.TraceID)
 				return nil
@@ -193,12 +193,14 @@ func TestUsersAndConversationsEqualAPlainRecount(t *testing.T) {
 		slices.SortFunc(want, func(a, b summaries.UserTotal) int {
 			return cmp.Or(cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Tenant, b.Tenant))
 		})
-		var after *summaries.UserRank
-		for page := range slices.Chunk(want, 3) {
-			got, err := rows.TopUsers(t.Context(), choice, aep.SortRuns, after, 3)
-			require.NoError(t, err)
-			require.Equal(t, page, got)
-			after = new(got[len(got)-1].Rank(aep.SortRuns))
+		for _, from := range []*summaries.Store{rows, rows.AsIfLarge()} {
+			var after *summaries.UserRank
+			for page := range slices.Chunk(want, 3) {
+				got, err := from.TopUsers(t.Context(), choice, aep.SortRuns, after, 3)
+				require.NoError(t, err)
+				require.Equal(t, page, got)
+				after = new(got[len(got)-1].Rank(aep.SortRuns))
+			}
 		}
 	}
 }

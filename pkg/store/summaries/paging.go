@@ -94,11 +94,43 @@ func (p *paging) lookUp(ctx context.Context, most int) (done bool, err error) {
 	if len(periods) == 0 {
 		return p.sortIfFew(ctx, p.sources, most)
 	}
-	others := slices.DeleteFunc(slices.Clone(p.sources), func(s source) bool { return s == withTerms })
-	if done, err := p.sortIfFew(ctx, others, most); done || err != nil {
+	rare, err := p.seemsRare(ctx, periods, most)
+	if err != nil {
+		return false, err
+	}
+	sources := slices.DeleteFunc(slices.Clone(p.sources), func(s source) bool { return s == withTerms && !rare })
+	if done, err := p.sortIfFew(ctx, sources, most); done || err != nil {
 		return done, err
 	}
-	return p.sift(ctx, periods, most)
+	// A page is short, so a part of the reach tends to fill it.
+	return p.sift(ctx, periods, most/4)
+}
+
+// seemsRare tells by a sample of the periods whether fewer than most rows have the terms. One look for them all is then the quickest.
+func (p *paging) seemsRare(ctx context.Context, periods []time.Time, most int) (bool, error) {
+	const oneIn = 16
+	var sample []time.Time
+	for some := range slices.Chunk(periods, oneIn) {
+		sample = append(sample, some[0])
+	}
+	found, err := p.inPeriods(ctx, sample, most/oneIn)
+	return len(found) < most/oneIn, err
+}
+
+// dated is a row's key, and the place of its period in a list.
+type dated struct {
+	key   record.Key
+	place int
+}
+
+// inPeriods returns the rows that have the terms, one period after another, and stops at most.
+func (p *paging) inPeriods(ctx context.Context, periods []time.Time, most int) ([]dated, error) {
+	return store.ReadAll(ctx, p.db, store.Inverted, `
+		SELECT key, place - 1 FROM unnest(@periods::timestamptz[]) WITH ORDINALITY p (start, place), LATERAL (
+			SELECT coalesce(trace_key, session_key) AS key FROM summaries
+			WHERE terms @> @terms AND ARRAY[date_bin('2 hours', active_at, 'epoch')] @> ARRAY[start] OFFSET 0
+		) s LIMIT @most`, p.with(pgx.NamedArgs{"periods": periods, "terms": p.q.ownTerms(), "most": most}),
+		func(d *dated) []any { return []any{(*someKey)(&d.key), &d.place} })
 }
 
 // busyPeriods returns the starts of those that lie ahead, the latest first, or none if rows are too few for that to pay.
@@ -118,16 +150,7 @@ func (p *paging) busyPeriods(ctx context.Context) (periods []time.Time, err erro
 
 // sift adds the rows of the first periods, for as long as fewer than most of them have the terms.
 func (p *paging) sift(ctx context.Context, periods []time.Time, most int) (done bool, err error) {
-	type dated struct {
-		key   record.Key
-		place int
-	}
-	found, err := store.ReadAll(ctx, p.db, store.Inverted, `
-		SELECT key, place - 1 FROM unnest(@periods::timestamptz[]) WITH ORDINALITY p (start, place), LATERAL (
-			SELECT coalesce(trace_key, session_key) AS key FROM summaries
-			WHERE terms @> @terms AND ARRAY[date_bin('2 hours', active_at, 'epoch')] @> ARRAY[start] OFFSET 0
-		) s LIMIT @most`, p.with(pgx.NamedArgs{"periods": periods, "terms": p.q.ownTerms(), "most": most}),
-		func(d *dated) []any { return []any{(*someKey)(&d.key), &d.place} })
+	found, err := p.inPeriods(ctx, periods, most)
 	if len(found) == most {
 		periods = periods[:found[most-1].place]
 	}

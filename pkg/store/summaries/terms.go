@@ -1,10 +1,12 @@
 package summaries
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
 )
 
@@ -41,4 +43,12 @@ func (s *Summary) SetTags(tags []digest.Tag, more bool) {
 			s.Terms = append(s.Terms, term)
 		}
 	}
+}
+
+// IndexTerms moves the newest entries of the index of terms into its tree. Until then, every search reads them all.
+func IndexTerms(ctx context.Context, db *store.Store) error {
+	return db.Write(ctx, func(tx store.Tx) error {
+		_, err := tx.Exec(ctx, `SELECT gin_clean_pending_list('summaries_terms')`)
+		return err
+	})
 }

@@ -23,9 +23,15 @@ type UserTotal struct {
 	FirstSeen, LastSeen time.Time
 }
 
-// It names only what the index of users has.
-const userTotals = `count(*) AS runs, count(*) FILTER (WHERE s.status = @failed) AS failed_runs, sum(s.error_count::float8)::bigint AS errors,
-	coalesce(sum(s.tokens::float8), 0)::bigint AS tokens, coalesce(sum(s.cost::float8), 0)::bigint AS cost, min(s.started_at), max(s.active_at)`
+// These name only what the index of users has.
+const (
+	runCount    = `count(*)`
+	failedCount = `count(*) FILTER (WHERE s.status = @failed)`
+	errorSum    = `sum(s.error_count::float8)::bigint`
+	tokenSum    = `coalesce(sum(s.tokens::float8), 0)::bigint`
+	costSum     = `coalesce(sum(s.cost::float8), 0)::bigint`
+	userTotals  = runCount + ` AS runs, ` + failedCount + `, ` + errorSum + `, ` + tokenSum + `, ` + costSum + `, min(s.started_at), max(s.active_at)`
+)
 
 func (u *UserTotal) fields() []any {
 	return []any{&u.Tenant, &u.ID, &u.Runs, &u.FailedRuns, &u.Errors, &u.Tokens, &u.Cost, &u.FirstSeen, &u.LastSeen}
@@ -52,11 +58,11 @@ var userMeasures = map[aep.Sort]struct {
 	sql string
 	of  func(*UserTotal) int64
 }{
-	aep.SortRuns:     {"runs", func(u *UserTotal) int64 { return u.Runs }},
-	aep.SortFailures: {"failed_runs", func(u *UserTotal) int64 { return u.FailedRuns }},
-	aep.SortErrors:   {"errors", func(u *UserTotal) int64 { return u.Errors }},
-	aep.SortTokens:   {"tokens", func(u *UserTotal) int64 { return u.Tokens }},
-	aep.SortCost:     {"cost", func(u *UserTotal) int64 { return u.Cost }},
+	aep.SortRuns:     {runCount, func(u *UserTotal) int64 { return u.Runs }},
+	aep.SortFailures: {failedCount, func(u *UserTotal) int64 { return u.FailedRuns }},
+	aep.SortErrors:   {errorSum, func(u *UserTotal) int64 { return u.Errors }},
+	aep.SortTokens:   {tokenSum, func(u *UserTotal) int64 { return u.Tokens }},
+	aep.SortCost:     {costSum, func(u *UserTotal) int64 { return u.Cost }},
 }
 
 // UserRank is where a user stands among the others. The highest Value comes first, and ties go by id.
@@ -68,14 +74,14 @@ type UserRank struct {
 // Rank returns the user's place in an order other than by time.
 func (u *UserTotal) Rank(by aep.Sort) UserRank { return UserRank{userMeasures[by].of(u), u.Group} }
 
-// TopUsers returns the users who follow a rank, or the first if that is nil. It sums up every chosen run to find them.
+// TopUsers returns the users who follow a rank, or the first if that is nil. It sums one figure of every chosen run to find them.
 func (s *Store) TopUsers(ctx context.Context, c Choice, by aep.Sort, after *UserRank, limit int) ([]UserTotal, error) {
 	q, err := s.choose(ctx, c, Run, "")
 	if err != nil {
 		return nil, err
 	}
 	// The index is read several times faster than rows can be, unless they must be read for the test.
-	most := maxLookedUp
+	most := s.lookedUp
 	if q.test == "true" {
 		most /= 10
 	}
@@ -83,21 +89,51 @@ func (s *Store) TopUsers(ctx context.Context, c Choice, by aep.Sort, after *User
 	if err != nil {
 		return nil, err
 	}
-	totals := `
+	measure := userMeasures[by].sql + ` AS value`
+	values := `
 		SELECT t COLLATE "C" AS tenant, total.* FROM unnest(@tenants::text[]) t, LATERAL (
-			SELECT s.user_id, ` + userTotals + ` FROM summaries s
-			WHERE s.tenant = t AND s.user_id <> '' AND s.kind >= 2 AND ` + userInPlace + ` AND ` + q.test + ` GROUP BY s.user_id ORDER BY s.user_id
+			SELECT s.user_id, ` + measure + ` FROM summaries s
+			WHERE s.tenant = t AND s.user_id <> '' AND s.kind >= 2 AND ` + q.narrowing() + ` GROUP BY s.user_id ORDER BY s.user_id
 		) total`
-	if few {
-		totals = `SELECT s.tenant, s.user_id, ` + userTotals + ` FROM ` + q.amongKeys() + ` AND s.user_id <> '' GROUP BY 1, 2`
+	mode := store.Survey
+	switch {
+	case few:
+		values = `SELECT s.tenant, s.user_id, ` + measure + ` FROM ` + q.amongKeys() + ` AND s.user_id <> '' GROUP BY 1, 2`
+	case len(q.terms) > 0: // their index leads to the rows in the order in which they lie, and that of users at random
+		mode, values = store.Inverted, `SELECT s.tenant, s.user_id, `+measure+` FROM (SELECT * FROM summaries WHERE terms @> @terms OFFSET 0) s
+			WHERE `+inPlace+` AND `+q.test+` AND s.user_id <> '' GROUP BY 1, 2`
 	}
-	after, measure := cmp.Or(after, &UserRank{Value: math.MaxInt64}), userMeasures[by].sql
-	return store.ReadAll(ctx, s.db, store.Survey, `
-		SELECT * FROM (`+totals+`) u WHERE (-`+measure+`, user_id, tenant) > (-(@value::bigint), @after_id, @after_tenant)
-		ORDER BY `+measure+` DESC, user_id, tenant LIMIT @limit`,
+	after = cmp.Or(after, &UserRank{Value: math.MaxInt64})
+	users, err := store.ReadAll(ctx, s.db, mode, `
+		SELECT tenant, user_id FROM (`+values+`) u WHERE (-value, user_id, tenant) > (-(@value::bigint), @after_id, @after_tenant)
+		ORDER BY value DESC, user_id, tenant LIMIT @limit`,
 		q.with(pgx.NamedArgs{
-			"keys": keyArray(keys), "failed": codeOf(run.Failed), "value": after.Value, "after_id": after.ID, "after_tenant": after.Tenant, "limit": limit,
-		}), (*UserTotal).fields)
+			"keys": keyArray(keys), "terms": q.ownTerms(), "failed": codeOf(run.Failed),
+			"value": after.Value, "after_id": after.ID, "after_tenant": after.Tenant, "limit": limit,
+		}), func(g *Group) []any { return []any{&g.Tenant, &g.ID} })
+	if err != nil {
+		return nil, err
+	}
+	return s.TotalsOf(ctx, c, users)
+}
+
+// narrowing is userInPlace and the test, less the conditions that every row passes, each of which would cost a tenth of a survey's time.
+func (q *chosen) narrowing() string {
+	sql := q.test
+	for _, condition := range []struct {
+		narrows bool
+		sql     string
+	}{
+		{q.Filter.Status != "", `s.status = ANY (@statuses)`},
+		{!q.ActiveSince.Equal(store.AllTime.Since), `s.active_at >= @active_since`},
+		{!q.Started.Since.Equal(store.AllTime.Since), `s.started_at >= @since`},
+		{!q.Started.Until.Equal(store.AllTime.Until), `s.started_at < @until`},
+	} {
+		if condition.narrows {
+			sql += ` AND ` + condition.sql
+		}
+	}
+	return sql
 }
 
 // LatestOfUsers visits up to limit of each user's chosen runs, the most recently active, with the user's place among them.
