@@ -42,6 +42,16 @@ func TestTheSummarySaysWhereTwoRunsFirstPart(t *testing.T) {
 	}
 }
 
+func TestToolsThatRanSideBySideAreTheSameInAnyOrder(t *testing.T) {
+	alongside := func(call transcript.Call) transcript.Call {
+		call.Alongside = true
+		return call
+	}
+	find, pay := tool("find", "{}", "ok"), tool("pay", "{}", "ok")
+	assert.Nil(t, compare.Align(of(find, alongside(pay)), of(pay, alongside(find))).FirstDifference)
+	assert.NotNil(t, compare.Align(of(find, pay), of(pay, find)).FirstDifference)
+}
+
 func TestAModelDiffersFromAnotherOfItsDatesAndNotFromItsPlainName(t *testing.T) {
 	dated := of(model("gpt-4o-2024-08-06", ""))
 	assert.Nil(t, compare.Align(dated, of(model("gpt-4o", ""))).FirstDifference)

@@ -64,7 +64,7 @@ func outcomeOf(r Run) *step {
 
 func stepsOf(r Run) (steps []*step) {
 	reportsTools := slices.ContainsFunc(r.Calls, func(c transcript.Call) bool { return c.Kind == facts.KindTool })
-	for _, call := range r.Calls[:min(len(r.Calls), maxCalls)] {
+	for _, call := range inFixedOrder(r.Calls[:min(len(r.Calls), maxCalls)]) {
 		// The runs part where an error began, and not at the handoff that it passed through.
 		if call.PassedOn {
 			call.Error = ""
@@ -79,6 +79,20 @@ func stepsOf(r Run) (steps []*step) {
 		steps = append(steps, s)
 	}
 	return steps
+}
+
+// inFixedOrder sorts the tools that ran side by side, since chance decides which of them begins first.
+func inFixedOrder(calls []transcript.Call) []transcript.Call {
+	calls = slices.Clone(calls)
+	for from, to := 0, 1; to <= len(calls); to++ {
+		if to == len(calls) || !calls[to].Alongside {
+			slices.SortStableFunc(calls[from:to], func(a, b transcript.Call) int {
+				return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(transcript.Canonical(a.Arguments), transcript.Canonical(b.Arguments)))
+			})
+			from = to
+		}
+	}
+	return calls
 }
 
 func (s *step) readTool(call transcript.Call) {

@@ -58,6 +58,10 @@ func Of(event []byte, beside ...[]byte) Messages {
 	var logged, other Messages
 	for _, event := range beside {
 		s := find(scan.Of(event))
+		// What began as a tool's call has only arguments, and its end shows that it was a model's.
+		if !own.isSpan && own.payload.get(inputSide.native) == "" && s.payload.get(inputSide.native) != "" {
+			all.Input = nil
+		}
 		if s.isLog {
 			logged.Input, logged.Output = append(logged.Input, s.input()...), append(logged.Output, s.output()...)
 		} else {

@@ -155,3 +155,9 @@ func TestAToolShowsItsArgumentsAndResultAsTheyAre(t *testing.T) {
 	nothingFound := messages.Of(span("gen_ai.operation.name", "execute_tool", "gen_ai.tool.call.result", "[]"))
 	assert.Equal(t, []messages.Message{{Role: messages.Assistant, Text: "[]"}}, nothingFound.Output)
 }
+
+func TestTheMessagesOfACallsEndReplaceTheArgumentsOfItsStart(t *testing.T) {
+	called := []byte(`{"payload":{"tool_name":"llm.chat","arguments":{"model":"gpt-4o"}}}`)
+	result := []byte(`{"payload":{"tool_name":"llm.chat","model":"gpt-4o","input_messages":[{"role":"user","content":"Bolts?"}]}}`)
+	assert.Equal(t, []messages.Message{{Role: "user", Text: "Bolts?"}}, messages.Of(called, result).Input)
+}

@@ -38,6 +38,8 @@ type Call struct {
 	Ended bool
 	// Delegated says that it is the work of a tool or a sub-agent, which the user does not see.
 	Delegated bool
+	// Alongside says that it is a tool call that began while the tool call before it was running, within the same step.
+	Alongside bool
 }
 
 // Read gives the words of a run. json returns one of its events as that is stored.
@@ -50,13 +52,13 @@ func Read(r *run.Run, json func(*facts.Event) []byte) *Said {
 		said.Answer = messages.Answered(json(r.Entries[i].Event))
 	}
 	calls := r.Calls()
-	for _, i := range calls {
+	for n, i := range calls {
 		var beside [][]byte
 		for _, other := range r.Beside(i) {
 			beside = append(beside, json(r.Entries[other].Event))
 		}
 		call := newCall(r, i, messages.Of(json(r.Entries[i].Event), beside...))
-		call.Delegated = delegated[i]
+		call.Delegated, call.Alongside = delegated[i], n > 0 && sideBySide(r, calls[n-1], i)
 		if failure := r.Entries[i].Failure; failure != run.None {
 			origin := r.Failures[failure].Origin
 			call.Error, call.PassedOn = r.Describe(&r.Failures[failure]), origin != i && slices.Contains(calls, origin)
@@ -64,6 +66,11 @@ func Read(r *run.Run, json func(*facts.Event) []byte) *Said {
 		said.Calls = append(said.Calls, call)
 	}
 	return said
+}
+
+func sideBySide(r *run.Run, earlier, later int) bool {
+	a, b := &r.Entries[earlier], &r.Entries[later]
+	return r.IsTool(earlier) && r.IsTool(later) && a.Within == b.Within && b.From < a.To
 }
 
 func newCall(r *run.Run, i int, m messages.Messages) Call {

@@ -34,7 +34,7 @@ export function Failure({ error, retry }: { error: unknown; retry: () => void })
   if (error instanceof ApiError && error.status === 404) {
     return (
       <Empty icon={SearchX} title={error.message}>
-        <p>It has not arrived, or has been removed. It appears here as soon as one of its events is stored.</p>
+        <p>It has been removed, or does not exist yet. A run or a session appears here as soon as one of its events is stored.</p>
       </Empty>
     );
   }
