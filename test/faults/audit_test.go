@@ -108,12 +108,19 @@ func (c *cluster) awaitRereads() {
 	c.await("summaries to be read again", func() bool { return !c.exists(`SELECT FROM summaries WHERE stale OR reread_at IS NOT NULL`) })
 }
 
+// spelled gives a time as it was sent. Its column begins with a letter that says how much it shares with another's.
+func spelled(column, near string) string {
+	return fmt.Sprintf(`CASE WHEN ascii(%[1]s) < ascii('A') THEN %[1]s
+		ELSE left(to_char(%[2]s AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), ascii(%[1]s) - ascii('A')) || substr(%[1]s, 2) END`, column, near)
+}
+
 // storedFigures spells each summary and total as recount.figures does, but for a summary's blocks.
-const storedFigures = `
+var storedFigures = `
 	WITH s AS (
 		SELECT *, concat_ws(' ', event_count, error_count,
 			(ARRAY['running', 'stalled', 'waiting', 'completed', 'failed'])[1 + CASE status WHEN 0 THEN if_silent ELSE status END],
-			started_text, (extract(epoch FROM started_at) * 1e6)::bigint, updated_text, (extract(epoch FROM updated_at) * 1e6)::bigint, source) AS said,
+			` + spelled("started_text", "started_at") + `, (extract(epoch FROM started_at) * 1e6)::bigint,
+			` + spelled("updated_text", "active_at") + `, (extract(epoch FROM updated_at) * 1e6)::bigint, source) AS said,
 			coalesce((SELECT pointers FROM older_pointers WHERE key = coalesce(session_key, trace_key)), '') || coalesce(pointers, '') AS all_pointers
 		FROM summaries
 	)
