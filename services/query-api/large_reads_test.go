@@ -16,7 +16,7 @@ import (
 
 func TestEveryReadThatGrowsWithTheDataIsUnderTheBudget(t *testing.T) {
 	r := newReads(t, func(r *reads) { r.options.Config.MaxReadBytes = 2 << 20 })
-	events := make([]event, 4000)
+	events := make([]event, 5000)
 	for i := range events {
 		events[i] = event{
 			Session: fmt.Sprint("s", i), Parent: "s0", Source: fmt.Sprint("agent://", i), Type: aep.PolicyBlocked,

@@ -5,6 +5,7 @@ package analytics
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -24,8 +25,8 @@ import (
 // maxGroups bounds each list of groups. The totals have the rest too.
 const maxGroups = 1000
 
-// regroupedBytes is about what a report takes for each of a query's groups, which it sums again in several ways.
-const regroupedBytes = 500
+// regroupedBytes is about what a report takes for each of a query's groups, to rank them by one field at a time.
+const regroupedBytes = 150
 
 // Query says what a report covers.
 type Query struct {
@@ -115,14 +116,35 @@ func lastDays[T any](days map[rollup.Hour]T) []rollup.Hour {
 }
 
 // largest returns the keys of the largest groups, by size and then by key.
-func largest[T any](groups map[string]T, size func(T) int64) []string {
-	sizes := make(map[string]int64, len(groups))
-	for key, group := range groups {
-		sizes[key] = size(group)
-	}
-	return slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
+func largest(sizes map[string]int64) []string {
+	return slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
 		return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b))
-	})[:min(len(groups), maxGroups)]
+	})[:min(len(sizes), maxGroups)]
+}
+
+// largestBy yields the values of one of some sums' keys, but for "", each with its sums. It goes by their total size.
+func largestBy(sums []*query.Group, field int, size func(*query.Group) int64) iter.Seq2[string, []*query.Group] {
+	sizes := map[string]int64{}
+	for _, g := range sums {
+		sizes[g.Keys[field]] += size(g)
+	}
+	delete(sizes, "")
+	keys, members := largest(sizes), map[string][]*query.Group{}
+	for _, key := range keys {
+		members[key] = nil
+	}
+	for _, g := range sums {
+		if some, kept := members[g.Keys[field]]; kept {
+			members[g.Keys[field]] = append(some, g)
+		}
+	}
+	return func(yield func(string, []*query.Group) bool) {
+		for _, key := range keys {
+			if !yield(key, members[key]) {
+				return
+			}
+		}
+	}
 }
 
 func orNull[T ~string](text T) *T {

@@ -72,7 +72,7 @@ func (q Query) countBy(sums []*query.Group, field int, tag string) (list []Count
 	for _, g := range sums {
 		groups[g.Keys[field]] += g.Count
 	}
-	for _, key := range largest(groups, func(n int64) int64 { return n }) {
+	for _, key := range largest(groups) {
 		list = append(list, CountGroup{q.group(tag, key), groups[key]})
 	}
 	return list

@@ -66,10 +66,7 @@ func ReadPerformance(ctx context.Context, st Stores, q Query) (*Performance, err
 	if err != nil {
 		return nil, err
 	}
-	overall := rollup.Counts{}
-	for _, g := range sums {
-		addGroup(overall, g)
-	}
+	overall := countsOf(sums)
 	by := func(field int) []StatsGroup { return q.statsBy(sums, field, fields[field]) }
 	p := &Performance{
 		Total: overall[rollup.Count], Unmatched: overall[digest.Unmatched], Untimed: overall[digest.Untimed], Overall: newStats(overall),
@@ -86,10 +83,14 @@ func ReadPerformance(ctx context.Context, st Stores, q Query) (*Performance, err
 	return p, err
 }
 
-func addGroup(sum rollup.Counts, g *query.Group) {
-	sum[rollup.Count] += g.Count
-	sum[rollup.Failures] += g.Failed
-	sum.Add(g.Details(), 1)
+func countsOf(groups []*query.Group) rollup.Counts {
+	sum := rollup.Counts{}
+	for _, g := range groups {
+		sum[rollup.Count] += g.Count
+		sum[rollup.Failures] += g.Failed
+		sum.Add(g.Details(), 1)
+	}
+	return sum
 }
 
 // newStats is nil if no operation was timed.
@@ -102,17 +103,8 @@ func newStats(counts rollup.Counts) *Stats {
 }
 
 func (q Query) statsBy(sums []*query.Group, field int, tag string) (list []StatsGroup) {
-	groups := map[string]rollup.Counts{}
-	for _, g := range sums {
-		key := g.Keys[field]
-		if groups[key] == nil {
-			groups[key] = rollup.Counts{}
-		}
-		addGroup(groups[key], g)
-	}
-	delete(groups, "")
-	for _, key := range largest(groups, func(c rollup.Counts) int64 { return c[rollup.Count] }) {
-		if stats := newStats(groups[key]); stats != nil {
+	for key, members := range largestBy(sums, field, func(g *query.Group) int64 { return g.Count }) {
+		if stats := newStats(countsOf(members)); stats != nil {
 			list = append(list, StatsGroup{Group: q.group(tag, key), Stats: *stats})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/digest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
 )
 
@@ -40,41 +41,39 @@ func ReadUsage(ctx context.Context, st Stores, q Query) (*Usage, error) {
 		return &Usage{}, err
 	}
 	prices := st.Prices
-	var all usage.Tally
-	agents, models, days := map[string]usage.Tally{}, map[string]usage.Tally{}, map[rollup.Hour]usage.Tally{}
+	days := map[rollup.Hour][]*query.Group{}
 	for _, g := range sums {
-		all.Add(g.Usage...)
-		addTo(agents, g.Keys[0], g.Usage)
-		addTo(models, g.Keys[1], g.Usage)
-		addTo(days, rollup.HourOf(g.Bucket), g.Usage)
+		day := rollup.HourOf(g.Bucket)
+		days[day] = append(days[day], g)
 	}
-	report := prices.Report(all)
+	report := prices.Report(tallyOf(sums))
 	u := &Usage{
 		Total: report.Total, PricesDate: &report.PricesDate,
-		ByModel: q.usageBy(models, digest.TagModel, prices), ByAgent: q.usageBy(agents, digest.TagAgent, prices),
+		ByModel: q.usageBy(sums, 1, digest.TagModel, prices), ByAgent: q.usageBy(sums, 0, digest.TagAgent, prices),
 	}
 	for _, day := range lastDays(days) {
-		report := prices.Report(days[day])
+		report := prices.Report(tallyOf(days[day]))
 		u.ByDay = append(u.ByDay, UsageDay{q.day(day, url.Values{}), report.Total, report.Models})
 	}
 	return u, nil
 }
 
-func addTo[K comparable](groups map[K]usage.Tally, key K, lines usage.Tally) {
-	tally := groups[key]
-	tally.Add(lines...)
-	groups[key] = tally
+func tallyOf(groups []*query.Group) (tally usage.Tally) {
+	for _, g := range groups {
+		tally.Add(g.Usage...)
+	}
+	return tally
 }
 
-func (q Query) usageBy(groups map[string]usage.Tally, tag string, prices *usage.Prices) (list []UsageGroup) {
-	tokens := func(tally usage.Tally) (n int64) {
-		for _, line := range tally {
+func (q Query) usageBy(sums []*query.Group, field int, tag string, prices *usage.Prices) (list []UsageGroup) {
+	tokens := func(g *query.Group) (n int64) {
+		for _, line := range g.Usage {
 			n += line.Input + line.Output
 		}
 		return n
 	}
-	for _, key := range largest(groups, tokens) {
-		list = append(list, UsageGroup{q.group(tag, key), prices.Report(groups[key]).Total})
+	for key, members := range largestBy(sums, field, tokens) {
+		list = append(list, UsageGroup{q.group(tag, key), prices.Report(tallyOf(members)).Total})
 	}
 	return list
 }
