@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"strings"
@@ -11,15 +12,10 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
-	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
 
-const (
-	// A step takes up to foldedChanges, and no more once it has foldedBytes.
-	foldedChanges, foldedBytes = 200, 1 << 20
-	// decodedPerByte is about how much larger a change is in memory.
-	decodedPerByte = 10
-)
+// A step takes up to foldedChanges, and no more once it has foldedBytes.
+const foldedChanges, foldedBytes = 200, 1 << 20
 
 type waitingChange struct {
 	id    int64
@@ -74,24 +70,19 @@ func (s *Store) FoldTenant(ctx context.Context, tenant string) error {
 	return err
 }
 
-// readChanges sums up, by tenant, the rows of a statement on rollup_changes.
-func readChanges(ctx context.Context, tx store.Tx, sql string, arg any) (map[string]rollup.Rollup, error) {
+// takeChanges deletes some changes, and sums them up by tenant.
+func takeChanges(ctx context.Context, tx store.Tx, ids []int64) (map[string]rollup.Rollup, error) {
+	taken, err := readChanges(ctx, tx, `DELETE FROM rollup_changes WHERE id = ANY ($1) RETURNING tenant, change, sign`, ids)
 	var sums Changes
-	var tenant string
-	var change pgtype.DriverBytes
-	var sign int64
-	err := store.ReadEach(ctx, tx, store.Survey, sql, []any{arg}, []any{&tenant, &change, &sign}, func() error {
-		if err := memory.MeterOf(ctx).Charge(decodedPerByte * len(change)); err != nil {
-			return err
-		}
-		return sums.Rollup(tenant).AddEncoded(change, sign)
-	})
+	for _, change := range taken {
+		err = cmp.Or(err, sums.Rollup(change.tenant).AddEncoded(change.cells, change.sign))
+	}
 	return sums.rollups, err
 }
 
 // fold adds in Go, which the lock makes safe. A row that comes to nothing is deleted, and with it the last trace of its labels.
 func fold(ctx context.Context, tx store.Tx, ids []int64) error {
-	changes, err := readChanges(ctx, tx, `DELETE FROM rollup_changes WHERE id = ANY ($1) RETURNING tenant, change, sign`, ids)
+	changes, err := takeChanges(ctx, tx, ids)
 	if err != nil {
 		return err
 	}

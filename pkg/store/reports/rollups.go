@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -79,7 +78,7 @@ type Visitor func(tenant string, cell rollup.Cell, counts []byte) error
 type snapshot struct {
 	tx      store.Tx
 	tenants []string
-	waiting map[string]rollup.Rollup
+	waiting []storedChange
 }
 
 func (s *Store) snapshot(ctx context.Context, tenant string, read func(*snapshot) error) error {
@@ -97,40 +96,18 @@ func (s *Store) snapshot(ctx context.Context, tenant string, read func(*snapshot
 	})
 }
 
-// waitingFor returns the changes to the rows that a query reads.
-func (v *snapshot) waitingFor(q Query, days span) map[string]rollup.Rollup {
-	changed, chooses := map[string]rollup.Rollup{}, q.chooser()
-	wantedEnvironment, wantedRelease, _ := scopeOf(q.Filter)
-	for tenant, change := range v.waiting {
-		changed[tenant] = rollup.Rollup{}
-		for cell, counts := range change {
-			environment, release := cell.Scope.Parts()
-			if !chooses(cell) || cmp.Or(wantedEnvironment, environment) != environment || cmp.Or(wantedRelease, release) != release {
-				continue
-			}
-			if days.first <= cell.Hour && cell.Hour <= days.last {
-				cell.Hour = cell.Hour.Day()
-			}
-			if q.Unnamed {
-				cell = unnamed(cell)
-			}
-			changed[tenant].Of(cell).Add(counts, 1)
-		}
-	}
-	return changed
-}
-
-// eachCell visits each cell once. It ignores the query's tenant, and its filter must be Summed.
+// eachCell visits a cell once, and again for some of its waiting changes. It ignores the query's tenant, and its filter must be Summed.
 func (v *snapshot) eachCell(ctx context.Context, q Query, visit Visitor) error {
-	spans := q.spans()
-	changed := v.waitingFor(q, spans[0])
-
+	changed, err := v.visitAdditions(ctx, q, visit)
+	if err != nil {
+		return err
+	}
 	var tenant, environment, release string
 	var counts pgtype.DriverBytes
 	cell := rollup.Cell{Series: q.Series}
 	l, w := &cell.Labels, q.Labels
 	wantedEnvironment, wantedRelease, _ := scopeOf(q.Filter)
-	for _, part := range spans {
+	for _, part := range q.spans() {
 		if part.first > part.last {
 			continue
 		}
@@ -176,7 +153,7 @@ func hoursOf(changed map[string]rollup.Rollup) []int64 {
 	return slices.Compact(hours)
 }
 
-// Visit visits the cells that a query chooses, in no order. If its filter is not Summed, a cell comes once for each run that has it.
+// Visit visits the cells that a query chooses, in no order. A cell may come in several parts.
 func (s *Store) Visit(ctx context.Context, q Query, visit Visitor) error {
 	if Summed(q.Filter) {
 		return s.snapshot(ctx, q.Tenant, func(view *snapshot) error { return view.eachCell(ctx, q, visit) })
