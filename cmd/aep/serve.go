@@ -83,11 +83,18 @@ func serverCommand(name, summary string, run serverFunc) *cobra.Command {
 // newBallast returns memory that is never touched, and so never resident. A server
 // keeps little and allocates much, so without it Go would collect many times a
 // second. Unlike a higher GOGC, it adds no more to a large heap than to a small one.
-func newBallast(cfg config.Config) []byte {
+//
+// It is in pieces, because Go clears all of a piece that overlaps memory which has been used.
+func newBallast(cfg config.Config) [][]byte {
+	megabytes := 16
 	if cfg.Dev {
-		return make([]byte, 160<<20)
+		megabytes = 160
 	}
-	return make([]byte, 16<<20)
+	pieces := make([][]byte, megabytes)
+	for i := range pieces {
+		pieces[i] = make([]byte, 1<<20)
+	}
+	return pieces
 }
 
 func newLogger(cfg config.Config) *slog.Logger {
