@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -119,7 +120,7 @@ func (s *Store) TopUsers(ctx context.Context, c Choice, by aep.Sort, after *User
 
 // narrowing is userInPlace and the test, less the conditions that every row passes, each of which would cost a tenth of a survey's time.
 func (q *chosen) narrowing() string {
-	sql := q.test
+	conditions := []string{q.test}
 	for _, condition := range []struct {
 		narrows bool
 		sql     string
@@ -130,10 +131,10 @@ func (q *chosen) narrowing() string {
 		{!q.Started.Until.Equal(store.AllTime.Until), `s.started_at < @until`},
 	} {
 		if condition.narrows {
-			sql += ` AND ` + condition.sql
+			conditions = append(conditions, condition.sql)
 		}
 	}
-	return sql
+	return strings.Join(conditions, ` AND `)
 }
 
 // LatestOfUsers visits up to limit of each user's chosen runs, the most recently active, with the user's place among them.
