@@ -8,6 +8,7 @@ import (
 	"runtime/pprof"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/lmittmann/tint"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -74,8 +75,13 @@ func serverCommand(name, summary string, run serverFunc) *cobra.Command {
 				}
 				defer stop()
 			}
+			log := newLogger(cfg)
+			// Go then collects harder from nine tenths of a container's limit, where it would otherwise be killed with garbage to spare.
+			if _, err := memlimit.Set(); err != nil {
+				log.Debug("no memory limit was found", "error", err)
+			}
 			defer runtime.KeepAlive(newBallast(cfg))
-			return run(cmd.Context(), cfg, newLogger(cfg))
+			return run(cmd.Context(), cfg, log)
 		},
 	}
 }

@@ -297,11 +297,6 @@ spec:
                 secretKeyRef:
                   key: DATABASE_URL
                   name: aep-connections
-            - name: GOMEMLIMIT
-              valueFrom:
-                resourceFieldRef:
-                  divisor: "1"
-                  resource: limits.memory
             - name: KAFKA_BROKERS
               valueFrom:
                 secretKeyRef:
@@ -439,11 +434,6 @@ spec:
                   name: aep-connections
             - name: DRAIN_DELAY
               value: "10s"
-            - name: GOMEMLIMIT
-              valueFrom:
-                resourceFieldRef:
-                  divisor: "1"
-                  resource: limits.memory
             - name: KAFKA_BROKERS
               valueFrom:
                 secretKeyRef:
@@ -601,11 +591,6 @@ spec:
                   name: aep-connections
             - name: DRAIN_DELAY
               value: "10s"
-            - name: GOMEMLIMIT
-              valueFrom:
-                resourceFieldRef:
-                  divisor: "1"
-                  resource: limits.memory
             - name: KAFKA_BROKERS
               valueFrom:
                 secretKeyRef:
@@ -714,11 +699,6 @@ spec:
                     secretKeyRef:
                       key: DATABASE_URL
                       name: aep-connections
-                - name: GOMEMLIMIT
-                  valueFrom:
-                    resourceFieldRef:
-                      divisor: "1"
-                      resource: limits.memory
                 - name: KAFKA_BROKERS
                   valueFrom:
                     secretKeyRef:

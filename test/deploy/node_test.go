@@ -67,8 +67,6 @@ func (n *node) start(workload gjson.Result) pod {
 		name, value := variable.Get("name").Str, variable.Get("value").Str
 		if ref := variable.Get("valueFrom.secretKeyRef"); ref.Exists() {
 			value = n.secret(ref)
-		} else if ref := variable.Get("valueFrom.resourceFieldRef.resource"); ref.Exists() {
-			value = c.Get("resources."+ref.Str).Str + "B" // a kubelet gives the same amount in bytes
 		}
 		args, references = append(args, "--env", name+"="+value), append(references, "$("+name+")", value)
 	}

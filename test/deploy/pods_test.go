@@ -58,13 +58,18 @@ func TestRenderedPods(t *testing.T) {
 		assert.NotEmpty(t, keys.Text(`keys.#(tenantId="helm-test").revokedAt`))
 	})
 
+	endpoint := all.find(t, "ServiceMonitor", "aep-metrics").Get("spec.endpoints.0")
+	scraper := server.Client(t, node.secret(endpoint.Get("authorization.credentials")))
+	exposed := map[string]string{}
+	for job, pod := range pods {
+		exposed[job] = string(scraper.At(pod.url(t, endpoint.Get("port").Str)).Read(endpoint.Get("path").Str).Body)
+	}
+
+	t.Run("Go leaves a tenth of the memory limit free", func(t *testing.T) {
+		assert.Contains(t, exposed["aep-query-api"], "go_gc_gomemlimit_bytes 9.66367641e+08\n")
+	})
+
 	t.Run("alerts and dashboard read series that are exposed", func(t *testing.T) {
-		endpoint := all.find(t, "ServiceMonitor", "aep-metrics").Get("spec.endpoints.0")
-		scraper := server.Client(t, node.secret(endpoint.Get("authorization.credentials")))
-		exposed := map[string]string{}
-		for job, pod := range pods {
-			exposed[job] = string(scraper.At(pod.url(t, endpoint.Get("port").Str)).Read(endpoint.Get("path").Str).Body)
-		}
 		for _, query := range queries(t, all) {
 			checkSeries(t, query, exposed)
 		}

@@ -30,10 +30,10 @@ const (
 	longPatience = 5 * time.Minute
 )
 
-// startReader tells Go the limit, as the chart does, and requires that the process stays below it.
+// startReader tells Go the limit that it would take from its container, and requires that the process stays below it.
 func startReader(t *testing.T) pod {
 	// The cap also counts addresses whose pages Go has given back, so here it only stops a runaway.
-	p := startCapped(t, 2*podLimit, "GOMEMLIMIT="+strconv.Itoa(podLimit))
+	p := startCapped(t, 2*podLimit, "GOMEMLIMIT="+strconv.Itoa(podLimit*9/10))
 	t.Cleanup(func() {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 		require.NoError(t, err)

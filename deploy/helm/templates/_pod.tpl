@@ -200,10 +200,6 @@ caller to add ports and probes.
   {{- $mounts = append $mounts (dict "name" "bodies" "mountPath" "/bodies") }}
   {{- $_ := set $env "TMPDIR" (dict "value" "/bodies") }}
 {{- end }}
-{{- /* Go then collects harder near the limit, where it would otherwise be killed with garbage to spare. */}}
-{{- if dig "limits" "memory" "" ($role.resources | default dict) }}
-  {{- $_ := set $env "GOMEMLIMIT" (dict "valueFrom" (dict "resourceFieldRef" (dict "resource" "limits.memory" "divisor" "1"))) }}
-{{- end }}
 {{- range list $v.env $role.env }}
   {{- range $variable, $value := . }}
     {{- $_ := set $env $variable $value }}
