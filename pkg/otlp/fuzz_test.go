@@ -16,6 +16,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
 
 func addRequests(f *testing.F) {
@@ -49,6 +51,21 @@ func FuzzTranslate(f *testing.F) {
 		for i := range want {
 			require.Equal(t, want[i].Problem+string(want[i].JSON), got[i].Problem+string(got[i].JSON))
 		}
+	})
+}
+
+// Whatever is read gives valid events, and the same ones when it is sent again.
+func FuzzTranslateLogs(f *testing.F) {
+	f.Add(encodeLogs(f, "scope", traced(attributes("content", "é"), "event.name", "gen_ai.choice"), untraced("text", "list", []any{1, true})))
+	f.Add(encodeLogs(f, "com.anthropic.claude_code.events", untraced("claude_code.api_request", "session.id", "s", "prompt.id", "p")))
+	f.Add(encodeLogs(f, "codex", untraced("", "event.name", "codex.tool_result", "conversation.id", "c")))
+	f.Fuzz(func(t *testing.T, request []byte) {
+		var events []otlp.Event
+		if err := otlp.TranslateLogs(&body{data: request}, arrival, "", collect(t, &events)); err != nil {
+			require.ErrorIs(t, err, otlp.ErrMalformed)
+			return
+		}
+		require.Equal(t, events, translateLogs(t, "", request))
 	})
 }
 
