@@ -40,7 +40,7 @@ paths:
       parameters:
         - { name: conversationId, in: path, required: true, schema: { $ref: "#/components/schemas/Id" } }
         - { name: limit, in: query, description: "Turns in a page, of which it holds at most 200.", schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
-        - { name: skip, in: query, description: "Turns to leave out, unless there is a cursor.", schema: { type: integer, minimum: 0, maximum: 1000000000 } }
+        - { name: skip, in: query, description: "Turns to leave out, unless there is a cursor.", schema: { type: integer, minimum: 0, format: int64 } }
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tenant"
