@@ -93,6 +93,22 @@ func TestRedactionRulesAreCheckedKeptAndRemoved(t *testing.T) {
 	assert.JSONEq(t, `{"fields":[],"patterns":[],"presets":[]}`, string(admin.Read(path).Body))
 }
 
+func TestEveryPodFollowsAChangeOfRules(t *testing.T) {
+	t.Parallel()
+	c := server.NewTenant(t)
+	secret := object{"key": cloudKey}
+	for _, rules := range []object{{}, {"presets": []string{"aws"}}, {}} {
+		server.Admin(t).Pod(0).Do(http.MethodPut, "/admin/projects/default/redaction?tenant="+c.Tenant, rules).Expect(http.StatusOK)
+		for pod := range server.Ingest {
+			apitest.Await(t, func() apitest.Reply {
+				session := apitest.Unique("ses")
+				c.Pod(pod).Send(event(session).In(session).With("payload", secret))
+				return c.Read("/sessions/" + session + "/events")
+			}, func(r apitest.Reply) bool { return (r.Text("events.0.payload.key") == cloudKey) == (len(rules) == 0) })
+		}
+	}
+}
+
 func TestOfEditsToTheSameRulesOnlyOneIsSaved(t *testing.T) {
 	t.Parallel()
 	admin, tenant := server.Admin(t), apitest.Unique("tenant")
