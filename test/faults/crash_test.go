@@ -52,9 +52,7 @@ func TestCrashOfTheOnlyBrokersHost(t *testing.T) {
 func (c *cluster) crashKafkaHosts() {
 	c.settle()
 	before := c.logEnds()
-	for _, pod := range c.Pods(rig.RoleConsumer) {
-		c.must(pod.Stop())
-	}
+	c.stopPods(rig.RoleConsumer)
 	c.kill(c.cutLogs, c.Backends.Brokers...)
 	first := c.traffic.newSingle()
 	c.traffic.deliver(first)

@@ -58,6 +58,13 @@ func (c *cluster) killPostgresAtGate() {
 	c.kill(func() {}, &c.Backends.Postgres)
 }
 
+func (c *cluster) stopPods(role rig.Role) {
+	c.t.Helper()
+	for _, pod := range c.Pods(role) {
+		c.must(pod.Stop())
+	}
+}
+
 func (c *cluster) startPods(role rig.Role) {
 	c.t.Helper()
 	for _, pod := range c.Pods(role) {

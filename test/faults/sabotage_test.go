@@ -28,9 +28,7 @@ func (c *cluster) sabotage() {
 	})
 
 	// Records that Kafka drops before they are stored are lost.
-	for _, pod := range c.Pods(rig.RoleConsumer) {
-		c.must(pod.Stop())
-	}
+	c.stopPods(rig.RoleConsumer)
 	dropped := c.traffic.newSingle()
 	c.traffic.deliver(dropped)
 	deleted, err := c.kafka.DeleteRecords(c.ctx, c.logEnds().Offsets())

@@ -18,9 +18,7 @@ func TestReadersAreToldThatNoConsumerRuns(t *testing.T) {
 	c := startCluster(t, rig.ClusterOptions{})
 	key := c.api.NewTenant(t)
 	stream := key.Stream("/stream?lag=true")
-	for _, pod := range c.Pods(rig.RoleConsumer) {
-		c.must(pod.Stop())
-	}
+	c.stopPods(rig.RoleConsumer)
 	key.Send(apitest.NewEvent("waits"))
 	assert.Equal(t, "1", key.Once().Get("/sessions").Expect(http.StatusOK).Header.Get("X-AEP-Lag-Events"))
 	c.await("the stream to report the lag", func() bool { return gjson.Get(stream.Expect("ingest.lag").Data, "seconds").Num >= 5 })

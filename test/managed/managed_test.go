@@ -20,7 +20,9 @@ import (
 
 func start(t *testing.T, parts ...rig.Part) (*rig.Deployment, *apitest.Server) {
 	t.Helper()
-	cluster, err := rig.StartCluster(t.Context(), rig.ClusterOptions{Parts: parts, Env: []string{"KAFKA_SESSION_TIMEOUT=6s", "RATE_LIMIT_RPM=10000000"}})
+	cluster, err := rig.StartCluster(t.Context(), rig.ClusterOptions{
+		Parts: parts, Env: []string{"KAFKA_SESSION_TIMEOUT=6s", "RATE_LIMIT_RPM=10000000", "WEBHOOK_TARGET_ALLOWLIST=127.0.0.1"},
+	})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {

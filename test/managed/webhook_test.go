@@ -24,11 +24,7 @@ func TestAWebhookOverTLSNeedsATrustedCertificate(t *testing.T) {
 	authority := filepath.Join(t.TempDir(), "authority.pem")
 	require.NoError(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: receiver.Certificate().Raw}), 0o600))
 
-	cluster, err := rig.StartCluster(t.Context(), rig.ClusterOptions{Env: []string{"WEBHOOK_TARGET_ALLOWLIST=127.0.0.1"}})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cluster.Stop()) })
-	server, err := apitest.Connect(cluster.Target)
-	require.NoError(t, err)
+	cluster, server := start(t)
 	key := server.NewTenant(t)
 	log := "/webhooks/" + key.Post("/webhooks", apitest.Object{"target_url": receiver.URL}).Expect(http.StatusCreated).Text("id") + "/deliveries"
 	delivery := func(condition string) apitest.Reply {
