@@ -78,7 +78,7 @@ func serverCommand(name, summary string, run serverFunc) *cobra.Command {
 			log := newLogger(cfg)
 			// Go then collects harder from nine tenths of a container's limit, where it would otherwise be killed with garbage to spare.
 			if _, err := memlimit.Set(); err != nil {
-				log.Debug("no memory limit was found", "error", err)
+				log.Debug("the container's memory limit could not be applied", "error", err)
 			}
 			defer runtime.KeepAlive(newBallast(cfg))
 			return run(cmd.Context(), cfg, log)
