@@ -20,6 +20,8 @@ func testArchives(t *testing.T, u *upgrade) {
 	key := u.release.NewTenant(t)
 	odd, plain := oddEvents("odd"), numbered("plain", 0, 3)
 	send(t, key, slices.Concat(odd, plain)...)
+	// The release's commands take a reply that lags, as all do until its consumer has joined the group.
+	awaitCount(t, key, len(odd)+len(plain))
 	export := func(s *server, format, compression string) string {
 		return s.read(t, key, "export", "bulk", "--dir", t.TempDir(), "--format", format, "--compression", compression)
 	}
