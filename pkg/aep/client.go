@@ -22,11 +22,12 @@ type Client struct {
 	// tenant is nil unless one was chosen.
 	tenant *string
 
-	http        *http.Client
-	retry       Retry
-	idleTimeout time.Duration
-	compress    *bool
-	imports     bool
+	http          *http.Client
+	retry         Retry
+	idleTimeout   time.Duration
+	compress      *bool
+	imports       bool
+	completeReads bool
 
 	// singlesUntil is set when the server turns out to have no batch route.
 	singlesUntil *atomic.Pointer[time.Time]

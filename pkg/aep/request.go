@@ -100,29 +100,30 @@ func (c *Client) download(ctx context.Context, r request) (io.ReadCloser, error)
 	return body, nil
 }
 
-// open makes one attempt. Any status but 2xx is an *APIError.
-func (c *Client) open(ctx context.Context, r request) (*replyBody, error) {
+// attempt makes one request. Any status but 2xx is an *APIError. behind is set if the reply has the LagHeader.
+func (c *Client) attempt(ctx context.Context, r request) (_ *replyBody, behind bool, _ error) {
 	if r.invalid != nil {
-		return nil, r.invalid
+		return nil, false, r.invalid
 	}
 	w := newWatchdog(ctx, c.idleTimeout, r.minIdle)
 	req, err := c.newRequest(w, r)
 	if err != nil {
 		w.stop()
-		return nil, err
+		return nil, false, err
 	}
 	response, err := c.http.Do(req) //nolint:bodyclose // replyBody closes it
 	if err != nil {
 		defer w.stop()
-		return nil, w.explain(err)
+		return nil, false, w.explain(err)
 	}
 	body := &replyBody{body: response.Body, status: response.StatusCode, header: response.Header, watchdog: w}
+	behind = response.Header.Get(LagHeader) != ""
 	if response.StatusCode/100 != 2 {
 		defer body.Close()
-		return nil, readRefusal(response)
+		return nil, behind, readRefusal(response)
 	}
 	w.timer.Stop()
-	return body, nil
+	return body, behind, nil
 }
 
 func (c *Client) newRequest(w *watchdog, r request) (*http.Request, error) {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -123,6 +124,21 @@ func (s shell) terminal(width uint16, args ...string) string {
 	shown, _ := io.ReadAll(screen) // Linux ends it with EIO
 	require.NoError(s.t, cmd.Wait(), "%s", shown)
 	return strings.ReplaceAll(string(shown), "\r\n", "\n")
+}
+
+// mcp connects to `aep mcp` until the test ends.
+func (s shell) mcp() *mcp.ClientSession {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(s.t.Context(), &mcp.CommandTransport{Command: s.command("mcp")}, nil)
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+// toolText calls a tool, and returns its text, which may be an error's.
+func toolText(t *testing.T, session *mcp.ClientSession, name string, arguments apitest.Object) string {
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
+	require.NoError(t, err)
+	return result.Content[0].(*mcp.TextContent).Text
 }
 
 // background is a command that goes on while the test does.

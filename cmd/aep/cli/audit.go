@@ -70,11 +70,7 @@ func (a *app) exportBundle(ctx context.Context, id string, filter aep.EventFilte
 	if err != nil {
 		return err
 	}
-	client, err := a.client()
-	if err != nil {
-		return err
-	}
-	session, err := client.Session(ctx, id)
+	client, session, err := a.sessionToExport(ctx, id)
 	if err != nil && (!allowEmpty || !errors.Is(err, aep.ErrNotFound)) {
 		return notFound(err, "session", id)
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,7 +83,7 @@ func Register(root *cobra.Command) {
 	flags.StringVar(&a.key, "key", "", "API `key`, or dashboard token for reads (AEP_API_KEY)")
 	flags.StringVar(&a.adminToken, "admin-token", "", "`token` for init and admin (ADMIN_TOKEN)")
 	flags.StringVar(&a.tenant, "tenant", "", "the `tenant` that a dashboard token reads")
-	flags.StringVar(&a.timeout, "timeout", "", "`seconds` to wait for a silent server, 0 for ever (AEP_TIMEOUT; default 30)")
+	flags.StringVar(&a.timeout, "timeout", "", "`seconds` to wait for a silent server, or in an export for one that is behind; 0 for ever (AEP_TIMEOUT; default 30)")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	root.PersistentFlags().AddFlagSet(flags)
 
@@ -112,15 +113,19 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 // action is a command's work. What it prints is flushed, and its error gets advice.
 type action func(ctx context.Context, args []string) error
 
-// run turns an action into a command's RunE.
+// run turns an action into a command's RunE. It says so if the server was behind for any answer.
 func (a *app) run(do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("tenant") && a.tenant == "" {
 			return errors.New("--tenant is empty; name a tenant, or leave the flag out to read all")
 		}
 		a.out, a.log = terminal.NewOutput(cmd.OutOrStdout()), terminal.NewOutput(cmd.ErrOrStderr())
-		err := do(cmd.Context(), args)
+		var behind atomic.Bool
+		err := do(aep.OnLag(cmd.Context(), func() { behind.Store(true) }), args)
 		err = cmp.Or(a.out.Flush(), err)
+		if behind.Load() {
+			a.note("The server is behind in storing events, so what it shows may be incomplete.")
+		}
 		_ = a.log.Flush()
 		if err != nil && cmd.Context().Err() != nil {
 			return errExitInterrupted

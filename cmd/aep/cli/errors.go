@@ -49,7 +49,7 @@ func (a *app) advise(err error) error {
 		return err
 	}
 	switch {
-	case errors.Is(err, aep.ErrIdleTimeout):
+	case errors.Is(err, aep.ErrIdleTimeout), errors.Is(err, aep.ErrBehind):
 		return withAdvice(err, "Try again, or wait longer with --timeout.")
 	case errors.Is(err, aep.ErrUnreachable):
 		return withAdvice(err, "Start a server with `aep dev`, or name yours with --server or AEP_SERVER.")

@@ -39,12 +39,9 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, id string, format aep.Format, filter aep.EventFilter, path string) error {
-	client, err := a.client()
-	if err != nil {
-		return err
-	}
+	client, _, err := a.sessionToExport(ctx, id)
 	// An unknown session exports as empty, and without a warning that could be taken for a backup.
-	if _, err := client.Session(ctx, id); errors.Is(err, aep.ErrNotFound) {
+	if errors.Is(err, aep.ErrNotFound) {
 		defer a.noteNoEvents(id, aep.EventFilter{})
 	} else if err != nil {
 		return err
@@ -55,6 +52,21 @@ func (a *app) export(ctx context.Context, id string, format aep.Format, filter a
 	}
 	defer download.Close()
 	return a.deliver(path, download)
+}
+
+// sessionToExport returns a client that reads all of a session's acknowledged events or fails. One comes with ErrNotFound too.
+func (a *app) sessionToExport(ctx context.Context, id string) (*aep.Client, aep.Session, error) {
+	client, err := a.client(aep.WithCompleteReads())
+	if err != nil {
+		return nil, aep.Session{}, err
+	}
+	session, err := client.Session(ctx, id)
+	if err != nil {
+		return client, session, err
+	}
+	// The server waits for no events in a read of all tenants, as with the dashboard token.
+	client, err = a.client(aep.WithCompleteReads(), aep.WithTenant(session.TenantID))
+	return client, session, err
 }
 
 // deliver writes a document to a file or, if none is named, to standard output.

@@ -30,7 +30,8 @@ func (a *app) bulkExportCommand() *cobra.Command {
 		Use:   "bulk",
 		Short: "Archive whole tenants as JSONL, CSV or Parquet, in a directory or a bucket",
 		Long: "Write one file for each tenant that you can read, or for the one that --tenant names.\n" +
-			"It reads the database if DATABASE_URL is set and --server is not given, and otherwise\nthe server. `aep import` restores a JSONL file.",
+			"It reads the database if DATABASE_URL is set and --server is not given, and otherwise\n" +
+			"the server. Only the server waits for events that are accepted and not stored yet.\n`aep import` restores a JSONL file.",
 		Example: "  aep export bulk --dir backup\n  aep export bulk --format parquet --sink s3 --bucket events --since 2026-06-01",
 		Args:    takes(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.exportBulk(ctx, b) }),

@@ -68,7 +68,7 @@ func (d databaseSource) each(ctx context.Context, tenant string, runs aep.Filter
 type serverSource struct{ app *app }
 
 func (s serverSource) tenants(ctx context.Context, all bool) (names []string, err error) {
-	client, err := s.app.client()
+	client, err := s.app.client(aep.WithCompleteReads())
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s serverSource) tenants(ctx context.Context, all bool) (names []string, er
 }
 
 func (s serverSource) each(ctx context.Context, tenant string, runs aep.Filter, window aep.Window, visit func([]byte) error) error {
-	client, err := s.app.client(aep.WithTenant(tenant))
+	client, err := s.app.client(aep.WithCompleteReads(), aep.WithTenant(tenant))
 	if err != nil {
 		return err
 	}
