@@ -5,9 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
@@ -46,9 +44,7 @@ func TestConversationsDiffsAndRegressionSets(t *testing.T) {
 	assert.Len(t, lines(s.ok("regression-set")), len(turns))
 	assert.Equal(t, strings.TrimSpace(long), gjson.Get(s.ok("regression-set", "--conversation", "other"), "output").Str)
 
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: s.command("mcp")}, nil)
-	require.NoError(t, err)
-	defer session.Close()
+	session := s.mcp()
 	for _, c := range []struct {
 		tool      string
 		arguments apitest.Object
@@ -60,9 +56,7 @@ func TestConversationsDiffsAndRegressionSets(t *testing.T) {
 		{"compare_runs", apitest.Object{"trace_id": "bad"}, `(?s)"trace_id":"good".*"field":"error","a":"No such order","b":""`},
 		{"list_test_cases", apitest.Object{"conversation_id": "other"}, `"tool_calls":\[{"name":"refund"`},
 	} {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: c.tool, Arguments: c.arguments})
-		require.NoError(t, err)
-		text := result.Content[0].(*mcp.TextContent).Text
+		text := toolText(t, session, c.tool, c.arguments)
 		assert.Regexp(t, c.want, text)
 		assert.Less(t, len(text), 3500, c.tool)
 	}

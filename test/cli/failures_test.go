@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -50,18 +49,11 @@ func TestTheDemoHasAReleaseThatBreaksRefunds(t *testing.T) {
 	}
 	assert.Equal(t, "completed completed waiting completed", strings.Join(statuses, " "))
 
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: s.command("mcp")}, nil)
-	require.NoError(t, err)
-	defer session.Close()
-	ask := func(tool string, arguments apitest.Object) string {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
-		require.NoError(t, err)
-		return result.Content[0].(*mcp.TextContent).Text
-	}
-	answer := ask("list_failures", apitest.Object{"began_in": "1.5"})
+	session := s.mcp()
+	answer := toolText(t, session, "list_failures", apitest.Object{"began_in": "1.5"})
 	assert.Contains(t, answer, "amount must be an integer")
 	assert.Equal(t, 1, strings.Count(answer, `"example_trace_id"`))
-	assert.Contains(t, ask("get_failure", apitest.Object{"id": refunds.ID}), "got 27.95")
+	assert.Contains(t, toolText(t, session, "get_failure", apitest.Object{"id": refunds.ID}), "got 27.95")
 
 	s.ok("failures", "ignore", refunds.ID)
 	assert.NotContains(t, s.ok("failures"), refunds.ID)

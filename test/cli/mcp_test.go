@@ -23,9 +23,7 @@ func TestMCP(t *testing.T) {
 	}
 	s.ok("import", s.write("events.ndjson", events...))
 
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: s.command("mcp")}, nil)
-	require.NoError(t, err)
-	defer session.Close()
+	session := s.mcp()
 	for tool, err := range session.Tools(t.Context(), nil) {
 		require.NoError(t, err)
 		assert.True(t, tool.Annotations.ReadOnlyHint, tool.Name)
@@ -34,9 +32,7 @@ func TestMCP(t *testing.T) {
 
 	fenced := regexp.MustCompile(`(?s)<(untrusted-data-\w+)>\n(.*)\n</(untrusted-data-\w+)>(.*)`)
 	call := func(name string, arguments apitest.Object) (data, notes string) {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
-		require.NoError(t, err)
-		text := result.Content[0].(*mcp.TextContent).Text
+		text := toolText(t, session, name, arguments)
 		require.Less(t, len(text), 21_000)
 		parts := fenced.FindStringSubmatch(text)
 		require.NotNil(t, parts, text)

@@ -3,15 +3,8 @@ package mcpserver
 import (
 	"context"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
-
-func (t tools) addAlerts(server *mcp.Server) {
-	add(server, "list_alerts", "List the alert rules, with which are firing and what each last measured. Given an id, list when that one fired and cleared.", t.listAlerts)
-	add(server, "preview_alert", "Say when an alert rule would have fired in the last week, to choose its limit. It stores nothing. Give one limit.", t.previewAlert)
-}
 
 type listAlertsInput struct {
 	ID   string `json:"id,omitempty"`
@@ -21,9 +14,15 @@ type listAlertsInput struct {
 func (t tools) listAlerts(ctx context.Context, in listAlertsInput, p *page) error {
 	if in.ID != "" {
 		notices, err := t.client.AlertHistory(ctx, in.ID)
-		return fillFrom(p, in.Skip, notices, err)
+		if err != nil {
+			return err
+		}
+		return fill(p, in.Skip, each(notices), whole)
 	}
 	alerts, err := t.client.Alerts(ctx)
+	if err != nil {
+		return err
+	}
 	// Those that are firing must not be left off the page.
 	var firing, rest []aep.Alert
 	for _, a := range alerts {
@@ -33,20 +32,7 @@ func (t tools) listAlerts(ctx context.Context, in listAlertsInput, p *page) erro
 			rest = append(rest, a)
 		}
 	}
-	return fillFrom(p, in.Skip, append(firing, rest...), err)
-}
-
-func fillFrom[T any](p *page, skip int, items []T, err error) error {
-	if err != nil {
-		return err
-	}
-	return fill(p, skip, func(yield func(T, error) bool) {
-		for _, item := range items {
-			if !yield(item, nil) {
-				return
-			}
-		}
-	}, func(item T) any { return item })
+	return fill(p, in.Skip, each(append(firing, rest...)), whole)
 }
 
 type previewAlertInput struct {

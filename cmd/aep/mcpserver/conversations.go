@@ -3,16 +3,8 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 )
 
@@ -22,22 +14,6 @@ const (
 	// mostInLine bounds the messages of a turn and the tool calls of a test case, so that one always fits a page.
 	mostInLine = 20
 )
-
-func (t tools) addConversations(server *mcp.Server) {
-	add(server, "list_conversations", "List conversations, most recently active first, with their first question, failures, cost and scores.", t.listConversations)
-	add(server, "read_conversation", "Read a conversation turn by turn, each message once, with tool calls. Long texts are shortened.", t.readConversation)
-	add(server, "compare_runs", "Say how a run differs from another or, if none is named, from the most similar run that went well: where they first part, and each step that differs.", t.compareRuns)
-	add(server, "list_test_cases", "Give runs as test cases: input, output, tool calls, failure and scores, shortened. The command `aep regression-set` saves them whole.", t.listTestCases)
-}
-
-// shorten cuts texts to a number of bytes each.
-func shorten(bytes int, texts ...*string) {
-	for _, text := range texts {
-		if len(*text) > bytes {
-			*text = eventjson.Clip(*text, bytes) + "…"
-		}
-	}
-}
 
 type chosenRunsInput struct {
 	period
@@ -50,7 +26,7 @@ func (t tools) listConversations(ctx context.Context, in chosenRunsInput, p *pag
 	if err := in.parse(&filter.Since, &filter.Until); err != nil {
 		return err
 	}
-	return fill(p, in.Skip, t.client.Conversations(ctx, filter), func(c aep.Conversation) any { return c })
+	return fill(p, in.Skip, t.client.Conversations(ctx, filter), whole)
 }
 
 type conversationInput struct {
@@ -72,7 +48,7 @@ func (t tools) readConversation(ctx context.Context, in conversationInput, p *pa
 			}
 		}
 	}
-	return fill(p, in.Skip, lines, func(line any) any { return line })
+	return fill(p, in.Skip, lines, whole)
 }
 
 func briefRun(turn int, w aep.Workflow) any {
@@ -106,108 +82,4 @@ func briefMessage(m aep.Message) aep.Message {
 		shorten(toolBytes, &m.ToolCalls[i].Name, &m.ToolCalls[i].Arguments)
 	}
 	return m
-}
-
-type compareInput struct {
-	TraceID string   `json:"trace_id"`
-	With    string   `json:"with,omitempty" jsonschema:"the trace id of the other run; leave it out for the most similar one that went well"`
-	Release string   `json:"release,omitempty" jsonschema:"look for that good run only in this release"`
-	Scores  []string `json:"score,omitempty" jsonschema:"what makes a run good, such as toxicity<0.2; by default a higher score is better, and one under 0.5 is bad"`
-	Skip    int      `json:"skip,omitempty" jsonschema:"how many to leave out, to go on from an earlier reply"`
-}
-
-func (t tools) compareRuns(ctx context.Context, in compareInput, p *page) (err error) {
-	var diff aep.Diff
-	if in.With != "" {
-		diff, err = t.client.Diff(ctx, in.TraceID, in.With)
-	} else {
-		diff, err = t.client.DiffWithGood(ctx, in.TraceID, aep.Filter{Release: in.Release, Scores: in.Scores})
-	}
-	if err != nil {
-		return err
-	}
-	p.add(struct {
-		Summary string `json:"summary"`
-		A       any    `json:"a"`
-		B       any    `json:"b"`
-	}{diff.Summary, briefRun(0, diff.A), briefRun(0, diff.B)})
-	if diff.Truncated {
-		p.notef("A run was too long to be compared whole.")
-	}
-	differing := func(yield func(int, error) bool) {
-		for n, row := range diff.Rows {
-			if !row.Same() && !yield(n, nil) {
-				return
-			}
-		}
-	}
-	p.notef("Steps that are the same in both are left out.")
-	return fill(p, in.Skip, differing, func(n int) any { return briefRow(n, diff.Rows[n]) })
-}
-
-func briefRow(n int, row aep.DiffRow) any {
-	type change struct {
-		Field string `json:"field"`
-		A     string `json:"a"`
-		B     string `json:"b"`
-	}
-	line := struct {
-		Step    int           `json:"step"`
-		Kind    string        `json:"kind,omitempty"`
-		Name    string        `json:"name,omitempty"`
-		Events  []string      `json:"event_ids,omitempty"`
-		Changes []change      `json:"changes,omitempty"`
-		OnlyA   *aep.DiffStep `json:"only_in_a,omitzero"`
-		OnlyB   *aep.DiffStep `json:"only_in_b,omitzero"`
-	}{Step: n}
-	if row.A == nil || row.B == nil {
-		line.OnlyA, line.OnlyB = row.A, row.B
-		return line
-	}
-	line.Kind = row.A.Kind
-	if row.A.ID != "" {
-		line.Name, line.Events = row.A.Name, []string{row.A.ID, row.B.ID}
-	}
-	for _, c := range row.Changes {
-		one := change{c.Field, c.Side("a"), c.Side("b")}
-		shorten(2*toolBytes, &one.A, &one.B)
-		line.Changes = append(line.Changes, one)
-	}
-	return line
-}
-
-func (t tools) listTestCases(ctx context.Context, in chosenRunsInput, p *page) error {
-	filter := aep.ListFilter{Runs: in.Filter}
-	if err := in.parse(&filter.Since, &filter.Until); err != nil {
-		return err
-	}
-	// No page has room for more.
-	const mostInPage = 100
-	download, err := t.client.RegressionSet(ctx, filter, max(in.Skip, 0)+mostInPage+1)
-	if err != nil {
-		return err
-	}
-	defer download.Close()
-	cases := func(yield func(aep.TestCase, error) bool) {
-		for decoder := jsontext.NewDecoder(download); ; {
-			var one aep.TestCase
-			if err := json.UnmarshalDecode(decoder, &one); errors.Is(err, io.EOF) || !yield(one, err) {
-				return
-			}
-		}
-	}
-	return fill(p, in.Skip, cases, func(c aep.TestCase) any {
-		c.Truncated = c.Truncated || len(c.ToolCalls) > mostInLine
-		c.ToolCalls = slices.Clone(c.ToolCalls[:min(len(c.ToolCalls), mostInLine)])
-		shorten(spokenBytes, &c.Input, &c.Output)
-		for i := range c.ToolCalls {
-			use := &c.ToolCalls[i]
-			shorten(toolBytes/2, &use.Name, &use.Arguments, &use.Result, &use.Error)
-		}
-		return struct {
-			aep.TestCase
-			// It hides the messages behind their number.
-			History int `json:"history"`
-		}{c, len(c.History)}
-	})
 }

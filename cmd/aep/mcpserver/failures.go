@@ -3,16 +3,8 @@ package mcpserver
 import (
 	"context"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
-
-func (t tools) addFailures(server *mcp.Server) {
-	add(server, "list_failures", "List what keeps going wrong: like failures in groups, with counts, runs and users hit, and the release that each began in. "+
-		"For what began failing with a release, give began_in; if that finds nothing, leave it out to see how releases are named.", t.listFailures)
-	add(server, "get_failure", "Read one group of failures: its trend, and its newest runs with their errors as they were sent.", t.getFailure)
-}
 
 type listFailuresInput struct {
 	BeganIn string           `json:"began_in,omitempty" jsonschema:"only the groups whose first failure ever was in this release"`

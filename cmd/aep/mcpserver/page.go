@@ -77,6 +77,29 @@ func fill[T any](p *page, skip int, items iter.Seq2[T, error], show func(T) any)
 	return nil
 }
 
+// each yields items for fill.
+func each[T any](items []T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}
+
+// whole has fill show an item as it is.
+func whole[T any](item T) any { return item }
+
+// shorten cuts texts to a number of bytes each.
+func shorten(bytes int, texts ...*string) {
+	for _, text := range texts {
+		if len(*text) > bytes {
+			*text = eventjson.Clip(*text, bytes) + "…"
+		}
+	}
+}
+
 // briefEvent is an event with no more of its payload than it takes to recognise it.
 type briefEvent struct {
 	ID           string         `json:"id"`

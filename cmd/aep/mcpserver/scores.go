@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 // commentBytes lets a page list some fifteen scores with long comments.
@@ -25,9 +24,7 @@ func (t tools) listScores(ctx context.Context, in listScoresInput, p *page) erro
 		return err
 	}
 	return fill(p, in.Skip, t.client.Scores(ctx, filter), func(s aep.Score) any {
-		if len(s.Comment) > commentBytes {
-			s.Comment = eventjson.Clip(s.Comment, commentBytes) + "…"
-		}
+		shorten(commentBytes, &s.Comment)
 		return s
 	})
 }

@@ -32,14 +32,7 @@ func (t tools) listSteps(ctx context.Context, in stepsInput, p *page) error {
 		return step.Repeat || cmp.Or(in.Kind, step.Kind) != step.Kind || cmp.Or(in.Status, step.Status) != step.Status
 	})
 	slices.SortStableFunc(steps, func(a, b aep.RunStep) int { return started(a).Compare(started(b)) })
-	all := func(yield func(aep.RunStep, error) bool) {
-		for _, step := range steps {
-			if !yield(step, nil) {
-				return
-			}
-		}
-	}
-	return fill(p, in.Skip, all, func(step aep.RunStep) any {
+	return fill(p, in.Skip, each(steps), func(step aep.RunStep) any {
 		// A span may have a log record for each message of a long conversation.
 		const mostOthers = 5
 		agent := agents[step.Agent]

@@ -28,9 +28,12 @@ const behindNote = "The server is behind in storing events, so this may be incom
 func New(client *aep.Client) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "aep", Title: "AEP Pipeline", Version: config.Version}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{client}
-	t.addFailures(server)
+	add(server, "list_failures", "List what keeps going wrong: like failures in groups, with counts, runs and users hit, and the release that each began in. "+
+		"For what began failing with a release, give began_in; if that finds nothing, leave it out to see how releases are named.", t.listFailures)
+	add(server, "get_failure", "Read one group of failures: its trend, and its newest runs with their errors as they were sent.", t.getFailure)
 	add(server, "query", queryDescription, t.query)
-	t.addAlerts(server)
+	add(server, "list_alerts", "List the alert rules, with which are firing and what each last measured. Given an id, list when that one fired and cleared.", t.listAlerts)
+	add(server, "preview_alert", "Say when an alert rule would have fired in the last week, to choose its limit. It stores nothing. Give one limit.", t.previewAlert)
 	add(server, "list_users", "List the users of the chosen runs, each with their runs, failures, cost and scores.", t.listUsers)
 	add(server, "list_scores", "List what people and evaluators thought of runs and conversations, newest first, with their comments.", t.listScores)
 	add(server, "search_events", "Find events across all runs, newest first, each with the text around its match.", t.searchEvents)
@@ -40,7 +43,10 @@ func New(client *aep.Client) *mcp.Server {
 	add(server, "list_steps", "List the model calls, tool calls and other steps of a run by their start, each with its events, time, tokens and failure.", t.listSteps)
 	add(server, "read_session", "List the events of one session in order. Payloads are shortened.", t.readSession)
 	add(server, "read_event", "Read one event whole, a part at a time if it is large.", t.readEvent)
-	t.addConversations(server)
+	add(server, "list_conversations", "List conversations, most recently active first, with their first question, failures, cost and scores.", t.listConversations)
+	add(server, "read_conversation", "Read a conversation turn by turn, each message once, with tool calls. Long texts are shortened.", t.readConversation)
+	add(server, "compare_runs", "Say how a run differs from another or, if none is named, from the most similar run that went well: where they first part, and each step that differs.", t.compareRuns)
+	add(server, "list_test_cases", "Give runs as test cases: input, output, tool calls, failure and scores, shortened. The command `aep regression-set` saves them whole.", t.listTestCases)
 	return server
 }
 
@@ -98,7 +104,7 @@ func (t tools) listRuns(ctx context.Context, in listRunsInput, p *page) error {
 	if err := in.parse(&filter.Since, &filter.Until); err != nil {
 		return err
 	}
-	return fill(p, in.Skip, t.client.Workflows(ctx, filter), func(w aep.Workflow) any { return w })
+	return fill(p, in.Skip, t.client.Workflows(ctx, filter), whole)
 }
 
 type searchInput struct {

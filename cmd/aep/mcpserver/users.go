@@ -18,5 +18,5 @@ func (t tools) listUsers(ctx context.Context, in listUsersInput, p *page) error 
 	if err := in.parse(&filter.Since, &filter.Until); err != nil {
 		return err
 	}
-	return fill(p, in.Skip, t.client.Users(ctx, filter), func(u aep.User) any { return u })
+	return fill(p, in.Skip, t.client.Users(ctx, filter), whole)
 }
