@@ -97,3 +97,20 @@ func TestMCP(t *testing.T) {
 	assert.True(t, misspelled.IsError)
 	assert.Regexp(t, `^there is no argument "stauts"; this tool takes since, until, status, .*, skip$`, misspelled.Content[0].(*mcp.TextContent).Text)
 }
+
+func TestMCPSaysThatThereAreMoreTestCasesHoweverShortTheyAre(t *testing.T) {
+	t.Parallel()
+	s := newShell(t, server.Target)
+	s.tenant = "t"
+	s = s.withKey()
+	var events []string
+	for i := range 150 {
+		id := strconv.Itoa(i)
+		events = append(events, apitest.NewEvent(id).In(id).With("trace_id", id).JSON())
+	}
+	s.ok("import", s.write("events.ndjson", events...))
+	text := toolText(t, s.mcp(), "list_test_cases", nil)
+	shown := strings.Count(text, `"trace_id"`)
+	require.Greater(t, shown, 101)
+	assert.Contains(t, text, fmt.Sprintf("Call again with skip=%d.", shown))
+}

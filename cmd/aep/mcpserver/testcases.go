@@ -17,8 +17,8 @@ func (t tools) listTestCases(ctx context.Context, in chosenRunsInput, p *page) e
 	if err := in.parse(&filter.Since, &filter.Until); err != nil {
 		return err
 	}
-	// No page has room for more.
-	const mostInPage = 100
+	// The names of a case's members alone take over 100 bytes, so no page has room for more.
+	const mostInPage = pageBytes / 100
 	download, err := t.client.RegressionSet(ctx, filter, max(in.Skip, 0)+mostInPage+1)
 	if err != nil {
 		return err
