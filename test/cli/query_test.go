@@ -30,6 +30,8 @@ func TestQuery(t *testing.T) {
 	assert.Equal(t, "=large\t2.5\t1500\t1000\ntiny\t0.125\t1500\t1000\n", s.ok(append(costs, "--release", "1.0")...))
 	assert.Regexp(t, `(?s)COST_USD.*=large +\$2\.50 +1\.5s +1,000`, s.terminal(100, costs...))
 	assert.Equal(t, "model,cost_usd,duration_ms_p95,total_tokens\r\n'=large,2.5,1500,1000\r\n", s.ok(append(costs, "--csv", "--limit", "1")...))
+	assert.Contains(t, s.exits(0, append(costs, "--csv", "--limit", "2")...).stderr, "more rows")
+	assert.Empty(t, s.exits(0, append(costs, "--csv", "--limit", "4")...).stderr)
 	assert.True(t, decoded[aep.QueryResult](s, append(costs, "--limit", "2")...).Truncated)
 	assert.Equal(t, "2026-06-06T00:00:00+02:00\t3\n", s.ok("query", "--bucket", "day", "--time-zone", "Europe/Berlin", "--since", "2026-06-06"))
 	assert.Contains(t, s.exits(1, "query", "--by", "colour").stderr, "no field of workflows")

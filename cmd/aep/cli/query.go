@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/csv"
 	"net/http"
 	"strconv"
 	"strings"
@@ -13,6 +15,9 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/terminal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
+
+// defaultQueryRows is the server's too.
+const defaultQueryRows = 1000
 
 func (a *app) queryCommand() *cobra.Command {
 	var q aep.Query
@@ -35,7 +40,7 @@ func (a *app) queryCommand() *cobra.Command {
 	flags.StringVar(&q.TimeZone, "time-zone", "UTC", "the IANA `name` of the zone of buckets and dates")
 	flags.StringVar(&q.OrderBy, "order-by", "", "a `column`; by default the bucket, or else the first measure")
 	choiceFlag(cmd, &q.Order, "order", []string{"asc", "desc"}, "asc or desc")
-	flags.IntVar(&q.Limit, "limit", 1000, "at most `N` rows")
+	flags.IntVar(&q.Limit, "limit", defaultQueryRows, "at most `N` rows")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV")
 	filterFlags(cmd, &q.Filters)
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) (err error) {
@@ -60,7 +65,15 @@ func (a *app) printQueryCSV(ctx context.Context, q aep.Query) error {
 	if err != nil {
 		return err
 	}
-	return a.out.Copy(bytes.NewReader(table))
+	if err := a.out.Copy(bytes.NewReader(table)); err != nil {
+		return err
+	}
+	// Unlike JSON, CSV has no place to say that it was cut.
+	lines, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
+	if len(lines) > cmp.Or(q.Limit, defaultQueryRows) {
+		a.note("There may be more rows; raise --limit to see them.")
+	}
+	return err
 }
 
 func (a *app) showRows(result aep.QueryResult) {
