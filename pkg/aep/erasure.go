@@ -3,6 +3,7 @@ package aep
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -45,7 +46,7 @@ func (c *Client) Erase(ctx context.Context, what ErasureRequest) (Erasure, error
 // AwaitErasure returns an erasure once it has finished.
 func (c *Client) AwaitErasure(ctx context.Context, id string) (Erasure, error) {
 	for {
-		reply, err := getJSON[erasureReply](ctx, c, getByID(erasuresPath+"/", id, "", nil))
+		reply, err := getJSON[erasureReply](ctx, c, getByID(erasuresPath+"/", id, "", url.Values{}))
 		if err != nil || !reply.Erasure.FinishedAt.IsZero() {
 			return reply.Erasure, err
 		}

@@ -100,3 +100,8 @@ func TestHealth(t *testing.T) {
 	assert.True(t, health.OK)
 	assert.Equal(t, "ok", health.Checks["db"])
 }
+
+func TestAnErasureWithAnOddIDIsRefused(t *testing.T) {
+	_, err := newClient(t, server.AdminToken).AwaitErasure(t.Context(), "a/b")
+	require.ErrorIs(t, err, aep.ErrNotFound)
+}
