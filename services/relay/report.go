@@ -2,8 +2,6 @@ package relay
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"math"
 	"regexp"
 	"slices"
@@ -51,14 +49,9 @@ func newEnvelopeInfo(request []byte, from, to, thread, kind string, seq float64)
 	}
 	// The id follows from the bytes, so that a repeat on any pod is a duplicate.
 	return envelopeInfo{
-		id: "relay_" + shortHash(request), trace: agentpair.WorkflowID(thread), from: from, to: to, kind: kind,
+		id: "relay_" + agentpair.Hash(request)[:32], trace: agentpair.WorkflowID(thread), from: from, to: to, kind: kind,
 		seq: max(min(seq, math.MaxFloat64), -math.MaxFloat64), bytes: len(request),
 	}
-}
-
-func shortHash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
 }
 
 func (s *Service) reportPosted(post *mailstore.Post) {

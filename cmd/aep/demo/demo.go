@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 )
 
 // Run names one workflow of a round.
@@ -87,7 +88,7 @@ func (r *Round) Play(ctx context.Context, speed float64, following int, emit fun
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		c.event.Time = dated.Add(c.at).UTC().Format("2006-01-02T15:04:05.000Z")
+		c.event.Time = eventjson.Timestamp(dated.Add(c.at))
 		if err := emit(c.event); err != nil {
 			return nil, err
 		}

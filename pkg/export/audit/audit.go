@@ -123,7 +123,7 @@ func (b Bundle) Write(w io.Writer, secret string) error {
 		return err
 	}
 	m := Manifest{
-		Version: version, Tenant: b.Tenant, Scope: b.Scope, ExportedAt: b.At.UTC().Format("2006-01-02T15:04:05.000Z"),
+		Version: version, Tenant: b.Tenant, Scope: b.Scope, ExportedAt: eventjson.Timestamp(b.At),
 		EventCount: c.events, Digest: c.sum(), DigestAlgorithm: digestAlgorithm,
 	}
 	m.TimeRange.First, m.TimeRange.Last = c.first, c.last

@@ -13,7 +13,12 @@ type Table[T any] string
 func (Table[T]) key(tx *Tx, name string) []byte { return tx.db.nameKey.MAC([]byte(name)) }
 
 // Get returns a record, or the zero value and false.
-func (t Table[T]) Get(tx *Tx, name string) (T, bool) { return get[T](tx, string(t), t.key(tx, name)) }
+func (t Table[T]) Get(tx *Tx, name string) (value T, found bool) {
+	key := t.key(tx, name)
+	at, sealed := tx.seek(string(t), key)
+	found = bytes.Equal(at, key) && tx.decode(string(t), key, sealed, &value)
+	return value, found
+}
 
 // Put adds or replaces a record.
 func (t Table[T]) Put(tx *Tx, name string, value T) { tx.put(string(t), t.key(tx, name), value) }
@@ -55,9 +60,6 @@ func (l Log[T]) Append(tx *Tx, atLeast uint64, value T) uint64 {
 	return n
 }
 
-// Get returns a record, or the zero value and false.
-func (l Log[T]) Get(tx *Tx, n uint64) (T, bool) { return get[T](tx, string(l), numberKey(n)) }
-
 // Put replaces a record.
 func (l Log[T]) Put(tx *Tx, n uint64, value T) { tx.put(string(l), numberKey(n), value) }
 
@@ -73,12 +75,6 @@ func (l Log[T]) After(tx *Tx, n uint64) iter.Seq2[uint64, T] {
 			}
 		}
 	}
-}
-
-func get[T any](tx *Tx, table string, key []byte) (value T, found bool) {
-	at, sealed := tx.seek(table, key)
-	found = bytes.Equal(at, key) && tx.decode(table, key, sealed, &value)
-	return value, found
 }
 
 // scan seeks afresh for each record, since a write would upset a cursor.
