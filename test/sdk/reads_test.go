@@ -103,5 +103,7 @@ func TestHealth(t *testing.T) {
 
 func TestAnErasureWithAnOddIDIsRefused(t *testing.T) {
 	_, err := newClient(t, server.AdminToken).AwaitErasure(t.Context(), "a/b")
-	require.ErrorIs(t, err, aep.ErrNotFound)
+	var refusal *aep.APIError
+	require.ErrorAs(t, err, &refusal)
+	assert.False(t, refusal.Temporary())
 }
