@@ -2,15 +2,12 @@ package reports
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -76,7 +73,10 @@ func (s routes) getMetrics(c *gin.Context, p *api.Params) error {
 	if window != store.AllTime {
 		reply.Windowed = windowJSON{api.OrNull(httpapi.Query(c, "since")), api.OrNull(httpapi.Query(c, "until"))}
 		totals, err = s.Reports.TotalsWithin(ctx, p.Tenant, window)
-	} else if totals, err = s.Reports.Totals(ctx, p.Tenant); err == nil {
+	} else {
+		totals, err = s.Reports.Totals(ctx, p.Tenant)
+	}
+	if err == nil && window == store.AllTime {
 		reply.MaxTreeDepth, reply.Partial, err = s.depths.get(ctx, p.Tenant, totals)
 	}
 	if err != nil {
@@ -100,24 +100,4 @@ func (s routes) listRejections(c *gin.Context, p *api.Params) error {
 		Total      int64            `json:"total"`
 		Partial    bool             `json:"partial,omitzero"`
 	}{rejections, total, err != nil})
-}
-
-// storedGauges reads its values when it is scraped, and has none while Postgres is down.
-type storedGauges struct{ store *reports.Store }
-
-var (
-	sessionsGauge  = prometheus.NewDesc("aep_stored_sessions", "Sessions stored, of all tenants.", nil, nil)
-	workflowsGauge = prometheus.NewDesc("aep_stored_workflows", "Workflows stored, of all tenants.", nil, nil)
-)
-
-func (storedGauges) Describe(descs chan<- *prometheus.Desc) {
-	descs <- sessionsGauge
-	descs <- workflowsGauge
-}
-
-func (g storedGauges) Collect(metrics chan<- prometheus.Metric) {
-	if totals, err := g.store.Totals(context.Background(), record.AllTenants); err == nil {
-		metrics <- prometheus.MustNewConstMetric(sessionsGauge, prometheus.GaugeValue, float64(totals.Sessions))
-		metrics <- prometheus.MustNewConstMetric(workflowsGauge, prometheus.GaugeValue, float64(totals.Workflows))
-	}
 }
