@@ -19,6 +19,12 @@ func TestAScoreIsTestedAsItIsWritten(t *testing.T) {
 		number   float64
 		category string
 	}
+	passes := func(s filter.Score, v value) bool {
+		if v.category != "" {
+			return (v.category == s.Category) != s.Negated
+		}
+		return (s.Least <= v.number && v.number <= s.Most) != s.Negated
+	}
 	values := []value{{0, ""}, {0.5, ""}, {1, ""}, {0, "bad"}, {0, "a=b"}}
 	for text, want := range map[string][]value{
 		"x":           values,
@@ -36,7 +42,7 @@ func TestAScoreIsTestedAsItIsWritten(t *testing.T) {
 		f, err := filter.Of(aep.Filter{Scores: aep.Texts{text}})
 		require.NoError(t, err, text)
 		assert.Equal(t, "x", f.Scores[0].Name, text)
-		assert.Equal(t, want, slices.DeleteFunc(slices.Clone(values), func(v value) bool { return !f.Scores[0].Passes(v.number, v.category) }), text)
+		assert.Equal(t, want, slices.DeleteFunc(slices.Clone(values), func(v value) bool { return !passes(f.Scores[0], v) }), text)
 	}
 }
 

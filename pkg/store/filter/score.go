@@ -67,11 +67,3 @@ func parseNumber(text string) (float64, bool) {
 	number, err := strconv.ParseFloat(text, 64)
 	return number, err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 }
-
-// Passes tests a score's value: a category, or a number if that is "".
-func (s Score) Passes(number float64, category string) bool {
-	if category != "" {
-		return (category == s.Category) != s.Negated
-	}
-	return (s.Least <= number && number <= s.Most) != s.Negated
-}

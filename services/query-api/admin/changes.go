@@ -12,6 +12,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
@@ -25,9 +26,16 @@ type changeJSON struct {
 	Detail     string `json:"detail"`
 }
 
+func newChangeJSON(c settings.Change) changeJSON {
+	return changeJSON{
+		At: eventjson.Timestamp(c.At), TenantID: c.Tenant, Author: c.Author, AuthorKind: c.AuthorKind,
+		Action: c.Action, Subject: c.Subject, Detail: c.Detail,
+	}
+}
+
 func (s routes) listChanges(c *gin.Context, admin guard.Admin) error {
 	p := &api.Params{Context: c}
-	before, limit, tenant := cmp.Or(p.SeqCursor(api.ChangeList), math.MaxInt64), p.Limit(50, api.MaxPageSize), httpapi.Query(c, "tenant")
+	before, limit, tenant := cmp.Or(p.SeqCursor(api.ChangeList), math.MaxInt64), p.PageSize(), httpapi.Query(c, "tenant")
 	if !api.IsName(tenant) {
 		p.Refuse("tenant %s.", api.NameRule)
 	}
@@ -47,16 +55,6 @@ func (s routes) listChanges(c *gin.Context, admin guard.Admin) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	var next *string
-	if len(stored) > limit {
-		stored, next = stored[:limit], new(api.ChangeList.SeqCursor(stored[limit-1].Seq))
-	}
-	changes := make([]changeJSON, len(stored))
-	for i, change := range stored {
-		changes[i] = changeJSON{
-			At: eventjson.Timestamp(change.At), TenantID: change.Tenant, Author: change.Author, AuthorKind: change.AuthorKind,
-			Action: change.Action, Subject: change.Subject, Detail: change.Detail,
-		}
-	}
-	return httpapi.JSON(c, http.StatusOK, gin.H{"changes": changes, "next_cursor": next})
+	page, next := api.Page(stored, limit, func(last settings.Change) string { return api.ChangeList.SeqCursor(last.Seq) })
+	return httpapi.JSON(c, http.StatusOK, gin.H{"changes": store.Column(page, newChangeJSON), "next_cursor": next})
 }

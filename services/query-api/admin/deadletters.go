@@ -29,9 +29,10 @@ type deadLetterReply struct {
 }
 
 func (s routes) listDeadLetters(c *gin.Context) error {
-	limit, err := api.LimitParam(c, 100, 1000)
-	if err != nil {
-		return err
+	p := &api.Params{Context: c}
+	limit := p.Limit(100, api.MaxLimit)
+	if p.Err != nil {
+		return p.Err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), listDeadLettersTimeout)
 	defer cancel()

@@ -134,7 +134,7 @@ func (s routes) revokeKey(c *gin.Context, admin guard.Admin) error {
 	}
 	reply := gin.H{"ok": true, "message": "API key revoked", "id": id}
 	if len(revocation.Webhooks) > 0 {
-		reply["webhooks"] = newWebhookList(revocation.Webhooks)
+		reply["webhooks"] = store.Column(revocation.Webhooks, newWebhookJSON)
 	}
 	return httpapi.JSON(c, http.StatusOK, reply)
 }

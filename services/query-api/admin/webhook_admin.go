@@ -30,7 +30,7 @@ func (s routes) listAdministeredWebhooks(c *gin.Context, admin guard.Admin) erro
 		return api.StoreFailure(err)
 	}
 	webhooks = slices.DeleteFunc(webhooks, func(w settings.Webhook) bool { return !admin.Administers(w.Tenant) })
-	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": newWebhookList(webhooks)})
+	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": store.Column(webhooks, newWebhookJSON)})
 }
 
 // tenantOfWebhook finds only those that the admin administers.

@@ -61,14 +61,6 @@ func newWebhookJSON(w settings.Webhook) webhookJSON {
 	}
 }
 
-func newWebhookList(webhooks []settings.Webhook) []webhookJSON {
-	list := make([]webhookJSON, len(webhooks))
-	for i, w := range webhooks {
-		list[i] = newWebhookJSON(w)
-	}
-	return list
-}
-
 // keyID is the key whose revocation disables a webhook that an editor makes, or nil if the editor is no key.
 func keyID(editor guard.Editor) *uuid.UUID {
 	if editor.Key == nil {
@@ -130,7 +122,7 @@ func (s routes) listWebhooks(c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": newWebhookList(webhooks)})
+	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": store.Column(webhooks, newWebhookJSON)})
 }
 
 // withWebhookID runs a handler's work on the id in the path. Its errors are the store's.

@@ -63,15 +63,12 @@ func readThreshold(p *api.Params) float64 {
 
 func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	q := analytics.Query{
-		Tenant: p.Tenant, Window: p.Window(), Limit: p.Limit(r.limit, api.MaxLimit),
+		Tenant: p.Tenant, Window: p.OrderedWindow(), Limit: p.Limit(r.limit, api.MaxLimit),
 		NameTenant: p.Tenant != record.AllTenants && httpapi.Query(c, "tenant") == p.Tenant,
 	}
 	q.Runs = p.GivenFilter()
 	q.Filter = p.CheckFilter(q.Runs)
 	format := p.Format("json", "csv")
-	if q.Window.Since.After(q.Window.Until) {
-		p.Refuse("since must not be later than until.")
-	}
 	upToDate, err := s.BeginReport(c, p)
 	if err != nil {
 		return err

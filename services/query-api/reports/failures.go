@@ -15,11 +15,7 @@ import (
 const failuresInPage, maxFailuresInPage = 20, 100
 
 func failureView(p *api.Params) failures.View {
-	v := failures.View{Tenant: p.Tenant, Filter: p.Filter(), Window: p.Window()}
-	if v.Window.Since.After(v.Window.Until) {
-		p.Refuse("since must not be later than until.")
-	}
-	return v
+	return failures.View{Tenant: p.Tenant, Filter: p.Filter(), Window: p.OrderedWindow()}
 }
 
 func (s routes) listFailures(c *gin.Context, p *api.Params) error {

@@ -142,9 +142,7 @@ func (s routes) listConversations(c *gin.Context, p *api.Params) error {
 		NextCursor    *string            `json:"next_cursor"`
 		UpToDate      bool               `json:"up_to_date"`
 	}{UpToDate: upToDate}
-	if len(latest) > pageSize {
-		latest, reply.NextCursor = latest[:pageSize], new(api.ConversationList.Cursor(latest[pageSize-1].Active))
-	}
+	latest, reply.NextCursor = api.Page(latest, pageSize, afterActivity(api.ConversationList))
 	all, err := s.sumConversations(c.Request.Context(), store.Column(latest, conversationOf), maxSummedRuns)
 	if err != nil {
 		return api.StoreFailure(err)

@@ -16,8 +16,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
-const defaultPageSize = 50
-
 type sessionJSON struct {
 	SessionID  string     `json:"session_id"`
 	TraceID    string     `json:"trace_id"`
@@ -42,8 +40,13 @@ func newSessionJSON(s summaries.Brief) sessionJSON {
 
 // readListing asks for one item more than the page holds, to learn whether it is the last.
 func readListing(p *api.Params, kind summaries.Kind, l api.List, sort aep.Sort) (listing summaries.Listing, pageSize int) {
-	pageSize = p.Limit(defaultPageSize, api.MaxPageSize)
+	pageSize = p.PageSize()
 	return summaries.Listing{Choice: p.Choice(), Kind: kind, Sort: sort, After: p.PositionCursor(l, sort), Limit: pageSize + 1}, pageSize
+}
+
+// afterActivity makes the cursors of a list that has the newest activity first.
+func afterActivity(l api.List) func(summaries.Summary) string {
+	return func(last summaries.Summary) string { return l.Cursor(last.Active) }
 }
 
 func (s routes) listSessions(c *gin.Context, p *api.Params) error {
@@ -60,10 +63,7 @@ func (s routes) listSessions(c *gin.Context, p *api.Params) error {
 		Sessions   []sessionJSON `json:"sessions"`
 		NextCursor *string       `json:"next_cursor"`
 	}
-	if len(sessions) > pageSize {
-		sessions = sessions[:pageSize]
-		reply.NextCursor = new(api.SessionList.Cursor(sessions[pageSize-1].Active))
-	}
+	sessions, reply.NextCursor = api.Page(sessions, pageSize, afterActivity(api.SessionList))
 	for i := range sessions {
 		reply.Sessions = append(reply.Sessions, newSessionJSON(sessions[i].Brief()))
 	}

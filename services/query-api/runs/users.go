@@ -19,7 +19,7 @@ import (
 
 func (s routes) listUsers(c *gin.Context, p *api.Params) error {
 	sort := cmp.Or(api.OneOf(p, "sort", aep.UserSorts), aep.SortTime)
-	choice, pageSize, read := p.Choice(), p.Limit(defaultPageSize, api.MaxPageSize), s.usersByActivity
+	choice, pageSize, read := p.Choice(), p.PageSize(), s.usersByActivity
 	if sort != aep.SortTime {
 		read = s.usersByRank
 	}
@@ -44,22 +44,20 @@ func (s routes) listUsers(c *gin.Context, p *api.Params) error {
 		Users      []aep.User `json:"users"`
 		NextCursor *string    `json:"next_cursor"`
 		UpToDate   bool       `json:"up_to_date"`
-	}{users, api.OrNull(next), upToDate})
+	}{users, next, upToDate})
 }
 
-// userPage reads a page, with the cursor of the next or "".
-type userPage func(context.Context) (users []summaries.UserTotal, next string, err error)
+// userPage reads a page, with the cursor of the next or nil.
+type userPage func(context.Context) (users []summaries.UserTotal, next *string, err error)
 
 func (s routes) usersByActivity(p *api.Params, choice summaries.Choice, sort aep.Sort, pageSize int) userPage {
 	listing := summaries.Listing{Choice: choice, After: p.PositionCursor(api.UserList, sort), Limit: pageSize + 1}
-	return func(ctx context.Context) (users []summaries.UserTotal, next string, err error) {
+	return func(ctx context.Context) (users []summaries.UserTotal, next *string, err error) {
 		latest, err := s.Summaries.Latest(ctx, summaries.Users, listing)
 		if err != nil {
-			return nil, "", err
+			return nil, nil, err
 		}
-		if len(latest) > pageSize {
-			latest, next = latest[:pageSize], api.UserList.Cursor(latest[pageSize-1].Active)
-		}
+		latest, next = api.Page(latest, pageSize, afterActivity(api.UserList))
 		users, err = s.Summaries.TotalsOf(ctx, choice, store.Column(latest, func(of summaries.Summary) summaries.Group { return summaries.Users.Of(&of) }))
 		return users, next, err
 	}
@@ -80,13 +78,13 @@ func (s routes) usersByRank(p *api.Params, choice summaries.Choice, sort aep.Sor
 		}
 		after = &summaries.UserRank{Value: cursor.Value, Group: summaries.Group{Tenant: p.CheckID("cursor", cursor.Tenant), ID: p.CheckID("cursor", cursor.ID)}}
 	}
-	return func(ctx context.Context) (users []summaries.UserTotal, next string, err error) {
+	return func(ctx context.Context) (users []summaries.UserTotal, next *string, err error) {
 		users, err = s.Summaries.TopUsers(ctx, choice, sort, after, pageSize+1)
-		if err != nil || len(users) <= pageSize {
-			return users, "", err
-		}
-		position, err := json.Marshal(rankCursor{sort, users[pageSize-1].Rank(sort)})
-		return users[:pageSize], api.RankedUserList.Encode(position), err
+		users, next = api.Page(users, pageSize, func(last summaries.UserTotal) string {
+			position, _ := json.Marshal(rankCursor{sort, last.Rank(sort)}) // stored texts are valid UTF-8
+			return api.RankedUserList.Encode(position)
+		})
+		return users, next, err
 	}
 }
 

@@ -59,10 +59,9 @@ func (s routes) listWorkflows(c *gin.Context, p *api.Params) error {
 		NextCursor *string           `json:"next_cursor"`
 		UpToDate   bool              `json:"up_to_date"`
 	}{UpToDate: upToDate}
-	if len(workflows) > pageSize {
-		workflows = workflows[:pageSize]
-		reply.NextCursor = new(api.WorkflowList.PositionCursor(listing.Sort, listing.Position(&workflows[pageSize-1])))
-	}
+	workflows, reply.NextCursor = api.Page(workflows, pageSize, func(last summaries.Summary) string {
+		return api.WorkflowList.PositionCursor(listing.Sort, listing.Position(&last))
+	})
 	reply.Workflows, err = s.workflowRows(c.Request.Context(), workflows)
 	if err != nil {
 		return api.StoreFailure(err)

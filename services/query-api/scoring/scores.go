@@ -13,8 +13,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
-const defaultPageSize = 50
-
 type routes struct{ *api.Server }
 
 // Register adds the route.
@@ -47,7 +45,7 @@ func newScoreJSON(s scores.Scored) scoreJSON {
 
 func (s routes) listScores(c *gin.Context, p *api.Params) error {
 	choice := scores.Choice{Tenant: p.Tenant, Filter: p.Filter("name"), Window: p.Window(), Name: p.ID("name"), TraceID: p.ID("trace_id")}
-	after, pageSize := p.Cursor(api.ScoreList), p.Limit(defaultPageSize, api.MaxPageSize)
+	after, pageSize := p.Cursor(api.ScoreList), p.PageSize()
 	if err := s.Begin(c, p); err != nil {
 		return err
 	}
@@ -55,10 +53,6 @@ func (s routes) listScores(c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	var next *string
-	if len(page) > pageSize {
-		page = page[:pageSize]
-		next = new(api.ScoreList.Cursor(scores.PlaceOf(&page[pageSize-1].Score)))
-	}
+	page, next := api.Page(page, pageSize, func(last scores.Scored) string { return api.ScoreList.Cursor(scores.PlaceOf(&last.Score)) })
 	return httpapi.JSON(c, http.StatusOK, gin.H{"scores": store.Column(page, newScoreJSON), "next_cursor": next})
 }

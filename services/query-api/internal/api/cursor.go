@@ -31,6 +31,15 @@ const (
 	TurnList         List = 't'
 )
 
+// Page takes items that were read with a limit of size+1. It returns those of the page, and the cursor
+// that follows its last, or nil if there are no more.
+func Page[T any](items []T, size int, cursorAfter func(T) string) (page []T, next *string) {
+	if len(items) <= size {
+		return items, nil
+	}
+	return items[:size], new(cursorAfter(items[size-1]))
+}
+
 // A place is a time and a seq.
 const seqBytes, placeBytes = 8, 8 + 8
 

@@ -23,7 +23,8 @@ const (
 	// MaxLimit is the largest limit that is not refused.
 	MaxLimit = 1000
 	// MaxPageSize is the longest page of a list.
-	MaxPageSize = 500
+	MaxPageSize     = 500
+	defaultPageSize = 50
 	// MaxNameBytes bounds the name of a tenant, key or project.
 	MaxNameBytes = 256
 	// NameRule says what IsName checks, as the end of a sentence.
@@ -129,6 +130,9 @@ func (p *Params) Limit(unset, most int) int {
 	return min(n, most)
 }
 
+// PageSize is the Limit of most lists.
+func (p *Params) PageSize() int { return p.Limit(defaultPageSize, MaxPageSize) }
+
 // AnyLimit is Limit with no upper bound.
 func (p *Params) AnyLimit(unset int) int {
 	if !p.Given("limit") {
@@ -144,6 +148,15 @@ func (p *Params) AnyLimit(unset int) int {
 // Window is the parameters since and until. An end that is left out is open.
 func (p *Params) Window() store.Window {
 	return store.Window{Since: p.Instant("since", store.AllTime.Since), Until: p.Instant("until", store.AllTime.Until)}
+}
+
+// OrderedWindow is Window for a route that refuses one which ends before it begins.
+func (p *Params) OrderedWindow() store.Window {
+	w := p.Window()
+	if w.Since.After(w.Until) {
+		p.Refuse("since must not be later than until.")
+	}
+	return w
 }
 
 // boundLayouts are what since and until take besides an event's time. Without
@@ -177,13 +190,6 @@ func (p *Params) ParseInstant(name, text string, zone *time.Location, unset time
 		p.Refuse("%s must be a date such as 2026-06-05, or a time such as 2026-06-05T12:00:00Z.", name)
 	}
 	return t.Truncate(time.Microsecond) // as stored times are
-}
-
-// LimitParam is Limit for a route that has no other parameter.
-func LimitParam(c *gin.Context, unset, most int) (int, error) {
-	p := Params{Context: c}
-	n := p.Limit(unset, most)
-	return n, p.Err
 }
 
 // ID is a parameter that keeps to the rule for ids.

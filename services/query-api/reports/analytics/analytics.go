@@ -147,13 +147,6 @@ func largestBy(sums []*query.Group, field int, size func(*query.Group) int64) it
 	}
 }
 
-func orNull[T ~string](text T) *T {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
-
 // timestamp gives milliseconds, or microseconds where there are any.
 func timestamp(microseconds int64) string {
 	layout := "2006-01-02T15:04:05.000Z"

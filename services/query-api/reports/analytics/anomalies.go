@@ -127,7 +127,8 @@ func newBaseline(values []float64, threshold float64) Baseline {
 	}
 	// Where most workflows have the same value, the median deviation is 0.
 	b.Scale = cmp.Or(medianDeviationScale*median(values), meanDeviationScale*sum/float64(len(values)))
-	if b.Stable = len(values) >= minSample && b.Scale > 0; b.Stable {
+	b.Stable = len(values) >= minSample && b.Scale > 0
+	if b.Stable {
 		b.ValueThreshold = new(b.Median + threshold*b.Scale)
 	}
 	return b
@@ -149,7 +150,8 @@ func (a *Anomalies) describe(w *summaries.Measured, maxScore float64) Anomaly {
 	anomaly := Anomaly{TraceID: w.ID, TenantID: w.Tenant, MaxScore: maxScore, Severity: severity(maxScore), Metrics: map[string]*float64{}}
 	for _, metric := range metrics {
 		value, has := metric.of(w)
-		if anomaly.Metrics[metric.name] = nil; has {
+		anomaly.Metrics[metric.name] = nil
+		if has {
 			anomaly.Metrics[metric.name] = &value
 		}
 		baseline := a.Baselines[metric.name]

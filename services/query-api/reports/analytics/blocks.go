@@ -9,6 +9,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
 // Blocks says what policies have blocked.
@@ -83,8 +84,8 @@ func recentBlocks(ctx context.Context, st *reports.Store, r reports.Ranking) (li
 	for _, o := range found {
 		b := o.Item
 		list = append(list, Block{
-			ID: b.ID, Time: timestamp(b.Time), Source: b.Source, SessionID: b.Session, TraceID: o.ID, Role: orNull(b.Role),
-			Policy: orNull(b.Policy), Reason: orNull(b.Reason), Action: orNull(b.Action), TenantID: o.Tenant,
+			ID: b.ID, Time: timestamp(b.Time), Source: b.Source, SessionID: b.Session, TraceID: o.ID, Role: api.OrNull(b.Role),
+			Policy: api.OrNull(b.Policy), Reason: api.OrNull(b.Reason), Action: api.OrNull(b.Action), TenantID: o.Tenant,
 		})
 	}
 	return list, err

@@ -11,6 +11,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/query"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/rollup"
+	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 )
 
 // Performance says how long calls and tasks took.
@@ -76,7 +77,8 @@ func ReadPerformance(ctx context.Context, st Stores, q Query) (*Performance, err
 	if p.Total == 0 {
 		return p, nil
 	}
-	if p.Slowest, err = slowest(ctx, st.Reports, q.ranking(sums)); err != nil {
+	p.Slowest, err = slowest(ctx, st.Reports, q.ranking(sums))
+	if err != nil {
 		return nil, err
 	}
 	p.BySession, err = busiestSessions(ctx, st.Reports, q, q.ranking(sums))
@@ -119,7 +121,7 @@ func slowest(ctx context.Context, st *reports.Store, r reports.Ranking) (list []
 			status = run.Failed
 		}
 		list = append(list, Operation{
-			Kind: op.Kind, Type: op.Type, Name: orNull(op.Name), Source: op.Source, SessionID: op.Session, TraceID: o.ID,
+			Kind: op.Kind, Type: op.Type, Name: api.OrNull(op.Name), Source: op.Source, SessionID: op.Session, TraceID: o.ID,
 			Status: string(status), DurationMS: float64(op.Duration) / 1e3, StartedAt: timestamp(op.End - op.Duration), EndedAt: timestamp(op.End),
 			ID: op.ID, Agent: op.Agent, TenantID: o.Tenant,
 		})
