@@ -64,6 +64,12 @@ export function useLiveRead<T>(address: Address, changedBy: Matcher, restMs = 10
   return useLive(address, (signal) => readJson<T>(address, signal), changedBy, restMs, pollMs);
 }
 
+/** Reads a route of which the stream says nothing, at an interval and after a gap. */
+export function usePolledRead<T>(address: Address, everyMs: number): UseQueryResult<T> {
+  const pollMs = () => everyMs;
+  return useLiveRead<T>(address, () => false, everyMs, pollMs);
+}
+
 type Matcher = (news: News) => boolean;
 /** Says how soon to read again even without news. */
 type Poll<T> = (data: T) => number | false;

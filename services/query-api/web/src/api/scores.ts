@@ -1,6 +1,6 @@
 import { caughtUp, type Query, readJson } from "./client";
 import { editRequest } from "./identity";
-import { quietChangeMs, useLiveRead } from "./queries";
+import { quietChangeMs, usePolledRead } from "./queries";
 
 export interface Score {
   id: string;
@@ -21,12 +21,7 @@ const listOf = (params: Query) => ({ path: "scores", params: { ...caughtUp, ...p
 
 /** Follows the newest scores. The stream does not tell of them. */
 export function useScores(params: Query) {
-  return useLiveRead<{ scores: Score[]; next_cursor: string | null }>(
-    listOf(params),
-    () => false,
-    quietChangeMs,
-    () => quietChangeMs,
-  );
+  return usePolledRead<{ scores: Score[]; next_cursor: string | null }>(listOf(params), quietChangeMs);
 }
 
 /** Returns once the score is stored, so that reads which wait for nothing show it. */

@@ -10,7 +10,7 @@ import { usePageScroll } from "../state/places";
 import { linkTo, useRoute } from "../state/router";
 import { ScopeContext } from "../state/scope";
 import { Secrets } from "../ui/Secrets";
-import { Boundary, Empty, Failure, Loading } from "../ui/states";
+import { Boundary, Empty, Loading, Pending } from "../ui/states";
 import { FirstPage } from "./FirstPage";
 import { NotYours } from "./NotYours";
 import { pages } from "./pages";
@@ -43,7 +43,7 @@ export function App() {
       </SignedIn>
     );
   }
-  let main = identity.error ? <Failure error={identity.error} retry={identity.refetch} /> : <Loading />;
+  let main = <Pending error={identity.error} retry={identity.refetch} />;
   if (refusal) main = page?.withoutSignIn ? content : <SignIn refusal={refusal} />;
   return (
     <>

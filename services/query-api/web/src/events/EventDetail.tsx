@@ -6,7 +6,7 @@ import { linkWith, sessionLink, workflowLink } from "../state/router";
 import { Fact } from "../ui/badges";
 import { CopyButton } from "../ui/controls";
 import { JsonView } from "../ui/JsonView";
-import { Failure, Loading } from "../ui/states";
+import { Pending } from "../ui/states";
 import { CallDetail, hasCallDetail } from "./CallDetail";
 import { CausalChain } from "./CausalChain";
 import { Marks } from "./Marks";
@@ -70,7 +70,7 @@ export function Payload({ of, around, title }: { of: AgentEvent; around: Surroun
   const [showsAll, setShowsAll] = useState(false);
   const event = whole.data?.event;
   const step = event && stepOf(event, around);
-  let body = whole.error ? <Failure error={whole.error} retry={whole.refetch} /> : <Loading />;
+  let body = <Pending error={whole.error} retry={whole.refetch} />;
   if (whole.data) body = <JsonView key={String(showsAll)} value={showsAll ? whole.data.sent : whole.data.event.payload} />;
   return (
     <div className="payload">

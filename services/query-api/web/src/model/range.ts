@@ -1,5 +1,8 @@
 // Ranges of time. Days begin at midnight in the reader's zone, and need not last 24 hours.
 
+export const hourMs = 3_600_000;
+export const dayMs = 24 * hourMs;
+
 /** Each is the days from `first` to `last`, counted from today. */
 export const presets = [
   { name: "1d", title: "Today", first: 0, last: 0 },

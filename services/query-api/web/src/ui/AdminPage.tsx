@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { ApiError, isRefusal } from "../api/client";
 import { adminToken } from "../api/credentials";
 import { useCell } from "../model/cell";
-import { Empty, Failure, Loading, Outdated } from "./states";
+import { Empty, Outdated, Pending } from "./states";
 import { TokenForm } from "./TokenForm";
 import { OwnerLinkHint, ProviderButton } from "./WayIn";
 
@@ -52,7 +52,7 @@ export function AdminPage<T>({ query: { data, error, refetch }, noun, title, chi
       </TokenForm>
     );
   }
-  if (!data) return error ? <Failure error={error} retry={refetch} /> : <Loading />;
+  if (!data) return <Pending error={error} retry={refetch} />;
   return (
     <div className="page">
       <div className="page-title">

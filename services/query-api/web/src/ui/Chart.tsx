@@ -2,8 +2,8 @@ import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useCell } from "../model/cell";
-import { formatCount, formatDateTime, formatShortCount } from "../model/format";
-import { isMidnight } from "../model/range";
+import { formatCount, formatDateTime, formatDay, formatShortCount } from "../model/format";
+import { dayMs, isMidnight } from "../model/range";
 import type { Tone } from "../model/tone";
 import { theme } from "../state/theme";
 
@@ -27,16 +27,12 @@ interface Props {
   onPick?: (bar: number) => void;
 }
 
-export const hourMs = 3_600_000;
-export const dayMs = 24 * hourMs;
-
 const wholeSteps = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const exactClock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
 /** It goes by noon, since a change of the clocks moves later days by an hour. */
-const dayOfBar = (start: number) => day.format(start + dayMs / 2);
+const dayOfBar = (start: number) => formatDay(start + dayMs / 2);
 
 const labelPixels = 70;
 
@@ -63,7 +59,7 @@ export function Chart({ title, figure, tone, series: { start, step, values }, he
     const [bars, text, lines] = [style.color, style.caretColor, style.outlineColor];
     const axis = { stroke: text, font: `11px ${style.fontFamily}`, ticks: { show: false } };
     const labelOf = (time: number, gap: number) =>
-      (gap >= dayMs || isMidnight(new Date(time)) ? day : gap >= 60_000 ? clock : exactClock).format(time);
+      gap >= dayMs || isMidnight(new Date(time)) ? formatDay(time) : (gap >= 60_000 ? clock : exactClock).format(time);
     const options: uPlot.Options = {
       width: element.clientWidth,
       height,

@@ -1,7 +1,7 @@
 // A run in a list: who asked what, how it ended, and what it took.
 import { agentName, formatCostInColumn, formatDuration, formatShortCount } from "../model/format";
 import type { WorkflowReading } from "../model/types";
-import { linkWith, useRoute, workflowLink } from "../state/router";
+import { linkWith, useRoute } from "../state/router";
 import { useScope } from "../state/scope";
 import { Age, FailureCount, StatusBadge } from "./badges";
 import { Id } from "./Id";
@@ -10,7 +10,7 @@ import { SortButton } from "./SortedTable";
 import { Cost, describeTokens } from "./usage";
 
 /** The server's orders, by the column that stands for each. */
-export const runOrders = { errors: "Errors", tokens: "Tokens", cost: "Cost", duration: "Duration", time: "When" } as const;
+const runOrders = { errors: "Errors", tokens: "Tokens", cost: "Cost", duration: "Duration", time: "When" } as const;
 
 export function RunHead() {
   const { sort } = useRoute().params;
@@ -63,17 +63,7 @@ export function RunCells({ row: run, removed }: { row: WorkflowReading; removed?
         <span className="cut">{run.release}</span>
         <span className="cut muted">{run.environment}</span>
       </span>
-      <span data-cell="errors" className="number" data-none={run.error_count === 0}>
-        <FailureCount count={run.error_count} />
-        {run.error_count > 0 && <span className="unit problem"> {run.error_count === 1 ? "error" : "errors"}</span>}
-      </span>
-      <span data-cell="tokens" className="number" data-none={!run.usage} title={run.usage && describeTokens(run.usage)}>
-        {run.usage ? formatShortCount(run.usage.total_tokens) : <span className="muted">–</span>}
-        {run.usage && <span className="unit"> tokens</span>}
-      </span>
-      <span data-cell="cost" className="number" data-none={!run.usage}>
-        <Cost usage={run.usage} format={formatCostInColumn} />
-      </span>
+      <TotalCells of={run} />
       <span data-cell="duration" className="number">
         {formatDuration(run.duration_ms)}
       </span>
@@ -84,23 +74,21 @@ export function RunCells({ row: run, removed }: { row: WorkflowReading; removed?
   );
 }
 
-export function RunRow({ run, href = workflowLink(run.tenant_id, run.trace_id) }: { run: WorkflowReading; href?: string }) {
+/** The errors, tokens and cost of a run or a conversation. */
+export function TotalCells({ of: { error_count, usage } }: { of: Pick<WorkflowReading, "error_count" | "usage"> }) {
   return (
-    <a className="run-row" href={href}>
-      <RunCells row={run} />
-    </a>
-  );
-}
-
-/** A few runs, each a link to its page. */
-export function RunRows({ runs, label }: { runs: WorkflowReading[]; label: string }) {
-  return (
-    <ul className="run-rows" aria-label={label}>
-      {runs.map((run) => (
-        <li key={`${run.tenant_id}\0${run.trace_id}`}>
-          <RunRow run={run} />
-        </li>
-      ))}
-    </ul>
+    <>
+      <span data-cell="errors" className="number" data-none={error_count === 0}>
+        <FailureCount count={error_count} />
+        {error_count > 0 && <span className="unit problem"> {error_count === 1 ? "error" : "errors"}</span>}
+      </span>
+      <span data-cell="tokens" className="number" data-none={!usage} title={usage && describeTokens(usage)}>
+        {usage ? formatShortCount(usage.total_tokens) : <span className="muted">–</span>}
+        {usage && <span className="unit"> tokens</span>}
+      </span>
+      <span data-cell="cost" className="number" data-none={!usage}>
+        <Cost usage={usage} format={formatCostInColumn} />
+      </span>
+    </>
   );
 }

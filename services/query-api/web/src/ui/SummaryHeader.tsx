@@ -1,11 +1,10 @@
-import { ArrowLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { item } from "../api/client";
 import { agentName, formatDateTime, formatDuration, parseTime } from "../model/format";
 import type { Summary } from "../model/types";
 import { linkWith } from "../state/router";
 import { durationOf, Fact, StatusBadge } from "./badges";
-import { CopyButton } from "./controls";
+import { BackLink, CopyButton } from "./controls";
 import { DownloadButton } from "./DownloadButton";
 import { Id } from "./Id";
 import { UsageFacts } from "./usage";
@@ -28,9 +27,7 @@ export function SummaryHeader({ summary, id, noun, name, durationMs, badge, chil
   return (
     <header className="summary-header">
       <div className="summary-title">
-        <a className="icon-button" href={list} aria-label={`All ${noun}s`} title={`All ${noun}s`}>
-          <ArrowLeft />
-        </a>
+        <BackLink href={list} label={`All ${noun}s`} />
         <h1 className="cut" title={summary.source}>
           {name ?? agentName(summary.source)}
         </h1>

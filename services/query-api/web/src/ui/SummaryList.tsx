@@ -11,7 +11,7 @@ import { go, linkWith, useRoute } from "../state/router";
 import { narrowWindow } from "../state/window";
 import { FilterBar, NoMatch } from "./FilterBar";
 import { FirstEvent } from "./FirstEvent";
-import { Failure, Loading, Outdated } from "./states";
+import { Outdated, Pending } from "./states";
 import { useListScroll, VirtualList } from "./VirtualList";
 
 type Row = Pick<Summary, "tenant_id" | "status">;
@@ -74,7 +74,7 @@ function Rows<T extends Row>({ kind, compact, query, place, narrowed }: RowsProp
   const { None = FirstEvent } = kind;
 
   if (rows.length === 0) {
-    if (!head.data) return head.error ? <Failure error={head.error} retry={head.refetch} /> : <Loading />;
+    if (!head.data) return <Pending error={head.error} retry={head.refetch} />;
     const nothing = narrowed ? <NoMatch what={kind.path} own={["role"]} /> : !compact && <None />;
     return (
       <>

@@ -1,4 +1,4 @@
-import { Check, Copy, type LucideIcon, Search } from "lucide-react";
+import { ArrowLeft, Check, Copy, type LucideIcon, Search } from "lucide-react";
 import { type ComponentProps, type MouseEvent, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { go, linkWith, useRoute } from "../state/router";
 
@@ -7,6 +7,14 @@ export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; l
     <button type="button" className="icon-button" aria-label={label} title={label} {...rest}>
       <Icon />
     </button>
+  );
+}
+
+export function BackLink({ href, label }: { href: string; label: string }) {
+  return (
+    <a className="icon-button" href={href} aria-label={label} title={label}>
+      <ArrowLeft />
+    </a>
   );
 }
 
@@ -90,14 +98,12 @@ export interface Tab {
   name: string;
   title: string;
   icon?: LucideIcon;
-  /** Set on the tab to begin with, if that is not the first. */
-  initial?: boolean;
 }
 
-/** Returns the tab that the address names under `name`, or else the initial one. */
+/** Returns the tab that the address names under `name`, or else the first. */
 export function useTab<T extends readonly [Tab, ...Tab[]]>(name: string, tabs: T): T[number] {
   const chosen = useRoute().params[name];
-  return tabs.find((tab) => tab.name === chosen) ?? tabs.find((tab) => tab.initial) ?? tabs[0];
+  return tabs.find((tab) => tab.name === chosen) ?? tabs[0];
 }
 
 export function Tabs(props: { name: string; label: string; tabs: readonly [Tab, ...Tab[]]; className?: string }) {

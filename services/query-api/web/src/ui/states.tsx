@@ -30,7 +30,7 @@ export function explain(error: unknown): string {
   return "The server cannot be reached.";
 }
 
-export function Failure({ error, retry }: { error: unknown; retry: () => void }) {
+function Failure({ error, retry }: { error: unknown; retry: () => void }) {
   if (error instanceof ApiError && error.status === 404) {
     return (
       <Empty icon={SearchX} title={error.message}>
@@ -59,6 +59,11 @@ export function Failure({ error, retry }: { error: unknown; retry: () => void })
   );
 }
 
+/** Stands for what has not been read: it is loading, unless there is an error. */
+export function Pending({ error, retry }: { error: unknown; retry: () => void }) {
+  return error ? <Failure error={error} retry={retry} /> : <Loading />;
+}
+
 /** Says why a change was not made. */
 export function Problem({ error }: { error: unknown }) {
   if (!error) return null;
@@ -71,7 +76,7 @@ export function Problem({ error }: { error: unknown }) {
 
 /** Shows what a query has read, or else that it is loading or has failed. */
 export function Answer<T>({ to: query, children }: { to: UseQueryResult<T>; children: (data: T) => ReactNode }) {
-  if (query.data === undefined) return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
+  if (query.data === undefined) return <Pending error={query.error} retry={query.refetch} />;
   return (
     <>
       {children(query.data)}

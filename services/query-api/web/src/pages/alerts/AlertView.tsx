@@ -1,6 +1,6 @@
 import { type Alert, changeAlerts, type Notice } from "../../api/alerts";
 import { useMayEdit } from "../../api/identity";
-import { useChange, useLiveRead } from "../../api/queries";
+import { useChange, usePolledRead } from "../../api/queries";
 import { go, linkTo } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Age, Fact } from "../../ui/badges";
@@ -12,12 +12,7 @@ import { RuleEditor } from "./RuleEditor";
 
 function useOfAlert<T>(id: string, part = "") {
   const address = { path: `alerts/${encodeURIComponent(id)}${part}`, params: { tenant: useScope().tenant } };
-  return useLiveRead<T>(
-    address,
-    () => false,
-    rereadMs,
-    () => rereadMs,
-  );
+  return usePolledRead<T>(address, rereadMs);
 }
 
 export function AlertView({ id }: { id: string }) {

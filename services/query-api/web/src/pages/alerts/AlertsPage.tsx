@@ -1,7 +1,7 @@
 import { BellRing } from "lucide-react";
 import type { Alert } from "../../api/alerts";
 import { useMayEdit } from "../../api/identity";
-import { useLiveRead } from "../../api/queries";
+import { usePolledRead } from "../../api/queries";
 import { linkTo, useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
@@ -35,12 +35,7 @@ export default function AlertsPage() {
 function AlertList({ likelyTenant }: { likelyTenant: string }) {
   const { tenant, several } = useScope();
   const mayCreate = useMayEdit(likelyTenant);
-  const query = useLiveRead<{ alerts: Alert[] }>(
-    { path: "alerts", params: { tenant } },
-    () => false,
-    rereadMs,
-    () => rereadMs,
-  );
+  const query = usePolledRead<{ alerts: Alert[] }>({ path: "alerts", params: { tenant } }, rereadMs);
   return (
     <>
       <div className="page-title">

@@ -3,13 +3,13 @@ import { useMemo } from "react";
 import { type Preview, previewAlert, type Rule } from "../../api/alerts";
 import { isRefusal } from "../../api/client";
 import { parseTime, plural } from "../../model/format";
+import { hourMs } from "../../model/range";
 import { Chart } from "../../ui/Chart";
 import { typingPauseMs } from "../../ui/controls";
 import { Answer, Problem } from "../../ui/states";
 import { unitOf } from "./draft";
 import { Notices } from "./parts";
 
-const hourMs = 3_600_000;
 const weekHours = 168;
 
 /** Shows when a rule would have fired. */

@@ -1,11 +1,11 @@
 // A report's figures by the day, or by the hour, of the reader's zone.
 import { useMemo } from "react";
 import type { Query } from "../../api/client";
-import { describeRange, midnight, type Range } from "../../model/range";
+import { dayMs, describeRange, midnight, type Range } from "../../model/range";
 import type { Tone } from "../../model/tone";
 import { useChoice } from "../../state/filters";
 import { go } from "../../state/router";
-import { Chart, dayMs } from "../../ui/Chart";
+import { Chart } from "../../ui/Chart";
 import { SortedTable } from "../../ui/SortedTable";
 import { barColumn, firstRows, type Measures } from "./parts";
 import { type Bucket, initialRange, stepOf, useRunsLink } from "./report";

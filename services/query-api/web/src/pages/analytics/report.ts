@@ -1,9 +1,8 @@
 // How the four reports read their figures, and the way from a figure to its runs.
 import { caughtUp, type Params, type Query, readJson } from "../../api/client";
 import { ask, type Question } from "../../api/query";
-import type { Range } from "../../model/range";
+import { dayMs, hourMs, type Range } from "../../model/range";
 import { type Choice, runsLink, useChoice } from "../../state/filters";
-import { dayMs, hourMs } from "../../ui/Chart";
 
 export const initialRange = "7d";
 

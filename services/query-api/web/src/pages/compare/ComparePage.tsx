@@ -1,4 +1,4 @@
-import { ArrowLeft, ArrowLeftRight, GitCompareArrows } from "lucide-react";
+import { ArrowLeftRight, GitCompareArrows } from "lucide-react";
 import { isRefusal, item } from "../../api/client";
 import { useLiveRead } from "../../api/queries";
 import { formatDateTime, formatDuration, parseTime } from "../../model/format";
@@ -6,7 +6,7 @@ import type { WorkflowReading } from "../../model/types";
 import { conversationLink, useRoute, workflowLink } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { StatusBadge } from "../../ui/badges";
-import { TextFilter } from "../../ui/controls";
+import { BackLink, TextFilter } from "../../ui/controls";
 import { ScoreChips } from "../../ui/ScoreChips";
 import { Answer, Empty } from "../../ui/states";
 import { usageNote } from "../../ui/usage";
@@ -36,9 +36,7 @@ function Compared({ id, tenant, versus }: { id: string; tenant?: string; versus?
     <div className="page compare">
       <div className="page-title">
         <div className="summary-title">
-          <a className="icon-button" href={workflowLink(tenant ?? "", id)} aria-label="Back to the run" title="Back to the run">
-            <ArrowLeft />
-          </a>
+          <BackLink href={workflowLink(tenant ?? "", id)} label="Back to the run" />
           <h1>Compare two runs</h1>
         </div>
         <span className="grow" />

@@ -1,12 +1,12 @@
 import { MessagesSquare } from "lucide-react";
-import { formatCostInColumn, formatCount, formatShortCount } from "../../model/format";
+import { formatCount } from "../../model/format";
 import { useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
-import { Age, FailureCount, StatusBadge } from "../../ui/badges";
+import { Age, StatusBadge } from "../../ui/badges";
+import { TotalCells } from "../../ui/RunRow";
 import { ScoreChips } from "../../ui/ScoreChips";
 import { type ListKind, SummaryList } from "../../ui/SummaryList";
 import { Empty } from "../../ui/states";
-import { Cost } from "../../ui/usage";
 import type { Conversation } from "./conversation";
 import { TranscriptView } from "./TranscriptView";
 import "./conversations.css";
@@ -52,17 +52,7 @@ function Cells({ row }: { row: Conversation }) {
           {row.conversation_id}
         </code>
       </span>
-      <span data-cell="errors" className="number" data-none={row.error_count === 0}>
-        <FailureCount count={row.error_count} />
-        {row.error_count > 0 && <span className="unit problem"> {row.error_count === 1 ? "error" : "errors"}</span>}
-      </span>
-      <span data-cell="tokens" className="number" data-none={!row.usage}>
-        {row.usage ? formatShortCount(row.usage.total_tokens) : <span className="muted">–</span>}
-        {row.usage && <span className="unit"> tokens</span>}
-      </span>
-      <span data-cell="cost" className="number" data-none={!row.usage}>
-        <Cost usage={row.usage} format={formatCostInColumn} />
-      </span>
+      <TotalCells of={row} />
       <span data-cell="turns" className="number">
         {formatCount(row.runs)}
         {row.truncated && <span title="Its figures are those of the latest turns">+</span>}

@@ -1,4 +1,3 @@
-import { ArrowLeft } from "lucide-react";
 import { useState } from "react";
 import { item, type Ref } from "../../api/client";
 import { anyEvent, quietChangeMs, useLiveRead } from "../../api/queries";
@@ -6,7 +5,7 @@ import { formatCount, formatDateTime, parseTime } from "../../model/format";
 import { linkTo, linkWith } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Fact, StatusBadge } from "../../ui/badges";
-import { CopyButton } from "../../ui/controls";
+import { BackLink, CopyButton } from "../../ui/controls";
 import { ScoreChips } from "../../ui/ScoreChips";
 import { Answer } from "../../ui/states";
 import { UsageFacts } from "../../ui/usage";
@@ -66,14 +65,7 @@ function Header({ conversation }: { conversation: Transcript }) {
   return (
     <header className="summary-header transcript-header">
       <div className="summary-title">
-        <a
-          className="icon-button"
-          href={linkWith({ id: "", owner: "" })}
-          aria-label="All conversations"
-          title="All conversations"
-        >
-          <ArrowLeft />
-        </a>
+        <BackLink href={linkWith({ id: "", owner: "" })} label="All conversations" />
         <h1 className="cut">{conversation.name ?? "Conversation"}</h1>
         <StatusBadge status={conversation.status} />
         <code className="cut muted">{conversation_id}</code>

@@ -6,7 +6,7 @@ import { Tabs, useTab } from "../../ui/controls";
 import { FilterBar, NoMatch } from "../../ui/FilterBar";
 import { Answer, Behind, Empty } from "../../ui/states";
 import { GroupRow } from "./GroupRow";
-import { type FailureList, useFailures } from "./groups";
+import { type FailureList, keyOf, useFailures } from "./groups";
 
 const kinds = [
   {
@@ -36,7 +36,7 @@ const orders = [
 export function GroupList() {
   const [kind, state, order] = [useTab("kind", kinds), useTab("state", states), useTab("sort", orders)];
   const { began_in } = useRoute().params;
-  const { query, showMore } = useFailures({ kind: kind.name, state: state.name, sort: order.name, began_in });
+  const { query, more } = useFailures({ kind: kind.name, state: state.name, sort: order.name, began_in });
   const counted = ({ name, title }: (typeof states)[number]) => ({
     name,
     title: query.data ? `${title} ${formatCount(query.data.states[name])}` : title,
@@ -63,17 +63,17 @@ export function GroupList() {
       <Answer to={query}>
         {(list) => (
           <>
-            {list.failures.length === 0 ? (
+            {list.rows.length === 0 ? (
               <None list={list} />
             ) : (
               <ul className="card failure-list" aria-label="Groups">
-                {list.failures.map((group) => (
-                  <GroupRow key={`${group.tenant_id}\0${group.id}`} group={group} />
+                {list.rows.map((group) => (
+                  <GroupRow key={keyOf(group)} group={group} />
                 ))}
               </ul>
             )}
             {list.next_cursor && (
-              <button type="button" className="button" onClick={showMore}>
+              <button type="button" className="button" onClick={more}>
                 Show more
               </button>
             )}

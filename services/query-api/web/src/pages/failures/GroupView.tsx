@@ -1,10 +1,11 @@
-import { ArrowLeft, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { isRefusal } from "../../api/client";
 import { formatCount, formatDateTime, formatShare, parseTime, plural } from "../../model/format";
 import { noRange, runsLink } from "../../state/filters";
 import { go, linkWith, workflowLink } from "../../state/router";
 import { Age, Fact, ShareBar, StatusBadge } from "../../ui/badges";
 import { Chart } from "../../ui/Chart";
+import { BackLink } from "../../ui/controls";
 import { FilterBar } from "../../ui/FilterBar";
 import { Answer, Empty } from "../../ui/states";
 import { figures, Table } from "../../ui/Table";
@@ -53,9 +54,7 @@ function Heading({ group }: Of) {
   return (
     <section className="card failure-heading" aria-label="Group">
       <div>
-        <a className="icon-button" href={listLink()} aria-label="All failures" title="All failures">
-          <ArrowLeft />
-        </a>
+        <BackLink href={listLink()} label="All failures" />
         <h2>
           <Title group={group} />
         </h2>

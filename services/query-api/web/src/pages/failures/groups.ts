@@ -2,7 +2,8 @@
 import { hashKey } from "@tanstack/react-query";
 import { caughtUp, type Params, readJson } from "../../api/client";
 import { editRequest } from "../../api/identity";
-import { anyEvent, quietChangeMs, useLive, useLiveRead } from "../../api/queries";
+import { usePagedRead } from "../../api/pagedRead";
+import { anyEvent, quietChangeMs, useLiveRead } from "../../api/queries";
 import type { Status } from "../../model/types";
 import { useChoice } from "../../state/filters";
 import { usePlace } from "../../state/places";
@@ -57,33 +58,22 @@ export interface FailureList {
 }
 
 const restMs = 3000;
-const poll = () => quietChangeMs;
+
+export const keyOf = (group: FailureGroup) => `${group.tenant_id}\0${group.id}`;
 
 /** Reads as many pages as have been asked for as one list, since a new failure can move a group between them. */
 export function useFailures(own: Params) {
   const params = { ...useChoice().params, ...caughtUp, ...own };
-  const pages = usePlace<number>("failures", hashKey([params]));
-  const readPages = async (signal: AbortSignal) => {
-    let list = await readJson<FailureList>({ path: "failures", params }, signal);
-    for (let page = 1; page < (pages.value ?? 1) && list.next_cursor; page++) {
-      const next = await readJson<FailureList>({ path: "failures", params: { ...params, cursor: list.next_cursor } }, signal);
-      list = { ...next, failures: [...list.failures, ...next.failures] };
-    }
-    return list;
-  };
-  const query = useLive(["failures", params], readPages, anyEvent, restMs, poll);
-  const showMore = () => {
-    pages.value = (pages.value ?? 1) + 1;
-    void query.refetch();
-  };
-  return { query, showMore };
+  const wanted = usePlace<number>("failures", hashKey([params]));
+  const rowsOf = (list: FailureList) => list.failures;
+  return usePagedRead({ path: "failures", params }, { rowsOf, keyOf, wanted, restMs, pollMs: quietChangeMs });
 }
 
 const pathOf = (id: string) => `failures/${encodeURIComponent(id)}`;
 
 export function useFailure(id: string, owner?: string) {
   const params = { ...useChoice().params, ...caughtUp, ...(owner && { tenant: owner }) };
-  return useLiveRead<FailureGroup>({ path: pathOf(id), params }, anyEvent, restMs, poll);
+  return useLiveRead<FailureGroup>({ path: pathOf(id), params }, anyEvent, restMs, () => quietChangeMs);
 }
 
 export function markFailure({ id, tenant_id }: FailureGroup, state: FailureMark): Promise<Response> {

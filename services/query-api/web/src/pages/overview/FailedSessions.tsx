@@ -4,7 +4,7 @@ import type { Session } from "../../model/types";
 import { linkTo, sessionLink } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
-import { Failure, Loading } from "../../ui/states";
+import { Pending } from "../../ui/states";
 
 export function FailedSessions() {
   const query = useLiveRead<{ sessions: Session[] }>(
@@ -20,7 +20,7 @@ export function FailedSessions() {
         <h2>Failed sessions</h2>
         <a href={linkTo("sessions", { status: "failed" })}>See all</a>
       </header>
-      {!sessions && (query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />)}
+      {!sessions && <Pending error={query.error} retry={query.refetch} />}
       {sessions?.length === 0 && <p className="nothing">No session has failed.</p>}
       <ul className="short-list">
         {sessions?.map(({ tenant_id, session_id, source, updated_at }) => (

@@ -2,15 +2,15 @@ import { anyEvent, useLiveRead } from "../../api/queries";
 import { lag, noticeableLagSeconds } from "../../api/stream";
 import { useCell } from "../../model/cell";
 import { formatCount, formatDuration, plural } from "../../model/format";
-import { midnight } from "../../model/range";
+import { dayMs, hourMs, midnight } from "../../model/range";
 import { type Tone, toneOfType } from "../../model/tone";
 import { type EventType, eventTypes, type Hour, type Tenant } from "../../model/types";
 import { linkTo } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
-import { Chart, dayMs, hourMs } from "../../ui/Chart";
+import { Chart } from "../../ui/Chart";
 import { Tabs, useTab } from "../../ui/controls";
-import { Failure, Loading, Outdated } from "../../ui/states";
+import { Outdated, Pending } from "../../ui/states";
 import { Tile } from "../../ui/Tile";
 import { Arrivals } from "./Arrivals";
 import { FailedSessions } from "./FailedSessions";
@@ -87,10 +87,8 @@ export default function OverviewPage() {
             })}
           </div>
         </>
-      ) : activity.error ? (
-        <Failure error={activity.error} retry={activity.refetch} />
       ) : (
-        <Loading />
+        <Pending error={activity.error} retry={activity.refetch} />
       )}
       <div className="cards">
         <Arrivals />

@@ -4,7 +4,7 @@ import { formatCount } from "../../model/format";
 import type { Rejection } from "../../model/types";
 import { useScope } from "../../state/scope";
 import { Age } from "../../ui/badges";
-import { Failure, Loading, Outdated } from "../../ui/states";
+import { Outdated, Pending } from "../../ui/states";
 import { Table } from "../../ui/Table";
 
 const firstRows = 10;
@@ -29,7 +29,7 @@ export function Rejections() {
           </button>
         )}
       </header>
-      {!data && (query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />)}
+      {!data && <Pending error={query.error} retry={query.refetch} />}
       {data?.rejections.length === 0 && (
         <p className="nothing">{data.partial ? "Redis, which keeps them, is not answering." : "No event has been rejected."}</p>
       )}

@@ -8,7 +8,7 @@ import { useScope } from "../../state/scope";
 import { DownloadButton } from "../../ui/DownloadButton";
 import { FilterBar, NoMatch } from "../../ui/FilterBar";
 import { type Column, SortedTable } from "../../ui/SortedTable";
-import { Answer } from "../../ui/states";
+import { Answer, Behind } from "../../ui/states";
 import { barColumn, figure } from "../analytics/parts";
 import { Builder } from "./Builder";
 import { type Asked, buckets, fieldTitle, formatOf, initialRange, useAsked } from "./question";
@@ -62,7 +62,7 @@ export default function QueryPage() {
                     These are the {bucket ? "latest" : "highest"} {formatCount(rows.length)} rows.
                   </p>
                 )}
-                {!up_to_date && <p className="muted">The latest events are not in these figures yet.</p>}
+                {!up_to_date && <Behind />}
               </div>
             </>
           )

@@ -2,7 +2,7 @@
 import type { Query } from "../../api/client";
 import { type FilterName, filterNames } from "../../model/filters";
 import { agentName } from "../../model/format";
-import { midnight, type Range } from "../../model/range";
+import { dayMs, hourMs, midnight, type Range } from "../../model/range";
 import { runsLink, withFilter } from "../../state/filters";
 import { linkTo } from "../../state/router";
 import type { Asked } from "./question";
@@ -20,7 +20,7 @@ export function nameOf(row: Row, field: string): string {
 }
 
 /** The usual length of each bucket that can be drawn. Months differ too much. */
-export const bucketMs: Record<string, number> = { "15m": 900_000, hour: 3_600_000, day: 86_400_000, week: 604_800_000 };
+export const bucketMs: Record<string, number> = { "15m": hourMs / 4, hour: hourMs, day: dayMs, week: 7 * dayMs };
 
 export function timeOf(row: Row, bucket: string): Range {
   const start = new Date(String(row.bucket));

@@ -11,7 +11,7 @@ import { useScope } from "../../state/scope";
 import { SelectFilter, TextFilter } from "../../ui/controls";
 import { FilterBar, NoMatch } from "../../ui/FilterBar";
 import { useOffers } from "../../ui/FindBox";
-import { Failure, Loading, Problem } from "../../ui/states";
+import { Pending, Problem } from "../../ui/states";
 import { VirtualList } from "../../ui/VirtualList";
 import { Match } from "./Match";
 import { type Result, useSearch } from "./useSearch";
@@ -68,7 +68,7 @@ function Offers({ text }: { text: string }) {
 function Results({ name, filters }: { name: string; filters: Query }) {
   const { several } = useScope();
   const { query, results, partial, scanned } = useSearch(name, filters);
-  if (!query.data) return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
+  if (!query.data) return <Pending error={query.error} retry={query.refetch} />;
   if (results.length === 0 && !query.hasNextPage) {
     return (
       <NoMatch what="events" own={["q", "type", "label"]}>

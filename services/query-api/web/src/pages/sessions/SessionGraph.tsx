@@ -9,7 +9,7 @@ import type { Run } from "../../model/run";
 import type { Session } from "../../model/types";
 import { useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
-import { Failure, Loading, Outdated } from "../../ui/states";
+import { Outdated, Pending } from "../../ui/states";
 
 export function SessionGraph({ session, run }: { session: Session; run?: Run }) {
   const { event } = useRoute().params;
@@ -26,7 +26,7 @@ export function SessionGraph({ session, run }: { session: Session; run?: Run }) 
   );
   const index = useMemo(() => indexEvents(events), [events]);
   const around = { tenant: session.tenant_id, index, run, sessionId: session.session_id };
-  if (events.length === 0) return own.error ? <Failure error={own.error} retry={own.retry} /> : <Loading />;
+  if (events.length === 0) return <Pending error={own.error} retry={own.retry} />;
   return (
     <>
       <div className="split">

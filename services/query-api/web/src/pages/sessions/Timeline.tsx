@@ -16,7 +16,7 @@ import { eventTypes, type Session } from "../../model/types";
 import { go, linkWith, useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { ActionButton, SelectFilter, TextFilter } from "../../ui/controls";
-import { Empty, explain, Failure, Loading, Outdated } from "../../ui/states";
+import { Empty, explain, Outdated, Pending } from "../../ui/states";
 import { VirtualList } from "../../ui/VirtualList";
 import { Replay } from "./Replay";
 
@@ -47,7 +47,7 @@ export function Timeline({ session, run }: { session: Session; run?: Run }) {
     if (open || event.id === chosenId) go(linkWith({ event: open ? event.id : "" }));
   };
 
-  let placeholder = outline.error ? <Failure error={outline.error} retry={outline.retry} /> : <Loading />;
+  let placeholder = <Pending error={outline.error} retry={outline.retry} />;
   if (!outline.loading && !outline.error) {
     placeholder = (
       <Empty icon={SearchX} title="No events match">

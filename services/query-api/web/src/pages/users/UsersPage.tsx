@@ -24,18 +24,22 @@ export default function UsersPage() {
   const { sort } = useRoute().params;
   const choice = useChoice(initialRange);
   const address = { path: "users", params: { ...caughtUp, ...choice.params, sort, limit: "100" } };
-  const { query, more } = usePagedRead<User>(address, "users", usePlace("pages", JSON.stringify(address)), restMs);
+  const { query, more } = usePagedRead(address, {
+    rowsOf: (page: { users: User[]; next_cursor: string | null }) => page.users,
+    keyOf,
+    wanted: usePlace("pages", JSON.stringify(address)),
+    restMs,
+  });
   return (
     <div className="page">
       <FilterBar title="Users" range={initialRange} />
       <Answer to={query}>
-        {({ rows, hasMore }) => {
+        {({ rows, next_cursor }) => {
           if (rows.length === 0) return choice.narrowed ? <NoMatch what="users" /> : <NoUsers />;
           return (
             <div className="card">
-              {/* A user whose figures changed between two pages can be in both. */}
-              <UserTable users={[...new Map(rows.map((user) => [keyOf(user), user])).values()]} />
-              {hasMore && (
+              <UserTable users={rows} />
+              {next_cursor && (
                 <button type="button" className="link" disabled={query.isFetching} onClick={more}>
                   Show more
                 </button>

@@ -14,7 +14,7 @@ import { useRoute } from "../../state/router";
 import { useScope } from "../../state/scope";
 import { Tabs, useTab } from "../../ui/controls";
 import { SummaryHeader } from "../../ui/SummaryHeader";
-import { Answer, Failure, Loading, Outdated } from "../../ui/states";
+import { Answer, Outdated, Pending } from "../../ui/states";
 import { Feedback } from "../scores/Feedback";
 import { AgentTree } from "./AgentTree";
 import { Exchange } from "./Exchange";
@@ -49,7 +49,7 @@ function Loaded({ workflow }: { workflow: WorkflowReading }) {
   const around = { tenant: ref.tenant, index, run };
 
   const trouble = steps.error ? { error: steps.error, retry: steps.refetch } : outline;
-  const placeholder = trouble.error ? <Failure error={trouble.error} retry={trouble.retry} /> : <Loading />;
+  const placeholder = <Pending error={trouble.error} retry={trouble.retry} />;
   const ready = run && events.length > 0;
   return (
     <>

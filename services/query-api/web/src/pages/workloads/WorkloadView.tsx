@@ -1,8 +1,8 @@
-import { ArrowLeft, GitCompare } from "lucide-react";
+import { GitCompare } from "lucide-react";
 import { isRefusal } from "../../api/client";
 import { plural } from "../../model/format";
 import { go, linkTo, linkWith, useRoute } from "../../state/router";
-import { CopyButton, SelectFilter } from "../../ui/controls";
+import { BackLink, CopyButton, SelectFilter } from "../../ui/controls";
 import { Id } from "../../ui/Id";
 import { Answer, Empty } from "../../ui/states";
 import { Table } from "../../ui/Table";
@@ -36,9 +36,7 @@ function Title({ workload: { tenant_id, logic_id, name } }: { workload: Workload
   return (
     <div className="page-title">
       <div className="summary-title">
-        <a className="icon-button" href={linkTo("workloads")} aria-label="All workloads" title="All workloads">
-          <ArrowLeft />
-        </a>
+        <BackLink href={linkTo("workloads")} label="All workloads" />
         <h1 className="cut">{name ?? "Unnamed"}</h1>
         <Id>{logic_id}</Id>
         <CopyButton text={logic_id} label="Copy the Logic ID" />
