@@ -1,6 +1,6 @@
 import { test } from "./admin";
 import { expect, openPage, region } from "./fixtures";
-import { event } from "./server";
+import { call, event } from "./server";
 
 test("an alert is tried on last week, created, fires to Slack, is tested, changed and deleted", async ({
   page,
@@ -49,4 +49,15 @@ test("an alert is tried on last week, created, fires to Slack, is tested, change
   await page.getByRole("button", { name: "Delete" }).click();
   await page.getByRole("button", { name: "Delete for good" }).click();
   await expect(page.getByText("No alerts yet")).toBeVisible();
+});
+
+test("editing one of a rule's tags keeps the other", async ({ page, tenant, server }) => {
+  const rule = JSON.stringify({ failures: { filters: { tag: ["eu", "beta"] } } });
+  const { id } = await (await call(server, "POST", "alerts", tenant.key, rule)).json();
+  const storedTags = async () => (await (await call(server, "GET", `alerts/${id}`, tenant.key)).json()).failures.filters.tag;
+
+  await page.goto(tenant.link(`alerts?id=${id}`));
+  await page.getByLabel("Tag").last().fill("paid");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect.poll(storedTags).toEqual(["eu", "paid"]);
 });

@@ -1,1 +1,0 @@
-import{j as e,w as t}from"./controls-CMs7ycl0.js";var n=(e,n)=>({path:`query`,params:{...t,tenant:n},body:e});function r(t,r,i){return e(n(t,r),i)}export{r as n,n as t};
