@@ -122,6 +122,8 @@ func TestAFilterByScoreChoosesRunsByTheirOwnAndTheirConversations(t *testing.T) 
 		query := url.Values{"score": strings.Fields(tests)}.Encode()
 		assert.Equal(t, want, strings.Join(c.Read("/workflows?"+query).Texts("workflows.#.trace_id"), " "), tests)
 		assert.Equal(t, want, strings.ReplaceAll(strings.Join(c.Read("/sessions?"+query).Texts("sessions.#.session_id"), " "), "s-", ""), tests)
+		counted := c.Post("/query", object{"filters": object{"score": strings.Fields(tests)}}).Expect(http.StatusOK)
+		assert.Equal(t, fmt.Sprint(len(strings.Fields(want))), counted.Raw("rows.0.count"), tests)
 	}
 
 	// A conversation's score counts once for its user, however many turns it has.

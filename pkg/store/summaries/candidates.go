@@ -28,7 +28,7 @@ var (
 		SELECT found.* FROM ` + wantedScore(0) + `, unnest(@tenants::text[]) t, LATERAL (
 			SELECT trace_key, conversation FROM scores WHERE NOT negated AND tenant = t AND name = wanted.name AND value BETWEEN low AND high
 			UNION ALL
-			SELECT trace_key, conversation FROM scores WHERE NOT negated AND tenant = t AND name = wanted.name AND value IS NULL AND category = wanted.category
+			SELECT trace_key, conversation FROM scores WHERE NOT negated AND tenant = t AND name = wanted.name AND wanted.category <> '' AND category = wanted.category
 			UNION ALL
 			SELECT trace_key, conversation FROM scores score WHERE negated AND tenant = t AND ` + scorePasses + `
 		) score, LATERAL (

@@ -99,7 +99,7 @@ func wantedScore(n int) string {
 		(@score_categories::text[])[%[1]d], (@score_negated::boolean[])[%[1]d]) wanted (name, low, high, category, negated)`, n+1)
 }
 
-// As filter.Score.Passes has it. A score with a number and a category passes by either.
+// A score with a number and a category passes by either.
 const scorePasses = `score.name = wanted.name AND coalesce(score.value BETWEEN wanted.low AND wanted.high OR score.category = wanted.category, false) <> wanted.negated`
 
 // The test of whether any conversation has a score is made once. The name is not compared in an index, which would be the wrong one.

@@ -24,6 +24,7 @@ CREATE INDEX scores_of_run ON scores (trace_key) WHERE trace_key IS NOT NULL;
 CREATE INDEX scores_of_conversation ON scores (tenant, conversation) WHERE conversation IS NOT NULL;
 CREATE INDEX scores_of_conversation_key ON scores (conversation_key) WHERE conversation_key IS NOT NULL;
 CREATE INDEX scores_by_value ON scores (tenant, name, value);
+CREATE INDEX scores_by_category ON scores (tenant, name, category) WHERE category IS NOT NULL;
 CREATE INDEX scores_newest ON scores (tenant, time, tie);
 CREATE INDEX scores_oldest ON scores (tenant, project, received_at, tie);
 
