@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"runtime"
 	"runtime/pprof"
 	"time"
 
@@ -80,27 +79,9 @@ func serverCommand(name, summary string, run serverFunc) *cobra.Command {
 			if _, err := memlimit.Set(); err != nil {
 				log.Debug("the container's memory limit could not be applied", "error", err)
 			}
-			defer runtime.KeepAlive(newBallast(cfg))
 			return run(cmd.Context(), cfg, log)
 		},
 	}
-}
-
-// newBallast returns memory that is never touched, and so never resident. A server
-// keeps little and allocates much, so without it Go would collect many times a
-// second. Unlike a higher GOGC, it adds no more to a large heap than to a small one.
-//
-// It is in pieces, because Go clears all of a piece that overlaps memory which has been used.
-func newBallast(cfg config.Config) [][]byte {
-	megabytes := 16
-	if cfg.Dev {
-		megabytes = 160
-	}
-	pieces := make([][]byte, megabytes)
-	for i := range pieces {
-		pieces[i] = make([]byte, 1<<20)
-	}
-	return pieces
 }
 
 func newLogger(cfg config.Config) *slog.Logger {

@@ -32,9 +32,6 @@ type Kafka struct {
 	SingleNode     bool
 	Compression    string
 	SessionTimeout time.Duration
-	// PollBytes is how much of a backlog a consumer takes at a time. More costs
-	// Postgres less for each event, and the consumer about 15 times as much memory.
-	PollBytes int
 }
 
 // Disk is where a broker inside the process keeps its records.
@@ -71,10 +68,8 @@ func loadKafka(e *environment, dev bool) Kafka {
 	// network to save, so it is fastest with few partitions and plain bytes.
 	embedded := dev && k.Brokers == nil
 	partitions, compression := 12, "snappy"
-	// A poll takes about 10,000 typical events, or 20,000 on the embedded broker.
-	k.PollBytes = 9 << 20
 	if embedded {
-		partitions, compression, k.PollBytes = 1, "none", 18<<20
+		partitions, compression = 1, "none"
 	}
 	k.Topic = read(e, "KAFKA_TOPIC", "aep.events", parseTopic)
 	k.Group = e.text("KAFKA_GROUP", "aep-consumer")

@@ -33,9 +33,7 @@ var postgresSettings = []string{
 	"port=" + postgresPort,
 	"timezone=UTC",
 
-	// Ids are random, so all of their index is hot: 40 MB for each million events.
-	// Memory is only taken as it is used.
-	"shared_buffers=1GB",
+	// shared_buffers keeps its default of 128 MB. A block is written once, and the system caches what is read again.
 	"work_mem=16MB",
 
 	// Nothing replicates, and after each checkpoint every index page touched is
@@ -43,7 +41,7 @@ var postgresSettings = []string{
 	"wal_level=minimal",
 	"max_wal_senders=0",
 	"max_wal_size=4GB",
-	"wal_buffers=32MB",
+	"wal_buffers=8MB", // a full round of a consumer
 
 	// Queries are short lookups on an SSD: compiling or forking costs more than it saves.
 	"jit=off",

@@ -11,12 +11,16 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (
 	// fetchBytes is asked of each broker at a time. One fetch is buffered per
-	// broker, so this and PollBytes bound a consumer's memory under any backlog.
+	// broker, so this and pollBytes bound a consumer's memory under any backlog.
 	fetchBytes = 2 << 20
+	// pollBytes is how much of a backlog a consumer takes at a time, about 10,000 typical events. It then
+	// holds some 15 times as much in memory. Twice the size was no faster.
+	pollBytes = 9 << 20
 	// leaveTimeout keeps a frozen broker from holding up a shutdown.
 	leaveTimeout = 3 * time.Second
 )
@@ -119,11 +123,16 @@ func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (ass
 // Poll waits for records, then gathers more until it has plenty or enough ends,
 // which must be derived from ctx. Each run in the result has consecutive offsets.
 // After an error, close the reader and join again.
-func (r *Reader) Poll(ctx, enough context.Context) (map[record.Partition][]*Entry, error) {
+//
+// A broker answers a fetch as soon as one partition has a record, and a small fetch costs it about as much as
+// a large one. So unless there is a backlog, Poll lets records collect for pause between two fetches.
+func (r *Reader) Poll(ctx, enough context.Context, pause time.Duration) (map[record.Partition][]*Entry, error) {
 	runs := map[record.Partition][]*Entry{}
 	size, err := r.gather(r.client.PollFetches(ctx), runs)
-	for err == nil && size < r.log.cfg.PollBytes && enough.Err() == nil {
-		var more int
+	for more := size; err == nil && size < pollBytes && enough.Err() == nil; {
+		if more < fetchBytes/4 && retry.Sleep(enough, pause) != nil {
+			break
+		}
 		more, err = r.gather(r.client.PollFetches(enough), runs)
 		size += more
 		if errors.Is(err, context.Canceled) {

@@ -100,8 +100,10 @@ func (m *membership) consume(ctx context.Context) error {
 	var round errgroup.Group
 	due, setDue := context.WithCancel(ctx)
 	setDue()
-	for last := time.Now(); ; {
-		runs, err := m.reader.Poll(ctx, due)
+	load := &loadMeter{since: time.Now()}
+	var current pace
+	for {
+		runs, err := m.reader.Poll(ctx, due, current.fetchPause)
 		chunks, events := make([]chunk, 0, len(runs)), 0
 		for partition, run := range runs {
 			chunks, events = append(chunks, decode(partition, run)), events+len(run)
@@ -114,39 +116,17 @@ func (m *membership) consume(ctx context.Context) error {
 		}
 
 		start := time.Now()
-		elapsed := start.Sub(last)
+		current = load.count(events, start)
 		next, setDue := context.WithCancel(ctx)
-		due, last = next, start
+		due = next
+		restAfter := current.restAfter
 		round.Go(func() error {
 			err := m.writeTogether(writing, chunks)
-			took := time.Since(start)
-			time.AfterFunc(roundTime(events, elapsed, took)-took, setDue)
+			time.AfterFunc(restAfter(time.Since(start)), setDue)
 			if err != nil {
 				stopPolling()
 			}
 			return err
 		})
 	}
-}
-
-// roundTime is the least time from one round of writing to the next, unless there is a backlog. It trades delay for
-// batch size, in step with the load. A transaction and the reading of a run cost about the same for one event as for
-// a hundred, so a busy consumer that never waits spends its time on those. elapsed is the time since the round before.
-func roundTime(events int, elapsed, took time.Duration) time.Duration {
-	const (
-		quietRate, shortest = 400, 6 * time.Millisecond
-		busyRate, longest   = 2500, 400 * time.Millisecond
-		// A busy consumer writes for one part in so many of the time.
-		parts = 6
-		// The rate of fewer events is too rough a guide.
-		fewEvents = 32
-	)
-	rate := float64(events) / elapsed.Seconds()
-	switch {
-	case events == 1 || rate < quietRate: // as for a client that reads back each event that it sends
-		return 0
-	case events < fewEvents || rate < busyRate:
-		return shortest
-	}
-	return min(max(parts*took, shortest), longest)
 }

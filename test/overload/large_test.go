@@ -84,7 +84,7 @@ func peakMemory(t *testing.T, process *rig.Process) int {
 
 // The spans are few here, so that what is stored stays small and the peak is that of reading.
 func TestTheLargestExportsTakeLessMemoryThanTheirSize(t *testing.T) {
-	p := start(t, "GOMEMLIMIT=300MiB") // without a limit, the ballast lets garbage pile up
+	p := start(t)
 	before := peakMemory(t, p.Process)
 	for i, send := range []func(largeExport){
 		func(e largeExport) { p.export("application/x-protobuf", "", e.protobuf()) },

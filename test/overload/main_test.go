@@ -25,9 +25,8 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
-// memoryCap is the chart's limit for one pod, though here it holds every role, Kafka and Redis. The
-// ballast of `aep dev` comes on top twice: the cap counts it, and the collector leaves as much again.
-const memoryCap = 1<<30 + 2*160<<20
+// memoryCap is the chart's limit for one pod, though here it holds every role, Kafka and Redis.
+const memoryCap = 1 << 30
 
 type pod struct {
 	*testing.T
