@@ -38,6 +38,8 @@ type outcome struct {
 	// These are times since the first request: until the last answer, until every event
 	// could be read back, and until the work in the background had ended too.
 	acknowledged, stored, sustained time.Duration
+	// peakMB is the memory of the server with all its parts, or 0 if that is not known.
+	peakMB float64
 }
 
 // rate is sustained, unless the work in the background was not waited for.
@@ -131,6 +133,15 @@ func (t *trial) store(ctx context.Context, l load) (outcome, error) {
 
 // sustain calls store, waits for the work that the server has put off, and reports what all that cost each process.
 func (t *trial) sustain(ctx context.Context, store func() (outcome, error)) (o outcome, err error) {
+	parts, err := t.server.parts(ctx)
+	if err != nil {
+		return o, err
+	}
+	var pids []int
+	for _, p := range parts[1:] { // the first is the generator
+		pids = append(pids, p.pid)
+	}
+	peakMB := watchPeak(pids)
 	err = t.watch(ctx, func() (int, error) {
 		start := time.Now()
 		o, err = store()
@@ -141,6 +152,7 @@ func (t *trial) sustain(ctx context.Context, store func() (outcome, error)) (o o
 		o.sustained = ended.Sub(start)
 		return o.events, err
 	})
+	o.peakMB = peakMB()
 	if err == nil {
 		t.note("Sent %s events: all were acknowledged after %.1f s and stored after %.1f s, checked by count. Work in the background ended after %.1f s.",
 			count(o.events), o.acknowledged.Seconds(), o.stored.Seconds(), o.sustained.Seconds())
@@ -157,4 +169,20 @@ func (t *trial) addRate(measure string, o outcome, goal *target) {
 func (t *trial) addRates(measure string, o outcome, ofH, ofRelease *target) {
 	t.addRate(measure+", until readable", outcome{events: o.events, stored: o.stored}, ofH)
 	t.add(figure{Measure: measure + ", sustained", Value: o.rate(), Unit: perSecond, OfH: o.rate() / t.yardstick, ofRelease: ofRelease})
+	t.addFootprint(o)
+}
+
+// addFootprint reports the memory and the CPU time of the last load, for the server with all its parts.
+func (t *trial) addFootprint(o outcome) {
+	if o.peakMB == 0 {
+		return
+	}
+	t.addMemory("Peak memory of the server with all its parts", o.peakMB, under(500, t.server.dataDir != ""))
+	micros := 0.0
+	for _, u := range t.Usage {
+		if u.Process != generatorPart {
+			micros += u.CPUMicros
+		}
+	}
+	t.add(figure{Measure: "CPU for an event, in all parts of the server", Value: micros, Unit: "µs"})
 }

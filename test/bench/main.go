@@ -11,6 +11,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"os/signal"
 	"syscall"
@@ -164,6 +165,12 @@ func (t *trial) play(ctx context.Context, s scenario, seed uint64) (err error) {
 		return err
 	}
 
+	if t.options.target == "cluster" {
+		if err := t.warmUp(ctx); err != nil {
+			return err
+		}
+	}
+
 	if err := s.run(ctx, t); err != nil {
 		return err
 	}
@@ -171,6 +178,15 @@ func (t *trial) play(ctx context.Context, s scenario, seed uint64) (err error) {
 		t.note("Retried %d replies of 429 and %d of 503.", limited, unavailable)
 	}
 	return nil
+}
+
+// warmUp brings a broker that has just started nearer to one that users have, which no longer spends a core on compiling itself.
+func (t *trial) warmUp(ctx context.Context) error {
+	if _, err := t.client.store(ctx, load{connections: t.options.batchConnections, events: math.MaxInt32, limit: t.options.warmUpTime}); err != nil {
+		return err
+	}
+	_, err := t.awaitUpkeep(ctx)
+	return err
 }
 
 // skip ends a scenario for want of a route, which only a server given by -url may lack.

@@ -43,7 +43,7 @@ type options struct {
 	agentRuns  runOptions
 	shapes     []string
 
-	yardstickTime, sendTime, liveTime, readTime, patience time.Duration
+	yardstickTime, sendTime, liveTime, readTime, warmUpTime, patience time.Duration
 
 	connections, singleEvents                int
 	batchConnections, batchSize, batchEvents int
@@ -107,6 +107,7 @@ func parseOptions(args []string) (*options, error) {
 	f.IntVar(&o.alertRules, "alert-rules", standardAlertRules, "rules that alerts compares with none")
 	f.DurationVar(&o.alertsTime, "alerts-time", time.Minute, "how long alerts sends to each server; rules come due every 30 s")
 	f.DurationVar(&o.readTime, "read-time", 2*time.Second, "how long each read route is measured")
+	f.DurationVar(&o.warmUpTime, "warm-up", 20*time.Second, "how long a cluster takes single events before each scenario, while Java compiles Kafka")
 	f.DurationVar(&o.patience, "patience", 30*time.Second, "how long to wait for a server that makes no progress")
 	o.otlp.define(f)
 	o.agentRuns.define(f)

@@ -71,7 +71,7 @@ func runLive(ctx context.Context, t *trial) error {
 
 	standard := o.liveRate == standardLiveRate
 	t.addLatency(fmt.Sprintf("POST to SSE frame at %s events a second", count(o.liveRate)),
-		frames.delays, under(10, standard), under(25, standard))
+		frames.delays, under(3, standard), under(8, standard))
 	for i := range t.Figures {
 		t.Figures[i].ofRelease = under(1, true)
 	}

@@ -5,11 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"runtime"
-	"slices"
 	"time"
-
-	"github.com/prometheus/procfs"
 )
 
 const standardSpansPerRequest = 500
@@ -42,7 +38,7 @@ func runOTLP(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	return t.compareSpans(ctx, to, requests, nil, atLeast(2, o.perRequest == standardSpansPerRequest))
+	return t.compareSpans(ctx, to, requests, nil)
 }
 
 // spanSink returns where the first tenant sends spans, or nil if the scenario is to end with the error, or be skipped.
@@ -95,30 +91,23 @@ func (t *trial) storeSpans(ctx context.Context, send func() error, requests []sp
 }
 
 // compareSpans measures how fast the requests are stored, and then sends them to each peer.
-func (t *trial) compareSpans(ctx context.Context, to *spanSink, requests []spanRequest, ofRelease, ofJaeger *target) error {
+func (t *trial) compareSpans(ctx context.Context, to *spanSink, requests []spanRequest, ofRelease *target) error {
 	o := t.options.otlp
-	parts, err := t.server.parts(ctx)
-	if err != nil {
-		return err
-	}
-	var pids []int
-	for _, p := range parts[1:] { // the first is the generator
-		pids = append(pids, p.pid)
-	}
-
-	peakMB := watchPeak(pids)
 	sent, err := t.storeSpans(ctx, func() error { return to.send(ctx, requests) }, requests)
-	ourMB := peakMB()
 	if err != nil {
 		return err
 	}
 	transport := map[bool]string{false: "HTTP", true: "gRPC"}[o.grpc]
 	t.addRates(fmt.Sprintf("Spans stored, %d a request by %s, %d connections", o.perRequest, transport, o.connections), sent, nil, ofRelease)
-	t.addMemory("Peak memory of the server with all its parts", ourMB)
+	return t.comparePeers(ctx, sent, requests)
+}
+
+// comparePeers stops the server, and sends each peer the requests that it has stored.
+func (t *trial) comparePeers(ctx context.Context, ours outcome, requests []spanRequest) error {
 	if t.isRelease() {
 		return nil
 	}
-
+	o := t.options.otlp
 	if o.jaeger+o.phoenix != "" && t.server.deployment != nil {
 		// Its background work would otherwise count against the peers.
 		if err := t.server.deployment.Stop(); err != nil {
@@ -131,72 +120,19 @@ func (t *trial) compareSpans(ctx context.Context, to *spanSink, requests []spanR
 	if o.jaeger == "" {
 		t.note("Jaeger was not measured: -jaeger names its executable.")
 	} else {
-		theirs, theirMB, err := t.measurePeer(ctx, jaeger(o.jaeger), requests)
+		theirs, err := t.measurePeer(ctx, jaeger(o.jaeger), requests)
 		if err != nil {
 			return err
 		}
 		standard := o.perRequest == standardSpansPerRequest
-		t.add(figure{Measure: "Spans stored a second, sustained, against Jaeger", Value: sent.rate() / theirs.rate(), Unit: "× Jaeger", Target: ofJaeger})
-		if ourMB > 0 && theirMB > 0 {
-			t.add(figure{Measure: "Peak memory, against Jaeger", Value: ourMB / theirMB, Unit: "× Jaeger", Target: under(1, standard)})
+		t.add(figure{Measure: "Spans stored a second, sustained, against Jaeger", Value: ours.rate() / theirs.rate(), Unit: "× Jaeger", Target: atLeast(2, standard)})
+		if ours.peakMB > 0 && theirs.peakMB > 0 {
+			t.add(figure{Measure: "Peak memory, against Jaeger", Value: ours.peakMB / theirs.peakMB, Unit: "× Jaeger", Target: under(1, standard)})
 		}
 	}
-	if o.phoenix != "" {
-		_, _, err = t.measurePeer(ctx, phoenix(o.phoenix), requests[:min(len(requests), max(1, o.phoenixSpans/o.perRequest))])
+	if o.phoenix == "" {
+		return nil
 	}
+	_, err := t.measurePeer(ctx, phoenix(o.phoenix), requests[:min(len(requests), max(1, o.phoenixSpans/o.perRequest))])
 	return err
-}
-
-func (t *trial) addMemory(measure string, mb float64) {
-	if mb > 0 {
-		t.add(figure{Measure: measure, Value: mb, Unit: "MB"})
-	}
-}
-
-// watchPeak samples the resident memory of some processes and their descendants
-// until stop is called. A page that several share counts once, as Postgres needs.
-func watchPeak(pids []int) (stop func() (mb float64)) {
-	if runtime.GOOS != "linux" {
-		return func() float64 { return 0 }
-	}
-	done, result := make(chan struct{}), make(chan float64)
-	go func() {
-		// Each sample walks the page tables, so they are few.
-		for peak, ticks := 0.0, time.Tick(5*sampleEvery); ; {
-			select {
-			case <-ticks:
-				peak = max(peak, familyMB(pids))
-			case <-done:
-				result <- max(peak, familyMB(pids))
-				return
-			}
-		}
-	}()
-	return func() float64 {
-		close(done)
-		return <-result
-	}
-}
-
-func familyMB(roots []int) (mb float64) {
-	processes, _ := procfs.AllProcs()
-	parents := map[int]int{}
-	for _, process := range processes {
-		if stat, err := process.Stat(); err == nil { // It may have ended since the listing.
-			parents[stat.PID] = stat.PPID
-		}
-	}
-	for _, process := range processes {
-		ancestor := process.PID
-		for ancestor != 0 && !slices.Contains(roots, ancestor) {
-			ancestor = parents[ancestor]
-		}
-		if ancestor == 0 {
-			continue
-		}
-		if rollup, err := process.ProcSMapsRollup(); err == nil {
-			mb += float64(rollup.Pss) / 1e6
-		}
-	}
-	return mb
 }

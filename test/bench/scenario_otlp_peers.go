@@ -105,24 +105,24 @@ func phoenix(executable string) peer {
 }
 
 // measurePeer starts a peer on an empty directory, and reports how fast it stores the requests.
-func (t *trial) measurePeer(ctx context.Context, p peer, requests []spanRequest) (sent outcome, peakMB float64, err error) {
+func (t *trial) measurePeer(ctx context.Context, p peer, requests []spanRequest) (sent outcome, err error) {
 	log.Print("running ", p.name)
 	var ports peerPorts
 	for _, port := range []*string{&ports.http, &ports.grpc, &ports.metrics} {
 		if *port, err = rig.FreePort(); err != nil {
-			return sent, 0, err
+			return sent, err
 		}
 	}
 	dir, err := os.MkdirTemp("", "aep-bench-peer-")
 	if err != nil {
-		return sent, 0, err
+		return sent, err
 	}
 	defer os.RemoveAll(dir)
 	var output bytes.Buffer
 	cmd := p.command(dir, ports)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	if err := cmd.Start(); err != nil {
-		return sent, 0, err
+		return sent, err
 	}
 	ctx, exited := context.WithCancelCause(ctx)
 	ended := make(chan struct{})
@@ -148,7 +148,7 @@ func (t *trial) measurePeer(ctx context.Context, p peer, requests []spanRequest)
 			break
 		}
 		if stopped := sleep(ctx, 100*time.Millisecond); stopped != nil || time.Now().After(deadline) {
-			return sent, 0, errors.Join(errors.New("it did not start"), stopped, err)
+			return sent, errors.Join(errors.New("it did not start"), stopped, err)
 		}
 	}
 
@@ -159,12 +159,12 @@ func (t *trial) measurePeer(ctx context.Context, p peer, requests []spanRequest)
 	if err = to.send(ctx, requests); err == nil {
 		err = t.awaitPeer(ctx, p, ports, distinctSpans(requests))
 	}
-	sent.stored, peakMB = time.Since(start), stopWatching()
+	sent.stored, sent.peakMB = time.Since(start), stopWatching()
 	if err == nil {
 		t.addRate(fmt.Sprintf("%s: spans stored, of %s", p.name, count(sent.events)), sent, nil)
-		t.addMemory(p.name+": peak memory", peakMB)
+		t.addMemory(p.name+": peak memory", sent.peakMB, nil)
 	}
-	return sent, peakMB, err
+	return sent, err
 }
 
 func (t *trial) awaitPeer(ctx context.Context, p peer, ports peerPorts, expected int) error {

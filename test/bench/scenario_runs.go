@@ -55,7 +55,8 @@ func runRuns(ctx context.Context, t *trial) error {
 	}
 	t.add(figure{Measure: "JSON of agents' runs stored, sustained", Value: jsonBytes / 1e6 / sent.sustained.Seconds(), Unit: "MB a second", ofRelease: atLeast(3, true)})
 	t.note("That is %.0f MB of JSON.", jsonBytes/1e6)
-	return nil
+	t.addFootprint(sent)
+	return t.comparePeers(ctx, sent, requests)
 }
 
 // storeRuns is storeSpans that also returns the size of the JSON which the spans became, by exporting it.

@@ -13,6 +13,10 @@ func runSingle(ctx context.Context, t *trial) error {
 		return err
 	}
 	standard := o.connections == standardConnections
-	t.addRates(fmt.Sprintf("Single events stored, %d connections", o.connections), sent, atLeast(0.40, standard), atLeast(1, standard))
+	ofRelease := atLeast(1.4, standard)
+	if o.target == "cluster" {
+		ofRelease = atLeast(1.5, standard)
+	}
+	t.addRates(fmt.Sprintf("Single events stored, %d connections", o.connections), sent, nil, ofRelease)
 	return nil
 }

@@ -16,5 +16,5 @@ func runTraces(ctx context.Context, t *trial) error {
 		return err
 	}
 	standard := o.perRequest == standardSpansPerRequest
-	return t.compareSpans(ctx, to, requests, atLeast(3, standard), atLeast(1.5, standard))
+	return t.compareSpans(ctx, to, requests, atLeast(3, standard))
 }

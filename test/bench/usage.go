@@ -18,6 +18,7 @@ const (
 	// ticksPerSecond is the unit of the times in /proc, USER_HZ.
 	ticksPerSecond = 100
 	serviceLimitMB = 200
+	generatorPart  = "generator"
 	postgresPart   = "Postgres"
 )
 
@@ -72,7 +73,7 @@ func (t *trial) watch(ctx context.Context, work func() (events int, err error)) 
 }
 
 func (s *server) parts(ctx context.Context) ([]part, error) {
-	parts := []part{{name: "generator", pid: os.Getpid()}}
+	parts := []part{{name: generatorPart, pid: os.Getpid()}}
 	if s.deployment == nil {
 		return parts, nil
 	}
