@@ -2,7 +2,6 @@ package otlp
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -18,49 +17,56 @@ const (
 // appendQuoted writes what jsontext.AppendQuote does, eight bytes at a time. Most of
 // a span is JSON in a string, and quoting it a byte at a time is most of a span's cost.
 func appendQuoted(dst, text []byte) []byte {
+	// It takes a part at a time, so that the room that it asks for is no more than twice that.
+	const partBytes = 4 << 10
 	dst = append(dst, '"')
 	for len(text) > 0 {
-		var plain int
-		dst, plain = appendWords(dst, text)
-		text = text[plain:]
-		for len(text) > 0 && len(text) < wordBytes && isPlain(text[0]) {
-			dst, text = append(dst, text[0]), text[1:]
-		}
-		if len(text) > 0 && !isPlain(text[0]) {
+		var read int
+		dst, read = appendPrintable(dst, text[:min(len(text), partBytes)])
+		text = text[read:]
+		if len(text) > 0 && !isPrintable(text[0]) {
 			dst, text = appendSpecial(dst, text)
 		}
 	}
 	return append(dst, '"')
 }
 
-func isPlain(c byte) bool { return c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' }
+func isPrintable(c byte) bool { return c >= ' ' && c < utf8.RuneSelf }
 
-// appendWords appends printable ASCII for as long as there is a whole word left, and returns how much that was.
-func appendWords(dst, text []byte) (out []byte, read int) {
-	// It takes a part at a time, so that the room that it asks for is no more than twice that.
-	const partBytes = 4 << 10
-	text = text[:min(len(text), partBytes)]
+// backslashes has how many go before a printable character.
+var backslashes = [256]uint8{'"': 1, '\\': 1}
+
+// put writes a printable character at a place, and returns the next place. It has
+// no branch, since no processor can guess where the quotes of JSON will fall.
+func put(dst []byte, at int, c byte) int {
+	dst[at] = '\\'
+	at += int(backslashes[c])
+	dst[at] = c
+	return at + 1
+}
+
+// appendPrintable appends the printable ASCII that text starts with, and returns how much that was.
+func appendPrintable(dst, text []byte) (out []byte, read int) {
 	written := len(dst)
 	dst = slices.Grow(dst, 2*len(text))
 	dst = dst[:cap(dst)]
-	for read+wordBytes <= len(text) {
+	for ; read+wordBytes <= len(text); read += wordBytes {
 		word := binary.LittleEndian.Uint64(text[read:])
-		binary.LittleEndian.PutUint64(dst[written:], word)
-		// Taking n from a byte below n sets its high bit. That borrows from the
-		// bytes after it, so only the first mark is sure.
-		marks := (word | (word - ' '*lowBits) | ((word ^ '"'*lowBits) - lowBits) | ((word ^ '\\'*lowBits) - lowBits)) & highBits
-		if marks == 0 {
-			read, written = read+wordBytes, written+wordBytes
-			continue
-		}
-		plain := bits.TrailingZeros64(marks) / 8
-		read, written = read+plain, written+plain
-		c := text[read]
-		if c != '"' && c != '\\' {
+		// Taking n from a byte below n sets its high bit.
+		if (word|(word-' '*lowBits))&highBits != 0 {
 			break
 		}
-		dst[written], dst[written+1] = '\\', c
-		read, written = read+1, written+2
+		if (((word^'"'*lowBits)-lowBits)|((word^'\\'*lowBits)-lowBits))&highBits == 0 {
+			binary.LittleEndian.PutUint64(dst[written:], word)
+			written += wordBytes
+			continue
+		}
+		for _, c := range text[read : read+wordBytes] {
+			written = put(dst, written, c)
+		}
+	}
+	for ; read < len(text) && isPrintable(text[read]); read++ {
+		written = put(dst, written, text[read])
 	}
 	return dst[:written], read
 }

@@ -268,6 +268,5 @@ func (w *writer) double(f float64) {
 
 // id makes a sender's text fit for an id in the envelope.
 func id(text string) string {
-	repaired := strings.ToValidUTF8(eventjson.Clip(text, aep.MaxIDBytes), "\uFFFD")
-	return strings.Clone(eventjson.Clip(strings.ReplaceAll(repaired, "\x00", "\uFFFD"), aep.MaxIDBytes))
+	return strings.Clone(eventjson.Clip(eventjson.Storable(eventjson.Clip(text, aep.MaxIDBytes)), aep.MaxIDBytes))
 }

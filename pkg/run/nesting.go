@@ -12,17 +12,16 @@ import (
 // step whose start caused it, or beside the one whose end did.
 func (r *Run) nest() {
 	within := make([]int, len(r.Entries))
-	anyNative := false
 	for i := range r.Entries {
 		entry := &r.Entries[i]
-		within[i], anyNative = None, anyNative || isNative(entry.Event)
+		within[i] = None
 		if entry.Head != i {
 			within[i] = entry.Head
 		} else if entry.Cause != None && r.Entries[entry.Cause].Event.Span {
 			within[i] = entry.Cause
 		}
 	}
-	if anyNative {
+	if r.anyNative() {
 		r.nestNative(within)
 	}
 	r.adopt(within)

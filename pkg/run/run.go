@@ -122,6 +122,8 @@ func tieClass(e *facts.Event) int {
 
 func isNative(e *facts.Event) bool { return !e.Span && !e.Log }
 
+func (r *Run) anyNative() bool { return slices.ContainsFunc(r.sent, isNative) }
+
 // findCauses also lets an unfinished span stand for the finished one until that arrives.
 func (r *Run) findCauses() {
 	places := make(map[string]int, len(r.Entries))

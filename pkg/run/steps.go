@@ -40,10 +40,12 @@ func refuses(e *facts.Event) bool {
 
 // findSteps gives each end its start, by the surest sign first.
 func (r *Run) findSteps() {
-	r.pairByCallID()
-	r.pairByCause()
-	r.pairByOrder()
-	r.pairRefusals()
+	if r.anyNative() {
+		r.pairByCallID()
+		r.pairByCause()
+		r.pairByOrder()
+		r.pairRefusals()
+	}
 	for i := range r.Entries {
 		r.describe(i)
 	}

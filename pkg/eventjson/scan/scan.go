@@ -54,7 +54,7 @@ func (s *Scanner) Members(yield func(name string) bool) {
 		return
 	}
 	for s.at++; s.Peek() == '"'; {
-		name := s.name()
+		name := s.Str()
 		before := s.Mark()
 		if !yield(name) {
 			return
@@ -84,12 +84,14 @@ func (s *Scanner) Items(yield func() bool) {
 	s.at = min(s.at+1, len(s.text))
 }
 
-// name reads a string that is likely to be short and to have no escapes.
-func (s *Scanner) name() string {
-	start := s.at + 1
-	if end := start + jsonscan.Plain(s.bytes()[start:]); end < len(s.text) && s.text[end] == '"' {
-		s.at = end + 1
-		return s.text[start:end]
+// Str is Value().Str(), and quicker for a string that is short and has no escapes.
+func (s *Scanner) Str() string {
+	if s.Peek() == '"' {
+		start := s.at + 1
+		if end := start + jsonscan.Plain(s.bytes()[start:]); end < len(s.text) && s.text[end] == '"' {
+			s.at = end + 1
+			return s.text[start:end]
+		}
 	}
 	return s.Value().Str()
 }

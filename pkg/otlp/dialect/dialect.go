@@ -244,7 +244,7 @@ func (v *vocabulary) learn(d *dialect, rank uint16) uint16 {
 func vocabularyOf(scope, name string) *vocabulary {
 	for _, v := range ofSenders {
 		for _, sender := range v.senders {
-			if strings.HasPrefix(scope, sender) || strings.HasPrefix(name, sender) {
+			if startsWith(scope, sender) || startsWith(name, sender) {
 				return v
 			}
 		}
@@ -252,12 +252,19 @@ func vocabularyOf(scope, name string) *vocabulary {
 	return common
 }
 
-// FactOf returns what an attribute says whoever sent it, or 0.
-func FactOf(name string) Fact {
-	if fact, _ := Flattened(name); fact != noFact {
-		return fact
+// startsWith rules out most texts by their first byte, without a call.
+func startsWith(text, start string) bool {
+	return text != "" && text[0] == start[0] && strings.HasPrefix(text, start)
+}
+
+// Names returns the attributes that say one of some facts, for any sender.
+func Names(facts ...Fact) (names []string) {
+	for i := range table {
+		for _, fact := range facts {
+			names = append(names, table[i].facts[fact]...)
+		}
 	}
-	return common.attributes[name].fact
+	return names
 }
 
 // Knows reports whether a span's class or any of its facts may come from an attribute.

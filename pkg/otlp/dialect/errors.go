@@ -118,6 +118,9 @@ func leadingClass(text string) string {
 	return text[strings.LastIndexByte(text[:end], '.')+1 : end]
 }
 
+// HasTraceback reports whether the text of an error holds a stack, which ReadError leaves out.
+func HasTraceback(text string) bool { return withoutTraceback(text) != strings.TrimSpace(text) }
+
 // withoutTraceback cuts off a stack of Python's, JavaScript's or Java's.
 func withoutTraceback(text string) string {
 	before, stack, found := strings.Cut(text, "Traceback (most recent call last)")

@@ -28,7 +28,7 @@ func mendADK(s *Span) {
 // readADKBodies takes the model and the tokens from a whole request and reply. Early releases have
 // them nowhere else, and later ones leave thinking and the cache out of their attributes.
 func (s *Span) readADKBodies() {
-	if !strings.Contains(s.Get(OutputMessages).data, "usage_metadata") || !s.comesFrom(OutputMessages, "gcp.vertex.agent.llm_response") {
+	if !s.comesFrom(OutputMessages, "gcp.vertex.agent.llm_response") || !strings.Contains(s.Get(OutputMessages).data, "usage_metadata") {
 		return
 	}
 	reply := s.Get(OutputMessages).Structured()

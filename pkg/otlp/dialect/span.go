@@ -113,8 +113,8 @@ type header struct {
 	// event is the name of the span event whose attributes are being noted.
 	event                           string
 	exceptionType, exceptionMessage Value
-	// flatText and flatCalls say what the flattened output messages have.
-	flatText, flatCalls bool
+	// hasLeaves says that some messages are flattened. flatText and flatCalls say what those of the output have.
+	hasLeaves, flatText, flatCalls bool
 	// inputApart says that there are input messages in flattened attributes or span events.
 	inputApart bool
 	mayWait    bool
@@ -128,12 +128,14 @@ func (s *Span) Begin(scope, name string) {
 
 // Note takes in one of the span's attributes.
 func (s *Span) Note(name string, v Value) {
-	if list, path := Flattened(name); list != noFact {
-		s.noteLeaf(list, path, v)
+	a, known := s.words.attributes[name]
+	if !known {
+		if list, path := Flattened(name); list != noFact {
+			s.noteLeaf(list, path, v)
+		}
 		return
 	}
-	a, known := s.words.attributes[name]
-	if !known || v.saysNothing() {
+	if v.saysNothing() {
 		return
 	}
 	if a.fact != noFact && a.factRank >= s.ranks[a.fact] && !isEmptyMessages(a.fact, v) {
@@ -152,6 +154,7 @@ func isEmptyMessages(fact Fact, v Value) bool {
 }
 
 func (s *Span) noteLeaf(list Fact, path string, v Value) {
+	s.hasLeaves = true
 	switch {
 	case list != OutputMessages:
 		s.inputApart = true

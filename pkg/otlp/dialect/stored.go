@@ -9,8 +9,8 @@ import (
 
 // stored is what only a stored span or log record has.
 type stored struct {
-	// Attributes, Events and Body are the JSON of those members.
-	Attributes, Events, Body scan.Value
+	// These are the JSON of those members.
+	attributes, Events, Body scan.Value
 	// Unfinished and Remote are the marks of a span that was sent as it began, and of one whose parent is in another process.
 	Unfinished, Remote bool
 	// BadTime is the mark of one whose times were impossible.
@@ -30,12 +30,12 @@ func (s *Span) ReadLog(json *scan.Scanner) { s.read(json, true) }
 
 // read counts on the order in which members are written: the name and the scope come before any attributes.
 func (s *Span) read(json *scan.Scanner, isLog bool) {
-	s.Begin("", "")
-	s.Root, s.isLog = true, isLog
+	s.header = header{words: common, Root: true}
+	s.isLog = isLog
 	for member := range json.Members {
 		switch member {
 		case "name":
-			s.name = json.Value().Str()
+			s.name = json.Str()
 			s.words = vocabularyOf("", s.name)
 		case "scope":
 			s.words = vocabularyOf(json.Value().Get("name").Str(), s.name)
@@ -62,7 +62,7 @@ func (s *Span) read(json *scan.Scanner, isLog bool) {
 		case "flags":
 			s.Remote = true
 		case "bad_time":
-			s.BadTime = json.Value().Str()
+			s.BadTime = json.Str()
 		case "truncated":
 			s.Partial = true
 		}
@@ -91,8 +91,8 @@ func (s *Span) readAttributes(json *scan.Scanner) {
 			s.NoteOfEvent(name, v)
 		}
 	}
-	s.Attributes = json.Since(from)
-	s.Partial = s.Partial || !s.Attributes.IsObject()
+	s.attributes = json.Since(from)
+	s.Partial = s.Partial || !s.attributes.IsObject()
 }
 
 func (s *Span) readEvents(json *scan.Scanner) {
@@ -101,7 +101,7 @@ func (s *Span) readEvents(json *scan.Scanner) {
 		for member := range json.Members {
 			switch member {
 			case "name":
-				s.NoteEvent(json.Value().Str())
+				s.NoteEvent(json.Str())
 			case "time":
 				if !s.has(firstTokenTime) && slices.Contains(firstTokenEvents, s.event) {
 					s.offer(firstTokenTime, JSON(json.Value()))
@@ -118,6 +118,14 @@ func (s *Span) readEvents(json *scan.Scanner) {
 
 // Name is the span's, or the record's event name.
 func (s *Span) Name() string { return s.name }
+
+// Flattened returns the attributes if any is a leaf of a list of messages, and otherwise "".
+func (s *Span) Flattened() scan.Value {
+	if !s.hasLeaves {
+		return ""
+	}
+	return s.attributes
+}
 
 // MessageIn says whether a span event or a log record of some name holds one message, and then
 // gives its role and whether it is a reply.

@@ -15,7 +15,7 @@ const maxHashDepth = 32
 
 // hashArguments is 0 for arguments that were kept back, which would make any calls look alike.
 func hashArguments(v scan.Value) uint64 {
-	if v.IsNull() || dialect.IsWithheld(v.Head(maxTextBytes)) {
+	if v.IsNull() || dialect.IsWithheld(v.Head(MaxTextBytes)) {
 		return 0
 	}
 	json := scan.New(v.Structured()) // spans and models give arguments as JSON in a string

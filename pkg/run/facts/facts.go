@@ -6,12 +6,9 @@
 package facts
 
 import (
-	"bytes"
-	"strings"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp/dialect"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/messages"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
@@ -29,8 +26,8 @@ const (
 	KindOther     = dialect.KindOther
 )
 
-// MaxTextBytes is where a name or a message is cut.
-const MaxTextBytes = maxTextBytes
+// MaxTextBytes is where a name or a message is cut. Ids keep the length that ingest allows.
+const MaxTextBytes = 256
 
 // Event is what is known of one event by itself. A text that it does not have is "".
 type Event struct {
@@ -108,7 +105,9 @@ type Event struct {
 	Workload *Workload
 
 	// body is the event's JSON, or nil once asked and answer have been read from it.
-	body          []byte
+	body []byte
+	// sources, if not nil, spare a second reading of body.
+	sources       *messages.Sources
 	asked, answer string
 	ownsBody      bool
 }
@@ -119,58 +118,7 @@ type About struct {
 	Tags                                     []string
 }
 
-// Asked returns the start of what the user last asked, as plain text. It costs far
-// more than the other facts, and so is worked out only when called.
-func (e *Event) Asked() string {
-	if e.body == nil || !e.Asks || !e.facesUser() {
-		return e.asked
-	}
-	return gist(messages.Asked(e.body))
-}
-
-// Answered is Asked for the answer.
-func (e *Event) Answered() string {
-	if e.body == nil || !e.Answer || !e.facesUser() {
-		return e.answer
-	}
-	return gist(messages.Answered(e.body))
-}
-
-// facesUser is false of the inner steps whose texts are never a run's, and so not worth reading.
-func (e *Event) facesUser() bool {
-	return !e.Span || e.Cause == "" || e.Outermost || e.Kind == KindAgent || e.Kind == KindModel || e.Kind == KindChain && !e.Node || e.Workload != nil
-}
-
-// gist puts the start of a text on one line.
-func gist(text string) string {
-	const maxGistBytes = 200
-	// Twice as much is enough to fill it once runs of spaces are gone.
-	text = eventjson.Clip(text, 2*maxGistBytes)
-	line := make([]byte, 0, 2*maxGistBytes+1)
-	for word := range strings.FieldsSeq(text) {
-		line = append(append(line, word...), ' ')
-		if len(line) > maxGistBytes+1 {
-			break
-		}
-	}
-	return own(string(line[:max(len(line)-1, 0)]), maxGistBytes)
-}
-
 func (e *Event) succeeded() bool { return !e.Failed && !e.Blocked && !e.Interrupted }
-
-// Detach makes the event independent of the JSON that it was read from. It changes none that is so already.
-func (e *Event) Detach() {
-	// To copy this much is quicker than to read texts that will seldom be asked for.
-	const maxCopiedBytes = 1500
-	if e.body == nil || e.ownsBody {
-		return
-	}
-	if len(e.body) <= maxCopiedBytes && (e.Asks || e.Answer) && e.facesUser() {
-		e.body, e.ownsBody = bytes.Clone(e.body), true
-		return
-	}
-	e.asked, e.answer, e.body = e.Asked(), e.Answered(), nil
-}
 
 // Start is Time less Duration.
 func (e *Event) Start() time.Time { return e.Time.Add(-e.Duration) }

@@ -18,6 +18,8 @@ type payload struct {
 	holds string
 	// asks and answers say that it has a member that may hold a question, or an answer.
 	asks, answers bool
+	// outranksSpan says that it has a member which may hold messages in place of its span.
+	outranksSpan bool
 
 	kind, duration, agent, toolName, tool, task, node, toAgent, callID scan.Value
 	err, errorType, message, status                                    scan.Value
@@ -133,6 +135,7 @@ func (p *payload) note(name string, v scan.Value) {
 	if place := p.place(name); place != nil {
 		*place = v
 	}
+	p.outranksSpan = p.outranksSpan || messages.OutranksSpan(name)
 	if !v.IsEmpty() {
 		p.asks, p.answers = p.asks || messages.HoldsQuestion(name), p.answers || messages.HoldsAnswer(name)
 	}
@@ -143,7 +146,7 @@ func (r *Reader) fromNative(e *Event, labels scan.Value) {
 	e.Kind, e.Agent, e.ToAgent, e.Model = r.text(p.kind), r.text(p.agent), r.text(p.toAgent), r.text(p.model)
 	e.Tool, e.Task = cmp.Or(r.text(p.toolName), r.text(p.tool)), cmp.Or(r.text(p.task), r.text(p.node))
 	e.Policy, e.Action, e.Reason = r.text(p.policy), r.text(p.action), r.text(p.reason)
-	e.CallID, e.ResponseID = own(idText(p.callID), maxTextBytes), own(p.responseID.Str(), maxTextBytes)
+	e.CallID, e.ResponseID = own(idText(p.callID), MaxTextBytes), own(p.responseID.Str(), MaxTextBytes)
 	e.Duration, e.HasDuration = duration(p.duration)
 	e.FirstToken, _ = duration(p.firstToken)
 	e.Arguments = hashArguments(p.arguments)
@@ -204,7 +207,7 @@ func (p *payload) line(e *Event) *usage.Line {
 // ending follows the rules of docs/runs.md.
 func (p *payload) ending(eventType aep.Type) dialect.Ending {
 	isEnd := eventType == aep.ToolResult || eventType == aep.TaskCompleted || eventType == aep.HandoffCompleted
-	status := dialect.OutcomeOf(p.status.Head(maxTextBytes))
+	status := dialect.OutcomeOf(p.status.Head(MaxTextBytes))
 	hasError := !p.err.IsEmpty() && p.err != "0"
 	var words string
 	if hasError {

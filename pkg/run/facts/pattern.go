@@ -20,7 +20,7 @@ func labelHashes(labels scan.Value) []uint64 {
 // Pattern returns facts to compare others with. What is empty is left open, and
 // each label is written name=value.
 func Pattern(kind aep.Type, source, tool string, labels []string) Event {
-	e := Event{Type: kind, Source: source, Tool: own(tool, maxTextBytes)}
+	e := Event{Type: kind, Source: source, Tool: own(tool, MaxTextBytes)}
 	for _, label := range labels {
 		e.Labels = append(e.Labels, xxhash.Sum64String(label))
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
@@ -12,9 +14,8 @@ import (
 )
 
 const (
-	// maxTextBytes cuts names and messages. Ids keep the length that ingest allows.
-	maxTextBytes = 256
-	maxShared    = 4096
+	// sharedTexts is well above the number of names that a tenant uses, so that few take each other's place.
+	sharedTexts = 1024
 	// maxAbouts holds those of the runs that a batch interleaves.
 	maxAbouts = 256
 )
@@ -22,7 +23,8 @@ const (
 // Reader reads events, and lets them share the texts that repeat. The zero value is ready.
 // It is large, so keep one for many events.
 type Reader struct {
-	shared map[string]string
+	// shared has the latest text for each hash.
+	shared [sharedTexts]string
 	abouts map[dialect.About]*About
 
 	// These are of the event being read.
@@ -34,26 +36,27 @@ type Reader struct {
 func (r *Reader) Read(body []byte, at time.Time, seq int64) Event {
 	e := Event{Time: at, Seq: seq, body: body}
 	r.payload = payload{}
-	var id, cause, labels, schema scan.Value
+	var id, cause string
+	var labels, schema scan.Value
 	json := scan.New(scan.Of(body))
 	for name := range json.Members {
 		switch name {
 		case "id":
-			id = json.Value()
+			id = json.Str()
 		case "causation_id":
-			cause = json.Value()
+			cause = json.Str()
 		case "session_id":
-			e.Session = r.id(json.Value().Str())
+			e.Session = r.id(json.Str())
 		case "parent_session_id":
-			e.ParentSession = r.id(json.Value().Str())
+			e.ParentSession = r.id(json.Str())
 		case "source":
-			e.Source = r.id(json.Value().Str())
+			e.Source = r.id(json.Str())
 		case "type":
-			e.Type = aep.Type(r.text(json.Value()))
+			e.Type = aep.Type(r.name(json.Str()))
 		case "agent_role":
-			e.Role = aep.Role(r.text(json.Value()))
+			e.Role = aep.Role(r.name(json.Str()))
 		case "subject":
-			e.Subject = r.text(json.Value())
+			e.Subject = r.name(json.Str())
 		case "labels":
 			labels = json.Value()
 		case "schema":
@@ -62,7 +65,7 @@ func (r *Reader) Read(body []byte, at time.Time, seq int64) Event {
 			r.readPayload(&json)
 		}
 	}
-	e.ID, e.Cause = clonePair(id.Str(), cause.Str())
+	e.ID, e.Cause = clonePair(id, cause)
 	e.Labels = labelHashes(labels)
 	switch {
 	case r.payload.holds == "span" && isSpanSchema(schema):
@@ -84,27 +87,23 @@ func clonePair(a, b string) (string, string) {
 	return both[:len(a)], both[len(a):]
 }
 
-func (r *Reader) text(v scan.Value) string { return r.name(v.Head(maxTextBytes + 1)) }
-func (r *Reader) name(text string) string  { return r.share(text, maxTextBytes) }
+func (r *Reader) text(v scan.Value) string { return r.name(v.Head(MaxTextBytes + 1)) }
+func (r *Reader) name(text string) string  { return r.share(text, MaxTextBytes) }
 func (r *Reader) id(text string) string    { return r.share(text, aep.MaxIDBytes) }
 
 // AsName returns a text, such as a user's id, as a run's summary has it. A long one is cut.
-func AsName(text string) string { return own(text, maxTextBytes) }
+func AsName(text string) string { return own(text, MaxTextBytes) }
 
 // share returns a copy of a text that is likely to come again.
 func (r *Reader) share(text string, maxBytes int) string {
 	if text == "" {
 		return ""
 	}
-	if known, ok := r.shared[text]; ok && len(text) <= maxBytes {
-		return known
+	known := &r.shared[xxhash.Sum64String(text)%sharedTexts]
+	if *known != text || len(text) > maxBytes {
+		*known = own(text, maxBytes)
 	}
-	if r.shared == nil || len(r.shared) == maxShared {
-		r.shared = map[string]string{}
-	}
-	text = own(text, maxBytes)
-	r.shared[text] = text
-	return text
+	return *known
 }
 
 // own returns a copy of a text that Postgres can hold.
@@ -112,7 +111,7 @@ func own(text string, maxBytes int) string {
 	if len(text) > maxBytes {
 		text = eventjson.Clip(text, maxBytes) + "…"
 	}
-	return strings.Clone(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD"))
+	return strings.Clone(eventjson.Storable(text))
 }
 
 func (r *Reader) end(e *Event, ending dialect.Ending) {
@@ -144,7 +143,7 @@ func (r *Reader) about(said dialect.About) *About {
 	if r.abouts == nil || len(r.abouts) == maxAbouts {
 		r.abouts = map[dialect.About]*About{}
 	}
-	if tags := said.Tags.Stored(); len(tags) <= maxTextBytes {
+	if tags := said.Tags.Stored(); len(tags) <= MaxTextBytes {
 		key := dialect.About{Conversation: about.Conversation, User: about.User, Environment: about.Environment, Release: about.Release}
 		key.Tags = dialect.JSON(scan.Value(strings.Clone(string(tags))))
 		r.abouts[key] = about

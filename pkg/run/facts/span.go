@@ -26,12 +26,15 @@ func (r *Reader) fromSpan(e *Event) {
 		e.SpanID = strings.TrimSuffix(e.ID, "-start")
 	}
 	m := s.Meaning()
-	r.fromMeaning(e, m)
+	r.fromMeaning(e, &m)
 	e.FirstToken = s.FirstToken()
 	e.Workload = r.workload(p.workload)
 	e.Outermost = s.Remote || m.Outermost || e.Workload != nil && e.Workload.RunID != ""
 	if s.Partial || !s.HasClass() {
 		r.fillFromFields(e)
+	}
+	if e.speaks() && !p.outranksSpan {
+		e.sources = messages.InSpan(s, m.Kind)
 	}
 }
 
@@ -72,11 +75,11 @@ func (r *Reader) fromLog(e *Event) {
 	}
 	if record.Step {
 		e.Span, e.Logged, e.MayRetry, e.FirstToken = true, true, record.MayRetry, s.FirstToken()
-		r.fromMeaning(e, m)
+		r.fromMeaning(e, &m)
 		e.Agent = cmp.Or(e.Agent, record.Sender)
 		return
 	}
-	e.Log, e.About, e.CallID = true, r.about(s.About()), own(m.CallID, maxTextBytes)
+	e.Log, e.About, e.CallID = true, r.about(s.About()), own(m.CallID, MaxTextBytes)
 	if m.Kind == KindTool {
 		e.Arguments = hashArguments(s.Get(dialect.Input).Stored())
 	} else {
@@ -84,11 +87,11 @@ func (r *Reader) fromLog(e *Event) {
 	}
 }
 
-func (r *Reader) fromMeaning(e *Event, m dialect.Meaning) {
+func (r *Reader) fromMeaning(e *Event, m *dialect.Meaning) {
 	s := &r.span
 	e.Kind, e.Waits, e.Groups, e.Node = m.Kind, m.Waits, m.Groups, m.Node
 	e.Agent, e.Tool, e.ToAgent, e.Model = r.name(m.Agent), r.name(m.Tool), r.name(m.ToAgent), r.name(m.Model)
-	e.CallID, e.ResponseID = own(m.CallID, maxTextBytes), own(m.ResponseID, maxTextBytes)
+	e.CallID, e.ResponseID = own(m.CallID, MaxTextBytes), own(m.ResponseID, MaxTextBytes)
 	e.Task, e.Part, e.MayWait, e.Asks = r.name(m.Chain), m.Part, m.MayWait, m.HasInput
 	r.end(e, m.Ending)
 	e.Usage, e.About = r.spanLine(e), r.about(s.About())

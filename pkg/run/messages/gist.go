@@ -25,13 +25,14 @@ func HoldsAnswer(name string) bool {
 	return name == outputSide.native || slices.Contains(answerKeys, name)
 }
 
-// Asked returns what the user last asked in a stored event, or "". It reads only the messages that it needs.
-func Asked(event []byte) string {
-	s := find(scan.Of(event))
+// Asked returns what the user last asked in the event, or "". It reads only the messages that it needs.
+func (s *Sources) Asked() string {
 	// A model call's history is long, and the question is near its end.
-	for item := range s.span.Get(dialect.InputMessages).Stored().LastObjects {
-		if some, isMessage := message(parse(item), "", User); isMessage && item.Get("role") != "" && questionIn(some) != "" {
-			return questionIn(some)
+	for item := range s.facts[dialect.InputMessages].LastObjects {
+		if some, isMessage := message(parse(item), "", User); isMessage {
+			if question := questionIn(some); question != "" && item.Get("role") != "" {
+				return question
+			}
 		}
 	}
 	c := s.of(inputSide)
@@ -60,9 +61,8 @@ func questionIn(some []Message) string {
 	return ""
 }
 
-// Answered returns the answer that a stored event ends with, or "".
-func Answered(event []byte) string {
-	s := find(scan.Of(event))
+// Answered returns the answer that the event ends with, or "".
+func (s *Sources) Answered() string {
 	c := s.of(outputSide)
 	if last, isMessage := c.last(); isMessage {
 		if last.Role != Assistant || last.ToolCalls != nil {
@@ -82,7 +82,8 @@ func Answered(event []byte) string {
 
 // AsksForTools reports whether output in any shape ends with a request to run a tool.
 func AsksForTools(output scan.Value) bool {
-	if !strings.Contains(string(output), "all") && !strings.Contains(string(output), "tool") { // of call, Call and toolUse
+	// Every member and every type of part that holds such a request has one of these in its name.
+	if !strings.Contains(string(output), "tool") && !strings.Contains(string(output), "function") {
 		return false
 	}
 	last, _ := read(output, Assistant).last()

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 )
 
 // The roles that mean something here. A sender may have others.
@@ -53,11 +52,11 @@ func (m *Message) isEmpty() bool {
 // beside are the other events of its step, in order: its end, its log records, or a second report of it.
 // They give each side that the event itself has no messages of.
 func Of(event []byte, beside ...[]byte) Messages {
-	own := find(scan.Of(event))
+	own := Find(event)
 	all := Messages{Input: own.input(), Output: own.output()}
 	var logged, other Messages
 	for _, event := range beside {
-		s := find(scan.Of(event))
+		s := Find(event)
 		// What began as a tool's call has only arguments, and its end shows that it was a model's.
 		if !own.isSpan && own.payload.get(inputSide.native) == "" && s.payload.get(inputSide.native) != "" {
 			all.Input = nil

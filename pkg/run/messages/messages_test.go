@@ -63,7 +63,7 @@ func TestEveryProviderTellsTheSameStory(t *testing.T) {
 	} {
 		event := span("input.value", request)
 		assert.Equal(t, want, messages.Of(event).Input, name)
-		assert.Equal(t, "Bolts?", messages.Asked(event), name)
+		assert.Equal(t, "Bolts?", messages.Find(event).Asked(), name)
 	}
 }
 
@@ -78,11 +78,11 @@ func TestReplies(t *testing.T) {
 		`[{"graph":null,"update":{"messages":[{"type":"ai","data":{"content":"Done"}}]}}]`,
 		`{"question":"Well?","answer":"Done"}`,
 	} {
-		assert.Equal(t, "Done", messages.Answered(span("output.value", reply)), reply)
+		assert.Equal(t, "Done", messages.Find(span("output.value", reply)).Answered(), reply)
 	}
-	assert.Equal(t, `{"score":1,"fair":true}`, messages.Answered(span("output.value", `{"score":1,"fair":true}`)))
-	assert.Empty(t, messages.Answered(span("openinference.span.kind", "CHAIN", "output.value", `{"step":1,"done":true}`)))
-	assert.Empty(t, messages.Answered(span("output.value", `{"messages":[["ai","Earlier"],["user","And now?"]]}`)))
+	assert.Equal(t, `{"score":1,"fair":true}`, messages.Find(span("output.value", `{"score":1,"fair":true}`)).Answered())
+	assert.Empty(t, messages.Find(span("openinference.span.kind", "CHAIN", "output.value", `{"step":1,"done":true}`)).Answered())
+	assert.Empty(t, messages.Find(span("output.value", `{"messages":[["ai","Earlier"],["user","And now?"]]}`)).Answered())
 }
 
 func TestQuestions(t *testing.T) {
@@ -90,11 +90,11 @@ func TestQuestions(t *testing.T) {
 		`Why?`, `{"prompt":"Why?","system":"Be brief"}`, `{"args":["Why?"],"kwargs":{}}`, `{"args":[],"kwargs":{"question":"Why?","k":3}}`,
 		`{"subject":"Why?"}`, `[["user","First"],["ai","So"],["user","Why?"]]`, `{"user_id":"u","new_message":{"role":"user","parts":[{"text":"Why?"}]}}`,
 	} {
-		assert.Equal(t, "Why?", messages.Asked(span("input.value", input)), input)
+		assert.Equal(t, "Why?", messages.Find(span("input.value", input)).Asked(), input)
 	}
-	assert.Equal(t, "Why?", messages.Asked([]byte(`{"payload":{"task":"answer","question":"Why?"}}`)))
+	assert.Equal(t, "Why?", messages.Find([]byte(`{"payload":{"task":"answer","question":"Why?"}}`)).Asked())
 	for _, nothing := range []string{`<REDACTED>`, `{"a":1,"b":2}`, `[{"role":"system","content":"Be brief"}]`} {
-		assert.Empty(t, messages.Asked(span("input.value", nothing)), nothing)
+		assert.Empty(t, messages.Find(span("input.value", nothing)).Asked(), nothing)
 	}
 }
 

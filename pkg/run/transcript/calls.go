@@ -46,10 +46,10 @@ type Call struct {
 func Read(r *run.Run, json func(*facts.Event) []byte) *Said {
 	said, delegated := new(Said), r.Delegated()
 	if i := r.Question(); i != run.None {
-		said.Question = messages.Asked(json(r.Entries[i].Event))
+		said.Question = messages.Find(json(r.Entries[i].Event)).Asked()
 	}
 	if i := r.Answer(); i != run.None {
-		said.Answer = messages.Answered(json(r.Entries[i].Event))
+		said.Answer = messages.Find(json(r.Entries[i].Event)).Answered()
 	}
 	calls := r.Calls()
 	for n, i := range calls {
