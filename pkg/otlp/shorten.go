@@ -6,6 +6,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 )
 
 const (
@@ -269,22 +270,10 @@ func clipEscaped(text []byte, limit int) []byte {
 			return text[:at+len(eventjson.Clip(text[at:], limit-at))]
 		}
 		at += plain
-		size := escapeBytes(text[at:])
+		_, size := scan.Escape(text[at:])
 		if at+size > limit {
 			return text[:at]
 		}
 		at += size
 	}
-}
-
-// escapeBytes counts the two escapes of a surrogate pair as one.
-func escapeBytes(text []byte) int {
-	const unitBytes = len(`\u0000`)
-	switch {
-	case len(text) < 2 || text[1] != 'u':
-		return 2
-	case len(text) >= maxCharBytes && bytes.HasPrefix(text[unitBytes:], []byte(`\u`)) && bytes.ContainsAny(text[8:9], "dD") && bytes.ContainsAny(text[9:10], "cdefCDEF"):
-		return maxCharBytes
-	}
-	return unitBytes
 }

@@ -6,10 +6,10 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/scan"
 )
 
 type pattern struct {
@@ -87,15 +87,7 @@ func decode(raw []byte) []byte {
 	if bytes.IndexByte(raw, '\\') < 0 {
 		return raw
 	}
-	text := make([]byte, 0, len(raw))
-	for {
-		at := bytes.IndexByte(raw, '\\')
-		if at < 0 {
-			return append(text, raw...)
-		}
-		r, size := escape(raw[at:])
-		text, raw = utf8.AppendRune(append(text, raw[:at]...), r), raw[at+size:]
-	}
+	return scan.AppendUnescaped(nil, raw)
 }
 
 // locate moves matches from their places in decode(raw) to those in raw.
@@ -107,7 +99,7 @@ func locate(matches []match, raw []byte) {
 				at, decoded = at+1, decoded+1
 				continue
 			}
-			r, size := escape(raw[at:])
+			r, size := scan.Escape(raw[at:])
 			at, decoded = at+size, decoded+utf8.RuneLen(r)
 		}
 		return at
@@ -115,27 +107,6 @@ func locate(matches []match, raw []byte) {
 	for i, m := range matches {
 		matches[i].start, matches[i].end = seek(m.start), seek(m.end)
 	}
-}
-
-// escape reads the valid escape that raw starts with. Half a character is U+FFFD.
-func escape(raw []byte) (r rune, size int) {
-	if raw[1] != 'u' {
-		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, raw[1])]), 2
-	}
-	unit := func(digits []byte) rune {
-		n, _ := strconv.ParseUint(string(digits[:4]), 16, 16)
-		return rune(n)
-	}
-	r = unit(raw[2:])
-	if !utf16.IsSurrogate(r) {
-		return r, 6
-	}
-	if bytes.HasPrefix(raw[6:], unicodeEscape) {
-		if pair := utf16.DecodeRune(r, unit(raw[8:])); pair != utf8.RuneError {
-			return pair, 12
-		}
-	}
-	return utf8.RuneError, 6
 }
 
 var unicodeEscape = []byte(`\u`)

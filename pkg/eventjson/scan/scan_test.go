@@ -84,6 +84,12 @@ func TestStringsEndWhereTheyShouldAmongAnyEscapes(t *testing.T) {
 	}
 }
 
+func TestABackslashThatBeginsNoEscapeIsKept(t *testing.T) {
+	for _, text := range []string{`C:\data\users\Ann`, `it\'s \d+`, `\u12`} {
+		assert.Equal(t, text, scan.Value(`"`+text+`"`).Str())
+	}
+}
+
 func TestOnlyJSONIsTakenOutOfAString(t *testing.T) {
 	for _, held := range []string{`{}`, `[]`, `{ "a": 1}`, `[{"a":1}]`, `[[{"a":1}]]`, `[1, 2]`} {
 		assert.Equal(t, scan.Value(held), scan.Held(" "+held+"\n"))

@@ -1,15 +1,10 @@
 package scan
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
-
-	"github.com/aep-pipeline/aep-pipeline/pkg/aep/jsonscan"
 )
 
 // Value is the text of one JSON value, or "" for one that is absent.
@@ -62,56 +57,8 @@ func (v Value) Head(n int) string {
 	return unescape(raw, n+utf8.UTFMax)
 }
 
-var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
 func unescape(raw string, limit int) string {
-	const word = 8
-	in := unsafe.Slice(unsafe.StringData(raw), len(raw))
-	out, n := make([]byte, min(len(raw), limit)+word+utf8.UTFMax), 0
-	for i := 0; i < len(raw) && n < limit; {
-		// A whole word is copied, and what follows a backslash in it is then written over.
-		if i+word <= len(raw) {
-			w := binary.LittleEndian.Uint64(in[i:])
-			binary.LittleEndian.PutUint64(out[n:], w)
-			plain := bits.TrailingZeros64(jsonscan.Matches(w, '\\')) / 8
-			i, n = i+plain, n+plain
-			if plain == word {
-				continue
-			}
-		}
-		switch {
-		case raw[i] != '\\' || i+1 == len(raw):
-			out[n] = raw[i]
-			i, n = i+1, n+1
-		case raw[i+1] != 'u':
-			out[n] = unescaped[raw[i+1]]
-			i, n = i+2, n+1
-		default:
-			r, size := unescapeRune(raw[i:])
-			i, n = i+size, n+copy(out[n:], string(r))
-		}
-	}
-	return unsafe.String(unsafe.SliceData(out), n)
-}
-
-// unescapeRune reads \uXXXX, or a pair of them. Half a pair is U+FFFD.
-func unescapeRune(raw string) (r rune, size int) {
-	const escapeBytes = 6
-	code := func(raw string) rune {
-		if len(raw) < escapeBytes || !strings.HasPrefix(raw, `\u`) {
-			return utf8.RuneError
-		}
-		n, _ := strconv.ParseUint(raw[2:escapeBytes], 16, 16) // only broken JSON has other than digits here
-		return rune(n)
-	}
-	r = code(raw)
-	if !utf16.IsSurrogate(r) {
-		return r, escapeBytes
-	}
-	if r = utf16.DecodeRune(r, code(raw[escapeBytes:])); r == utf8.RuneError {
-		return r, escapeBytes
-	}
-	return r, 2 * escapeBytes
+	return string(Of(appendUnescaped(nil, unsafe.Slice(unsafe.StringData(raw), len(raw)), limit)))
 }
 
 // Members yields those of an object, and nothing of any other value.

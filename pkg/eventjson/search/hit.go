@@ -70,8 +70,8 @@ func (m *Matcher) hitIn(field string, value []byte) Hit {
 
 // decodedWithHit decodes a string a second time if it holds JSON, or if only that shows the text.
 func (m *Matcher) decodedWithHit(escaped []byte) []byte {
-	m.once = appendUnescaped(m.once[:0], escaped)
-	m.twice = appendUnescaped(m.twice[:0], m.once)
+	m.once = scan.AppendUnescaped(m.once[:0], escaped)
+	m.twice = scan.AppendUnescaped(m.twice[:0], m.once)
 	if m.inPlain(m.twice) && (scan.Held(string(m.once)) != "" || !m.inPlain(m.once)) {
 		return m.twice
 	}

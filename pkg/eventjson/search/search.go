@@ -125,14 +125,14 @@ func (m *Matcher) inEscaped(text []byte) bool {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return m.inPlain(text)
 	}
-	m.once = appendUnescaped(m.once[:0], text)
+	m.once = scan.AppendUnescaped(m.once[:0], text)
 	if m.inPlain(m.once) {
 		return true
 	}
 	if bytes.IndexByte(m.once, '\\') < 0 {
 		return false
 	}
-	m.twice = appendUnescaped(m.twice[:0], m.once)
+	m.twice = scan.AppendUnescaped(m.twice[:0], m.once)
 	return m.inPlain(m.twice)
 }
 

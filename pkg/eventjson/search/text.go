@@ -1,12 +1,8 @@
 package search
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/hex"
-	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -38,44 +34,4 @@ func appendFolded(dst, text []byte) []byte {
 		}
 	}
 	return dst
-}
-
-// appendUnescaped decodes the JSON escapes in any text. Unlike a JSON decoder,
-// it keeps a backslash that begins no escape.
-func appendUnescaped(dst, text []byte) []byte {
-	for {
-		at := bytes.IndexByte(text, '\\')
-		if at < 0 {
-			return append(dst, text...)
-		}
-		r, size := readEscape(text[at:])
-		dst, text = utf8.AppendRune(append(dst, text[:at]...), r), text[at+size:]
-	}
-}
-
-func readEscape(text []byte) (r rune, size int) {
-	if r, ok := readCodeUnit(text); ok {
-		if utf16.IsSurrogate(r) {
-			low, _ := readCodeUnit(text[6:])
-			if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-				return pair, 12
-			}
-		}
-		return r, 6
-	}
-	if len(text) > 1 {
-		if i := strings.IndexByte(`"\/bfnrt`, text[1]); i >= 0 {
-			return rune("\"\\/\b\f\n\r\t"[i]), 2
-		}
-	}
-	return '\\', 1
-}
-
-func readCodeUnit(text []byte) (rune, bool) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return 0, false
-	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], text[2:6])
-	return rune(binary.BigEndian.Uint16(unit[:])), err == nil
 }
