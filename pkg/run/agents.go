@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
@@ -92,6 +93,9 @@ func (r *Run) AgentName(i int) string {
 	}
 	return cmp.Or(e.Agent, e.Subject, e.Source)
 }
+
+// PlainAgentName is AgentName with no "agent://".
+func (r *Run) PlainAgentName(i int) string { return strings.TrimPrefix(r.AgentName(i), "agent://") }
 
 // AgentAbove returns the span of the agent that ran an agent, or None.
 func (r *Run) AgentAbove(agent int) int {

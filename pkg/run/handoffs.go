@@ -28,8 +28,6 @@ func (r *Run) byStart(wanted func(i int) bool) (steps []int) {
 	return steps
 }
 
-func (r *Run) plainName(i int) string { return strings.TrimPrefix(r.AgentName(i), "agent://") }
-
 // showsAgent reports whether a step is an agent's own: its span, its task, or a record that names it.
 func (r *Run) showsAgent(i int) bool {
 	entry := &r.Entries[i]
@@ -40,7 +38,7 @@ func (r *Run) showsAgent(i int) bool {
 func (r *Run) AgentNames() (names []string) {
 	seen := map[string]bool{}
 	for _, i := range r.byStart(r.showsAgent) {
-		if name := r.plainName(i); !seen[name] {
+		if name := r.PlainAgentName(i); !seen[name] {
 			names, seen[name] = append(names, name), true
 		}
 	}
@@ -76,16 +74,16 @@ func (r *Run) handoffAt(i, caller, main int, agents map[string]string) Handoff {
 	entry := &r.Entries[i]
 	switch e := entry.Event; {
 	case entry.Kind == facts.KindHandoff && e.Span:
-		return Handoff{r.plainName(i), entry.Name, false, i}
+		return Handoff{r.PlainAgentName(i), entry.Name, false, i}
 	case entry.Kind == facts.KindTool:
-		return Handoff{r.plainName(i), agents[agentKey(e.ToAgent)], false, i}
+		return Handoff{r.PlainAgentName(i), agents[agentKey(e.ToAgent)], false, i}
 	case e.Logged && entry.Agent == i:
-		return Handoff{r.plainName(main), r.plainName(i), true, i}
+		return Handoff{r.PlainAgentName(main), r.PlainAgentName(i), true, i}
 	case caller == None || e.Node && !e.Span:
 	case entry.Kind == facts.KindHandoff:
-		return Handoff{r.plainName(i), strings.TrimPrefix(e.ToAgent, "agent://"), true, i}
+		return Handoff{r.PlainAgentName(i), strings.TrimPrefix(e.ToAgent, "agent://"), true, i}
 	default:
-		return Handoff{r.plainName(caller), r.plainName(i), true, i}
+		return Handoff{r.PlainAgentName(caller), r.PlainAgentName(i), true, i}
 	}
 	return Handoff{}
 }

@@ -151,6 +151,9 @@ func (r *Run) findCauses() {
 	}
 }
 
+// Sent returns an entry's event as it was given, without what the events around it add.
+func (r *Run) Sent(i int) *facts.Event { return r.sent[i] }
+
 // Ending returns the event that says how a step went, or for any other entry its own. It is nil for an open step.
 func (r *Run) Ending(i int) *facts.Event {
 	switch entry := &r.Entries[i]; {

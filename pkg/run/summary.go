@@ -160,7 +160,7 @@ func (r *Run) name() string {
 	case r.Entries[i].Event.Workload != nil && r.Entries[i].Event.Workload.Name != "":
 		return r.Entries[i].Event.Workload.Name
 	case r.showsAgent(i) || isNative(r.Entries[i].Event):
-		return r.plainName(i)
+		return r.PlainAgentName(i)
 	}
 	return cmp.Or(r.Entries[i].Event.Subject, r.Entries[i].Name)
 }

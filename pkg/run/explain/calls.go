@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/facts"
 )
 
@@ -42,7 +43,7 @@ func (r reading) loop(calls []int) Loop {
 			loop.EventIDs = append(loop.EventIDs, s.Event.ID)
 		}
 	}
-	loop.TotalMS = milliseconds(total)
+	loop.TotalMS = run.Milliseconds(total)
 	return loop
 }
 

@@ -4,8 +4,6 @@
 package explain
 
 import (
-	"time"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 )
@@ -50,7 +48,7 @@ type reading struct{ *run.Run }
 func Of(read *run.Run) *Explanation {
 	r, totals := reading{read}, read.Totals()
 	x := &Explanation{
-		EventCount: len(r.Entries), DurationMS: milliseconds(totals.To - totals.From),
+		EventCount: len(r.Entries), DurationMS: run.Milliseconds(totals.To - totals.From),
 		FailureCount: int(totals.Failures), BlockCount: int(totals.Blocks),
 	}
 	r.addFailures(x)
@@ -64,13 +62,7 @@ func Of(read *run.Run) *Explanation {
 func (r reading) event(i int) Event {
 	e, head := r.Entries[i].Event, &r.Entries[r.Entries[i].Head]
 	return Event{
-		ID: e.ID, Type: e.Type, Time: timestamp(e.Time.UnixMicro()), SessionID: e.Session, Agent: r.AgentName(i),
+		ID: e.ID, Type: e.Type, Time: run.Timestamp(e.Time.UnixMicro()), SessionID: e.Session, Agent: r.AgentName(i),
 		Kind: head.Kind, Name: head.Name, Error: e.Error,
 	}
-}
-
-func milliseconds(microseconds int64) float64 { return float64(microseconds) / 1e3 }
-
-func timestamp(microseconds int64) string {
-	return time.UnixMicro(microseconds).UTC().Format(time.RFC3339Nano)
 }

@@ -44,7 +44,7 @@ type segment struct {
 
 func (r reading) addCriticalPath(x *Explanation, totals run.Totals) {
 	path := r.walkBack(segment{step: len(r.Entries), depth: -1, from: totals.From, to: totals.To})
-	x.CriticalPath.IdleMS = milliseconds(path[0].own)
+	x.CriticalPath.IdleMS = run.Milliseconds(path[0].own)
 	path = path[1:]
 	x.CriticalPath.StepCount = len(path)
 
@@ -58,14 +58,14 @@ func (r reading) addCriticalPath(x *Explanation, totals run.Totals) {
 	for _, i := range order[len(shown):] {
 		omitted += path[i].own
 	}
-	x.CriticalPath.OmittedMS = milliseconds(omitted)
+	x.CriticalPath.OmittedMS = run.Milliseconds(omitted)
 	slices.Sort(shown)
 	for _, i := range shown {
 		on, s := path[i], r.Entries[path[i].step]
 		if s.Open() {
 			s.To = on.to
 		}
-		step := PathStep{r.event(on.step), timestamp(s.From), milliseconds(s.To - s.From), milliseconds(on.own), on.depth}
+		step := PathStep{r.event(on.step), run.Timestamp(s.From), run.Milliseconds(s.To - s.From), run.Milliseconds(on.own), on.depth}
 		if end := r.Ending(on.step); end != nil {
 			step.Error = end.Error
 		}

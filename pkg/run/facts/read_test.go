@@ -34,11 +34,20 @@ func TestFactsOutliveTheEvent(t *testing.T) {
 
 func TestTextsOutliveAnEventOfAnySize(t *testing.T) {
 	for _, padding := range []int{0, 9000} {
-		body := fmt.Appendf(nil, `{"type":"task.completed","payload":{"task":" plan\n a  trip","result":"done","notes":"%s"}}`, strings.Repeat("x", padding))
-		e := new(facts.Reader).Read(body, time.Time{}, 0)
-		e.Detach()
-		clear(body)
-		assert.Equal(t, []string{"plan a trip", "done"}, []string{e.Asked(), e.Answered()})
+		for _, payload := range []string{
+			`"task":" plan\n a  trip","result":"done"`,
+			`"span":{"attributes":{"input.value":"plan a trip","output.value":"done"}}`,
+			`"span":{"attributes":{"input.value":"other","output.value":"done"}},"input_messages":[["user","plan a trip"]]`,
+		} {
+			body := fmt.Appendf(nil, `{"type":"task.completed","schema":"aep.span/1","payload":{%s,"notes":"%s"}}`, payload, strings.Repeat("x", padding))
+			var reader facts.Reader
+			e := reader.Read(body, time.Time{}, 0)
+			reader.Read(longModelSpan(), time.Time{}, 1)
+			assert.Equal(t, []string{"plan a trip", "done"}, []string{e.Asked(), e.Answered()}, payload)
+			e.Detach()
+			clear(body)
+			assert.Equal(t, []string{"plan a trip", "done"}, []string{e.Asked(), e.Answered()}, payload)
+		}
 	}
 }
 

@@ -166,7 +166,7 @@ func (r reading) finish(a *agent, silence time.Duration) Agent {
 	if a.From > a.To { // it has only log records, or ends of other sessions' steps
 		a.From, a.To = r.Entries[a.first].From, r.Entries[a.first].From
 	}
-	a.StartedAt, a.DurationMS = timestamp(a.From), milliseconds(a.To-a.From)
+	a.StartedAt, a.DurationMS = run.Timestamp(a.From), run.Milliseconds(a.To-a.From)
 	a.Status, a.Usage = r.agentStatus(a, silence), r.total(a.Tally)
 	if a.FailureCount > 0 {
 		a.FirstFailure = r.id(r.FailedEvent(r.Failures[a.firstFailure].Origin))

@@ -51,7 +51,7 @@ type Changes struct {
 func Since(earlier Version, r *run.Run, prices *usage.Prices) Changes {
 	var events []*facts.Event
 	for i := range r.Entries {
-		if e := r.Entries[i].Event; e.Seq <= earlier.lastSeq {
+		if e := r.Sent(i); e.Seq <= earlier.lastSeq {
 			events = append(events, e)
 		}
 	}

@@ -3,8 +3,6 @@
 package steps
 
 import (
-	"time"
-
 	"github.com/aep-pipeline/aep-pipeline/pkg/run"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
@@ -129,13 +127,13 @@ func (r reading) step(i int) Step {
 	entry := &r.Entries[i]
 	step := Step{
 		ID: entry.Event.ID, Parent: r.id(r.parents[i]), Agent: r.agentID(i), Kind: kind(entry), Name: entry.Name, CallID: entry.Event.CallID,
-		StartedAt: timestamp(entry.From), DurationMS: milliseconds(entry.To - entry.From), Status: r.status(i), Repeat: r.isRepeat(i),
+		StartedAt: run.Timestamp(entry.From), DurationMS: run.Milliseconds(entry.To - entry.From), Status: r.status(i), Repeat: r.isRepeat(i),
 	}
 	if entry.End != i {
 		step.End = r.id(entry.End)
 	}
 	if end := r.Ending(i); end != nil {
-		step.FirstTokenMS = milliseconds(end.FirstToken.Microseconds())
+		step.FirstTokenMS = run.Milliseconds(end.FirstToken.Microseconds())
 	}
 	if entry.Failure != run.None {
 		f := &r.Failures[entry.Failure]
@@ -180,10 +178,4 @@ func (r reading) total(tally usage.Tally) *usage.Total {
 		return nil
 	}
 	return new(r.prices.Report(tally).Total)
-}
-
-func milliseconds(microseconds int64) float64 { return float64(microseconds) / 1e3 }
-
-func timestamp(microseconds int64) string {
-	return time.UnixMicro(microseconds).UTC().Format(time.RFC3339Nano)
 }

@@ -131,6 +131,21 @@ func TestChangesKeepAReaderUpToDate(t *testing.T) {
 	}
 }
 
+func TestAStepChangesByWhatALaterEventSaysOfIt(t *testing.T) {
+	for name, events := range map[string][]*facts.Event{
+		"a part of a tool fails": {{Kind: facts.KindTool}, {Kind: facts.KindOther, Part: true, Failed: true}},
+		"a node shows a graph":   {{Kind: facts.KindChain}, {Kind: facts.KindChain, Node: true}},
+	} {
+		for i, e := range events {
+			e.Span, e.ID, e.Seq, e.Time = true, fmt.Sprint(i), int64(i), at(i)
+		}
+		events[1].Cause = "0"
+		read := run.Read(events)
+		changes := steps.Since(steps.VersionOf(run.Read(events[:1])), read, prices(t))
+		assert.Equal(t, steps.Of(read, prices(t)), changes.Steps, name)
+	}
+}
+
 func TestAnAgentThatACrashLeftOKHasFailed(t *testing.T) {
 	span := func(id, parent, kind string, end int) *facts.Event {
 		return &facts.Event{Span: true, Session: "trace", ID: id, Cause: parent, Kind: kind, Agent: id, Time: at(end), Duration: time.Millisecond}

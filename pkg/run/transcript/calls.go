@@ -76,7 +76,7 @@ func sideBySide(r *run.Run, earlier, later int) bool {
 func newCall(r *run.Run, i int, m messages.Messages) Call {
 	entry := &r.Entries[i]
 	call := Call{
-		StepID: entry.Event.ID, Kind: entry.Kind, Name: entry.Name, Agent: strings.TrimPrefix(r.AgentName(i), "agent://"),
+		StepID: entry.Event.ID, Kind: entry.Kind, Name: entry.Name, Agent: r.PlainAgentName(i),
 		Tool: entry.Event.Tool, CallID: entry.Event.CallID, Ended: !entry.Open() && !r.Ending(i).Interrupted,
 	}
 	if r.IsTool(i) {
