@@ -101,9 +101,15 @@ func (v Value) Get(path ...string) Value {
 	return v
 }
 
+// IsProse reports whether the value is a string that does not start as an object or an array does.
+func (v Value) IsProse() bool {
+	head := Value(strings.TrimSpace(v.Head(16)))
+	return v.IsString() && !head.IsObject() && !head.IsArray()
+}
+
 // Structured returns the object or array that a string holds, and any other value as it is.
 func (v Value) Structured() Value {
-	if head := strings.TrimSpace(v.Head(16)); head == "" || head[0] != '{' && head[0] != '[' {
+	if !v.IsString() || v.IsProse() {
 		return v
 	}
 	if held := Held(v.Str()); held != "" {

@@ -83,7 +83,7 @@ func (s *Sources) Answered() string {
 // AsksForTools reports whether output in any shape ends with a request to run a tool.
 func AsksForTools(output scan.Value) bool {
 	// Every member and every type of part that holds such a request has one of these in its name.
-	if !strings.Contains(string(output), "tool") && !strings.Contains(string(output), "function") {
+	if output.IsProse() || !strings.Contains(string(output), "tool") && !strings.Contains(string(output), "function") {
 		return false
 	}
 	last, _ := read(output, Assistant).last()
