@@ -2,10 +2,13 @@ package ingestapi
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/quota"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
@@ -29,8 +32,27 @@ type overLimit struct {
 	retryAfter     time.Duration
 }
 
+func (over *overLimit) refusal() *httpapi.Error {
+	message := fmt.Sprintf("The project %q is over its limit of %d events a second.", over.project, over.allowed)
+	if over.limit == overQuota {
+		message = fmt.Sprintf("The project %q has used up its quota of %d events.", over.project, over.allowed)
+	}
+	refusal := httpapi.Refusal(http.StatusTooManyRequests, message)
+	refusal.RetryAfter = over.retryAfter
+	return refusal
+}
+
 // chargeRate asks a project's rate limit for room for new events.
 type chargeRate func(bucket ratelimit.Bucket, events int) ratelimit.Grant
+
+// roomFor returns how many of some new events or scores a project's rate has room for, and what the rest are over.
+func (charge chargeRate) roomFor(p *settings.Project, wanted int) (room int, over *overLimit) {
+	if p.EventsPerSecond == nil || wanted == 0 {
+		return wanted, nil
+	}
+	rate := charge(ratelimit.Bucket{Tenant: p.Tenant, ID: p.ID, Limit: *p.EventsPerSecond}, wanted)
+	return rate.Tokens, &overLimit{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: max(rate.RetryAfter, time.Second)}
+}
 
 // applyLimits returns the events that their project has room for. It comes
 // before any dedupe entry is made, so a refused event leaves none.
@@ -42,11 +64,9 @@ func (s *Service) applyLimits(p *settings.Project, admitted []*outcome, charge c
 	}
 	fresh, repeats := s.withoutDuplicates(admitted)
 
-	if p.EventsPerSecond != nil && len(fresh) > 0 {
-		rate := charge(ratelimit.Bucket{Tenant: p.Tenant, ID: p.ID, Limit: *p.EventsPerSecond}, len(fresh))
-		refuse(fresh[rate.Tokens:], &overLimit{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: max(rate.RetryAfter, time.Second)})
-		fresh = fresh[:rate.Tokens]
-	}
+	room, over := charge.roomFor(p, len(fresh))
+	refuse(fresh[room:], over)
+	fresh = fresh[:room]
 	if hasQuota && len(fresh) > 0 {
 		grant = s.quotas.Take(p, len(fresh))
 		if grant.Events < len(fresh) {

@@ -232,13 +232,3 @@ func (e *export) warning() string {
 	}
 	return strings.Join(sentences, " ")
 }
-
-func (over *overLimit) refusal() *httpapi.Error {
-	message := fmt.Sprintf("The project %q is over its limit of %d events a second.", over.project, over.allowed)
-	if over.limit == overQuota {
-		message = fmt.Sprintf("The project %q has used up its quota of %d events.", over.project, over.allowed)
-	}
-	refusal := httpapi.Refusal(http.StatusTooManyRequests, message)
-	refusal.RetryAfter = over.retryAfter
-	return refusal
-}

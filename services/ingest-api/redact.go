@@ -10,6 +10,7 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson/redact"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
@@ -65,15 +66,11 @@ func redactScore(score *aep.Score, rules *auth.Redaction) error {
 		return err
 	}
 	// A mask can be longer than what it hides.
-	score.Comment, score.Category = clip(texts.Comment, aep.MaxScoreCommentBytes), clip(texts.Category, aep.MaxScoreNameBytes)
+	score.Comment, score.Category = eventjson.Clip(texts.Comment, aep.MaxScoreCommentBytes), eventjson.Clip(texts.Category, aep.MaxScoreNameBytes)
 	if isCategory {
 		score.Value, score.Category = cmp.Or(score.Category, redact.Mask), ""
 	}
 	return nil
-}
-
-func clip(text string, maxBytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
 }
 
 // withoutQuotes returns refused events as the log may show them under redaction.

@@ -1,26 +1,19 @@
 package ingestapi
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ratelimit"
-	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 )
 
@@ -168,76 +161,4 @@ func parseScore(data []byte) (o scoreOutcome) {
 		o.refusal = httpapi.BadRequest(fmt.Sprintf("%.40s has the wrong type, or is out of range.", semantic.JSONPointer[1:]))
 	}
 	return o
-}
-
-// ingestScores checks each score that is not refused yet, and returns nil once Kafka has the good ones.
-func (s *Service) ingestScores(by *scorer, outcomes []scoreOutcome, charge chargeRate) error {
-	now := time.Now().UTC().Truncate(time.Microsecond)
-	var admitted []*scoreOutcome
-	for i := range outcomes {
-		o := &outcomes[i]
-		if o.refusal != nil {
-			continue
-		}
-		if err := by.admit(o, now.Add(time.Duration(i)*time.Microsecond)); err != nil {
-			return err
-		}
-		if o.refusal == nil {
-			admitted = append(admitted, o)
-		}
-	}
-	// A score counts against its project's rate as an event does. The quota is of events alone.
-	if p := by.project; p.EventsPerSecond != nil && len(admitted) > 0 {
-		rate := charge(ratelimit.Bucket{Tenant: p.Tenant, ID: p.ID, Limit: *p.EventsPerSecond}, len(admitted))
-		over := &overLimit{limit: overRate, project: p.ID, allowed: *p.EventsPerSecond, retryAfter: max(rate.RetryAfter, time.Second)}
-		for _, o := range admitted[rate.Tokens:] {
-			o.refusal = over.refusal()
-		}
-		admitted = admitted[:rate.Tokens]
-	}
-	return s.publishScores(by, admitted)
-}
-
-// admit refuses all that the store could not take, and completes the rest.
-func (by *scorer) admit(o *scoreOutcome, received time.Time) error {
-	score := &o.score
-	if err := score.Validate(); err != nil {
-		o.refusal = httpapi.BadRequest(err.Error() + ".")
-		return nil
-	}
-	for _, rules := range by.rules {
-		if err := redactScore(&score.Score, rules); err != nil {
-			return err
-		}
-	}
-	if score.ID == "" {
-		score.ID = uuid.NewString()
-	}
-	score.Time = cmp.Or(score.Time.UTC(), received).Truncate(time.Microsecond)
-	score.TenantID, score.Project, score.Received, score.Imported = by.tenant, by.project.ID, received, by.imported
-	score.Author, score.AuthorKind = by.author.Name, by.author.Kind
-	return nil
-}
-
-// publishScores needs no dedupe entries: a score that is sent again replaces itself.
-func (s *Service) publishScores(by *scorer, admitted []*scoreOutcome) error {
-	if len(admitted) == 0 {
-		return nil
-	}
-	scores := make([]*record.Score, len(admitted))
-	for i, o := range admitted {
-		scores[i] = &o.score
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), publishTimeout)
-	defer cancel()
-	ends, err := s.EventLog.AppendScores(ctx, scores)
-	if err != nil {
-		return httpapi.Unavailable(publishFault(err)+" Send the request again; a score that has an id is not stored twice.", err)
-	}
-	if by.imported {
-		s.pacer.Wrote(len(scores))
-	}
-	// The scores are safe even if this fails.
-	_ = s.Redis.Exchange(func(ctx context.Context, pipe redis.Pipeline) { readwait.Raise(ctx, pipe, by.tenant, ends) })
-	return nil
 }

@@ -2,8 +2,8 @@
 //
 // A request goes through events.go, body.go, admit.go, redact.go, limits.go and publish.go in that order.
 // OTLP comes in by otlp_http.go or otlp_grpc.go, and otlp.go brings it to redact.go. otlp_signals.go has what differs
-// between spans and log records. Scores have a shorter way of their own, in scores.go. langfuse.go leads
-// the requests of Langfuse's SDKs to both.
+// between spans and log records. Scores have a shorter way of their own, in scores.go and scores_admit.go.
+// langfuse.go leads the requests of Langfuse's SDKs to both.
 package ingestapi
 
 import (
