@@ -19,6 +19,8 @@ type OIDC struct {
 	Scopes                         []string
 	GroupsClaim                    string
 	GroupRoles                     []GroupRole
+	// OfflineAccess adds that scope if the provider lists it. Many give no refresh token without it.
+	OfflineAccess bool
 	// TrustEmail takes an address of which the provider does not say whether it is verified.
 	TrustEmail bool
 	SessionTTL time.Duration
@@ -45,6 +47,8 @@ func loadOIDC(e *environment, publicURL string) OIDC {
 		TrustEmail:   e.boolean("OIDC_TRUST_EMAIL", false),
 		SessionTTL:   e.duration("OIDC_SESSION_TTL", 12*time.Hour, time.Second),
 		Recheck:      e.duration("OIDC_RECHECK_INTERVAL", 5*time.Minute, time.Second),
+
+		OfflineAccess: e.boolean("OIDC_OFFLINE_ACCESS", true),
 	}
 	if o.Issuer == "" {
 		if o.ClientID != "" && e.text("OIDC_ISSUER", "") == "" {

@@ -48,10 +48,22 @@ func (p *provider) client(ctx context.Context) (*client, error) {
 		endpoint.AuthStyle = oauth2.AuthStyleInParams
 	}
 	found := &client{discovered, oauth2.Config{
-		ClientID: o.ClientID, ClientSecret: o.ClientSecret, Endpoint: endpoint, RedirectURL: p.cfg.PublicURL + callbackPath, Scopes: o.Scopes,
+		ClientID: o.ClientID, ClientSecret: o.ClientSecret, Endpoint: endpoint, RedirectURL: p.cfg.PublicURL + callbackPath, Scopes: scopes(o, discovered),
 	}}
 	p.found.Store(found)
 	return found, nil
+}
+
+// scopes adds offline_access, for the refresh token that Recheck needs, only where it is listed: a provider may refuse a scope that it does not know.
+func scopes(o config.OIDC, discovered *oidc.Provider) []string {
+	var listed struct {
+		Scopes []string `json:"scopes_supported"`
+	}
+	_ = discovered.Claims(&listed) // a list that cannot be read has no scopes
+	if o.OfflineAccess && slices.Contains(listed.Scopes, oidc.ScopeOfflineAccess) && !slices.Contains(o.Scopes, oidc.ScopeOfflineAccess) {
+		return slices.Concat(o.Scopes, []string{oidc.ScopeOfflineAccess})
+	}
+	return o.Scopes
 }
 
 // exchange learns whom a code stands for. The refresh token is "" if the provider gives none.

@@ -1,9 +1,14 @@
 package people
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
@@ -27,4 +32,27 @@ func TestOnlyGroupsThatGiveARoleAreKept(t *testing.T) {
 	assert.Equal(t, []string{"a"}, claims{"roles": []any{"z", map[string]any{}, "a"}, "groups": []any{"b"}}.groups(o))
 	assert.Equal(t, []string{"b"}, claims{"roles": "b"}.groups(o))
 	assert.Empty(t, claims{}.groups(o))
+}
+
+func TestOfflineAccessIsAskedForWhereTheProviderListsIt(t *testing.T) {
+	const offered = `["openid","offline_access"]`
+	for _, c := range []struct{ listed, variable, value, want string }{
+		{offered, "", "", "openid email offline_access"},
+		{offered, "OIDC_SCOPES", "openid groups", "openid groups offline_access"},
+		{offered, "OIDC_SCOPES", "offline_access openid", "offline_access openid"},
+		{offered, "OIDC_OFFLINE_ACCESS", "false", "openid email"},
+		{`["openid"]`, "", "", "openid email"},
+		{`null`, "", "", "openid email"},
+	} {
+		discovery := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = fmt.Fprintf(w, `{"issuer":"http://%s","scopes_supported":%s}`, r.Host, c.listed)
+		}))
+		t.Cleanup(discovery.Close)
+		env := map[string]string{"PUBLIC_URL": "https://aep.example.com", "OIDC_ISSUER": discovery.URL, "OIDC_CLIENT_ID": "aep", c.variable: c.value}
+		cfg, err := config.Load(func(name string) string { return env[name] }, false)
+		require.NoError(t, err)
+		found, err := (&provider{cfg: cfg}).client(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, c.want, strings.Join(found.oauth.Scopes, " "), "%+v", c)
+	}
 }
