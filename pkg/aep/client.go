@@ -37,7 +37,7 @@ type Client struct {
 type Option func(*Client)
 
 // WithURL names the server, which may live under a path. The default is
-// AEP_INGEST_URL, or else DefaultURL.
+// AEP_INGEST_URL, or else AEP_SERVER, or else DefaultURL.
 func WithURL(url string) Option { return func(c *Client) { c.url = cmp.Or(url, c.url) } }
 
 // WithAPIKey sets the credential: an API key, or a dashboard or admin token.
@@ -71,7 +71,7 @@ func WithCompression(on bool) Option { return func(c *Client) { c.compress = &on
 // NewClient returns a client. It checks the settings, and makes no request.
 func NewClient(opts ...Option) (*Client, error) {
 	c := &Client{
-		url:          cmp.Or(os.Getenv("AEP_INGEST_URL"), DefaultURL),
+		url:          cmp.Or(os.Getenv("AEP_INGEST_URL"), os.Getenv("AEP_SERVER"), DefaultURL),
 		apiKey:       os.Getenv("AEP_API_KEY"),
 		idleTimeout:  30 * time.Second,
 		singlesUntil: new(atomic.Pointer[time.Time]),

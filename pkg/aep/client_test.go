@@ -67,6 +67,18 @@ func TestClientSettings(t *testing.T) {
 	assert.Equal(t, "a b", session.ID)
 }
 
+func TestEitherVariableNamesTheServer(t *testing.T) {
+	for _, c := range []struct{ server, ingest, want string }{
+		{"", "", aep.DefaultURL}, {"http://server", "", "http://server"}, {"http://server", "http://ingest", "http://ingest"},
+	} {
+		t.Setenv("AEP_SERVER", c.server)
+		t.Setenv("AEP_INGEST_URL", c.ingest)
+		client, err := aep.NewClient()
+		require.NoError(t, err)
+		assert.Equal(t, c.want, client.URL())
+	}
+}
+
 func TestClientRetriesOnlyWhatMaySucceed(t *testing.T) {
 	for name, test := range map[string]struct {
 		method, retryAfter string

@@ -55,3 +55,9 @@ func TestEveryBadValueIsNamedAndNoneIsQuoted(t *testing.T) {
 		require.NotContains(t, err.Error(), value)
 	}
 }
+
+func TestTheRelayReportsToTheIngestURLRatherThanTheServer(t *testing.T) {
+	c, err := load(map[string]string{"AEP_SERVER": "http://server", "AEP_INGEST_URL": "http://ingest"}, false)
+	require.NoError(t, err)
+	require.Equal(t, "http://ingest", c.Relay.IngestURL)
+}

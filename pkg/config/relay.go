@@ -51,7 +51,7 @@ func loadRelay(e *environment, dev bool, port int) Relay {
 		ArtifactRetentionMillis: e.integer("AGENTPAIR_ARTIFACT_RETENTION_MS", 0, 1, math.MaxInt64/int(time.Millisecond)),
 
 		APIKey:    e.text("AEP_API_KEY", ""),
-		IngestURL: e.text("AEP_INGEST_URL", ""),
+		IngestURL: e.text("AEP_INGEST_URL", e.text("AEP_SERVER", "")),
 	}
 }
 

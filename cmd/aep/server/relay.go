@@ -43,7 +43,7 @@ func serveRelay(ctx context.Context, cfg config.Config, log *slog.Logger, listen
 	if cfg.Relay.APIKey != "" {
 		client, err := aep.NewClient(aep.WithURL(cmp.Or(cfg.Relay.IngestURL, aep.DefaultURL)), aep.WithAPIKey(cfg.Relay.APIKey))
 		if err != nil {
-			return fmt.Errorf("AEP_INGEST_URL or AEP_API_KEY: %w", err)
+			return fmt.Errorf("AEP_SERVER, AEP_INGEST_URL or AEP_API_KEY: %w", err)
 		}
 		emitter = aep.NewEmitter(client, aep.WithDropHandler(func(drop *aep.DropError) { log.Warn("traffic went unreported", "error", drop) }))
 		defer emitter.Close() // what it drops has been logged
