@@ -141,7 +141,6 @@ func newParty(parent, name string) (party, error) {
 	}
 	a, err := agent.Open(agent.Config{
 		Dir: dir, RelayURL: os.Getenv("AGENTPAIR_RELAY_URL"),
-		Preflight: agent.PreflightOff, // its probe would show as a workflow of its own
 		Observe: func(e agent.Event) {
 			if e.Kind == agent.MessageReceived {
 				fmt.Printf("%-6s got %-18s %+v\n", name, e.Message.Type(), e.Message)

@@ -35,7 +35,7 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 		return err
 	}
 
-	p := &post{Post: mailstore.Post{Envelope: envelope, Request: request, Result: mailstore.NotAllowed}}
+	p := &post{Post: mailstore.Post{Envelope: envelope, Request: request, Result: mailstore.NoInbox}}
 	// Text that is no agent id has no inbox, and might fail the whole round in Postgres.
 	if agentpair.IsAgent(envelope.To) {
 		s.posts.Do(p)
@@ -45,6 +45,8 @@ func (s *Service) postEnvelope(c *gin.Context) error {
 		return p.err
 	case p.Result == mailstore.NotAllowed:
 		s.reportBlocked(&p.Post)
+		fallthrough
+	case p.Result == mailstore.NoInbox: // not reported, since every client's preflight check writes to a key that it has just made
 		return httpapi.NewError(http.StatusForbidden, "recipient_not_allowed")
 	case p.Result == mailstore.IDCollision:
 		return httpapi.NewError(http.StatusConflict, "envelope_id_collision")

@@ -44,9 +44,6 @@ func newEnvelopeInfo(request []byte, from, to, thread, kind string, seq float64)
 	if !plainType.MatchString(kind) {
 		kind = "other"
 	}
-	if !agentpair.IsAgent(to) {
-		to = "unknown"
-	}
 	// The id follows from the bytes, so that a repeat on any pod is a duplicate.
 	return envelopeInfo{
 		id: "relay_" + agentpair.Hash(request)[:32], trace: agentpair.WorkflowID(thread), from: from, to: to, kind: kind,

@@ -21,7 +21,7 @@ func TestTrafficIsReportedWithoutItsSecretsAndOutlivesThePipeline(t *testing.T) 
 	api, err := apitest.Connect(pipeline.Target)
 	require.NoError(t, err)
 	key := api.NewTenant(t)
-	w := setUp(t, "AEP_INGEST_URL="+pipeline.Ingest[0], "AEP_API_KEY="+key.Raw)
+	w := setUp(t, "AEP_SERVER="+pipeline.Ingest[0], "AEP_API_KEY="+key.Raw)
 
 	require.NoError(t, pipeline.Processes[0].Kill())
 	alice, bob := w.bond()
@@ -82,6 +82,7 @@ func TestExampleNegotiationShowsAsACompletedWorkflow(t *testing.T) {
 	require.NoError(t, err)
 	workflows := apitest.Await(t, func() apitest.Reply { return api.Client(t, "").Get("/workflows") },
 		func(r apitest.Reply) bool { return r.Value("workflows.0.event_count").Int() == 14*2+9 }) // two for each envelope, and one more for each that moves the task
+	require.Len(t, workflows.Texts("workflows.#.trace_id"), 1, "the agents' preflight checks are no workflow")
 	require.Contains(t, string(output), workflows.Text("workflows.0.trace_id"))
 	require.Equal(t, []any{"completed", 2}, []any{workflows.Text("workflows.0.status"), workflows.Int("workflows.0.session_count")})
 }

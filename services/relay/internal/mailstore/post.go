@@ -19,6 +19,8 @@ type PostResult int
 // The results. Posted is also that of an envelope that was there already, byte for byte.
 const (
 	Posted PostResult = iota + 1
+	// NoInbox means that the recipient has never set an allowlist.
+	NoInbox
 	NotAllowed
 	IDCollision
 	InboxFull
@@ -111,7 +113,9 @@ func postEnvelopes(ctx context.Context, tx pgx.Tx, posts []*Post, limit InboxSiz
 		size, locked := sizes[p.To]
 		size = InboxSize{size.Messages + 1, size.Bytes + int64(len(p.Request))}
 		switch stored, exists := taken[ids[i]]; {
-		case !locked || !known[i].Allowed:
+		case !locked:
+			p.Result = NoInbox
+		case !known[i].Allowed:
 			p.Result = NotAllowed
 		case exists && !bytes.Equal(stored, p.Request):
 			p.Result = IDCollision
