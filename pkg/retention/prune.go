@@ -1,9 +1,12 @@
 package retention
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -24,7 +27,7 @@ const stepAttempts = 4
 // PruneOptions shape one run.
 type PruneOptions struct {
 	DryRun bool
-	// BuiltInDays, if not 0, is a retention for the built-in project's own tenant.
+	// BuiltInDays, if not 0, is a retention for the built-in project's own tenant, unless that has set one.
 	BuiltInDays int
 	// Archive, if set, gets every event before it is deleted.
 	Archive *export.Archive
@@ -41,9 +44,9 @@ type Summary struct {
 	EventsDeleted   int64 `json:"events_deleted"`
 	SessionsDeleted int64 `json:"sessions_deleted"`
 	ExportFailures  int   `json:"export_failures"`
-	// OrphanTenants have events in the built-in project, which are never pruned.
+	// OrphanTenants have events in the built-in project, and no retention there.
 	OrphanTenants []string `json:"orphan_tenants"`
-	// Details has the projects that have a retention.
+	// Details has the projects that have a retention: the built-in one once for each tenant that has set one.
 	Details []Detail `json:"details"`
 }
 
@@ -83,7 +86,7 @@ func (r Remover) Prune(ctx context.Context, o PruneOptions) (s Summary, err erro
 }
 
 func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error {
-	projects, err := settings.New(r.Store).Projects(ctx)
+	projects, err := r.projects(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -94,7 +97,7 @@ func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error
 	var failures []error
 	for _, p := range projects {
 		s.ProjectsScanned++
-		days := o.days(p)
+		days := retentionDays(p)
 		if days == 0 || ctx.Err() != nil {
 			continue
 		}
@@ -108,7 +111,7 @@ func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error
 			s.ExportFailures++
 		}
 		if err != nil {
-			detail.Error, failures = err.Error(), append(failures, fmt.Errorf("project %s: %w", p.ID, err))
+			detail.Error, failures = err.Error(), append(failures, fmt.Errorf("project %s of tenant %s: %w", p.ID, p.Tenant, err))
 		}
 		if removed.Events > 0 {
 			s.ProjectsPruned++
@@ -122,12 +125,46 @@ func (r Remover) pruneAll(ctx context.Context, o PruneOptions, s *Summary) error
 	return errors.Join(failures...)
 }
 
-// days is 0 for a project that keeps its events.
-func (o PruneOptions) days(p settings.Project) int {
-	switch {
-	case p.ID == settings.DefaultProject:
-		return o.BuiltInDays
-	case p.RetentionDays == nil:
+// projects lists every project, and the built-in one again for each other tenant that has a retention in it.
+func (r Remover) projects(ctx context.Context, o PruneOptions) ([]settings.Project, error) {
+	projects, err := settings.New(r.Store).Projects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	days, err := r.builtInDays(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	projects = slices.DeleteFunc(projects, func(p settings.Project) bool { return p.ID == settings.DefaultProject })
+	for _, tenant := range slices.Sorted(maps.Keys(days)) {
+		projects = append(projects, settings.Project{ID: settings.DefaultProject, Tenant: tenant, RetentionDays: new(days[tenant])})
+	}
+	return projects, nil
+}
+
+// builtInDays has the tenants' retentions in the built-in project. That of its own tenant is there even if it is 0.
+func (r Remover) builtInDays(ctx context.Context, o PruneOptions) (map[string]int, error) {
+	days, err := settings.New(r.Store).DefaultProjectRetentions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	days[settings.DefaultTenant] = cmp.Or(days[settings.DefaultTenant], o.BuiltInDays)
+	return days, nil
+}
+
+// currentDays reads a project's retention again.
+func (r Remover) currentDays(ctx context.Context, o PruneOptions, p settings.Project) (int, error) {
+	if p.ID == settings.DefaultProject {
+		days, err := r.builtInDays(ctx, o)
+		return days[p.Tenant], err
+	}
+	current, err := settings.New(r.Store).Project(ctx, p.ID)
+	return retentionDays(current), err
+}
+
+// retentionDays is 0 for a project that keeps its events.
+func retentionDays(p settings.Project) int {
+	if p.RetentionDays == nil {
 		return 0
 	}
 	return *p.RetentionDays
@@ -171,8 +208,7 @@ func (r Remover) pruneOrphanScores(ctx context.Context, o PruneOptions, p settin
 func (r Remover) whileDue(ctx context.Context, o PruneOptions, p settings.Project, step func() (more bool, err error)) (err error) {
 	for more := true; more && err == nil; {
 		more, err = backoff.Retry(ctx, func() (bool, error) {
-			current, err := settings.New(r.Store).Project(ctx, p.ID)
-			if days := o.days(current); err != nil || days == 0 || days > o.days(p) {
+			if days, err := r.currentDays(ctx, o, p); err != nil || days == 0 || days > retentionDays(p) {
 				return false, err
 			}
 			return step()

@@ -23,3 +23,21 @@ func TestProjectsAndErasure(t *testing.T) {
 	assert.Equal(t, "Erased 1 event and 1 session.\n", s.ok("admin", "erase", "session", "other", "--tenant-id", s.tenant, "--yes"))
 	assert.Equal(t, "Erased 1 event and 1 session.\n", s.ok("admin", "erase", "tenant", s.tenant, "--yes"))
 }
+
+func TestATenantsRetentionInTheBuiltInProject(t *testing.T) {
+	s := start(t)
+	assert.Contains(t, s.exits(1, "admin", "projects", "update", "default", "--retention-days", "30").stderr, "--tenant-id")
+	s.ok("admin", "projects", "update", "default", "--tenant-id", s.tenant, "--retention-days", "30")
+	assert.Contains(t, s.ok("admin", "projects", "list"), "default\t"+s.tenant+"\t-\t-\t-\t-\t30 days")
+	assert.NotContains(t, s.ok("admin", "projects", "update", "default", "--tenant-id", s.tenant, "--retention-days", "unlimited"), s.tenant)
+}
+
+func TestDeletingAProject(t *testing.T) {
+	s := start(t)
+	create := func() string { return strings.TrimSpace(s.ok("admin", "projects", "create", "--tenant-id", s.tenant)) }
+	unused, used := create(), create()
+	s.withKey("--project", used)
+	assert.Contains(t, s.exits(1, "admin", "projects", "delete", used).stderr, "Revoke them first")
+	assert.Equal(t, "Deleted project "+unused+".\n", s.ok("admin", "projects", "delete", unused))
+	assert.Contains(t, s.exits(1, "admin", "projects", "delete", unused).stderr, "there is no project")
+}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +27,8 @@ type project struct {
 	RetentionDays   int    `json:"retentionDays"`
 	EventsPerSecond *int   `json:"eventsPerSecond"`
 	Usage           int    `json:"usage"`
+
+	TenantRetentionDays map[string]int `json:"tenantRetentionDays"`
 }
 
 type projectReply struct {
@@ -32,7 +36,7 @@ type projectReply struct {
 }
 
 func (a *app) projectsCommand() *cobra.Command {
-	return parent("projects", "Create, list and change projects, which set quotas and retention",
+	return parent("projects", "Create, list, change and delete projects, which set quotas and retention",
 		a.createProjectCommand(),
 		&cobra.Command{Use: "list", Short: "List projects and their usage, newest first", Args: takes(), RunE: a.run(a.listProjects)},
 		&cobra.Command{
@@ -42,6 +46,7 @@ func (a *app) projectsCommand() *cobra.Command {
 			}),
 		},
 		a.updateProjectCommand(),
+		&cobra.Command{Use: "delete ID", Short: "Delete a project whose keys are revoked; its events stay", Args: takes("project's id"), RunE: a.run(a.deleteProject)},
 	)
 }
 
@@ -92,15 +97,33 @@ func (a *app) createProjectCommand() *cobra.Command {
 }
 
 func (a *app) updateProjectCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "update ID", Short: "Change a project's name or limits", Args: takes("project's id")}
+	cmd := &cobra.Command{
+		Use: "update ID", Short: "Change a project's name or limits", Args: takes("project's id"), PreRunE: refuseEmpty("tenant-id"),
+		Example: "  aep admin projects update default --tenant-id acme --retention-days 30",
+	}
 	fields := projectFlags(cmd)
+	tenant := cmd.Flags().String("tenant-id", "", "the `tenant` whose retention to set in the project default")
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		if len(fields) == 0 {
 			return usageError(cmd, errors.New("no flag says what to change"))
 		}
+		if args[0] == "default" {
+			*tenant = cmp.Or(*tenant, a.tenant)
+			if *tenant == "" {
+				return usageError(cmd, errors.New("the project default has a retention for each tenant; name one with --tenant-id"))
+			}
+		}
+		if *tenant != "" {
+			fields["tenantId"] = *tenant
+		}
 		return a.callProject(ctx, http.MethodPatch, args[0], fields)
 	})
 	return cmd
+}
+
+func (a *app) deleteProject(ctx context.Context, args []string) error {
+	request := call{admin: true, method: http.MethodDelete, path: projectsPath + "/" + url.PathEscape(args[0])}
+	return unknownProject(showReply(ctx, a, request, func(struct{}) { a.out.Printf("Deleted project %s.\n", args[0]) }), args[0])
 }
 
 func (a *app) callProject(ctx context.Context, method, id string, body any) error {
@@ -134,6 +157,9 @@ func (a *app) printProjects(projects ...project) {
 		}
 		table.Row(plain(p.ID), plain(p.Tenant), plain(cmp.Or(p.Tier, "-")), plain(strconv.Itoa(p.Usage)),
 			limit(p.EventQuota), limit(p.EventsPerSecond), retention, plain(p.Name))
+		for _, tenant := range slices.Sorted(maps.Keys(p.TenantRetentionDays)) {
+			table.Row(plain(p.ID), plain(tenant), dim("-"), dim("-"), dim("-"), dim("-"), plain(terminal.Count(p.TenantRetentionDays[tenant], "day")), dim("-"))
+		}
 	}
 	table.End()
 }

@@ -191,6 +191,8 @@ func TestAnAdminSeesAndChangesNothingOfAnotherTenant(t *testing.T) {
 	r.awaitStored(3)
 	hook := made("/webhooks?tenant=globex", `{"target_url":"http://127.0.0.1:1/"}`, "")["id"]
 	require.Equal(t, 200, p.call("PUT", "/admin/projects/default/redaction?tenant=globex", "admin-token", `{"fields":["pin"]}`).status)
+	require.Equal(t, 200, p.call("PATCH", "/admin/projects/default", "admin-token", `{"tenantId":"globex","retentionDays":9}`).status)
+	assert.Contains(t, ada.call(p, `PATCH /admin/projects/default {"tenantId":"acme","retentionDays":7}`).text, `"tenantRetentionDays":{"acme":7}`)
 
 	for _, list := range []string{"admin/keys", "admin/projects", "admin/redaction", "admin/webhooks", "admin/members", "admin/changes", "tenants", "sessions"} {
 		reply := ada.call(p, "GET /"+list)
@@ -207,6 +209,7 @@ func TestAnAdminSeesAndChangesNothingOfAnotherTenant(t *testing.T) {
 		fmt.Sprint("PATCH /admin/projects/", project, " {}"):                               404,
 		fmt.Sprint("DELETE /admin/projects/", project):                                     404,
 		fmt.Sprint("PUT /admin/projects/", project, "/redaction {}"):                       404,
+		`PATCH /admin/projects/default {"tenantId":"globex","retentionDays":1}`:            403,
 		"GET /admin/projects/default/redaction?tenant=globex":                              403,
 		"PUT /admin/projects/default/redaction?tenant=globex {}":                           403,
 		`POST /admin/erasures {"tenantId":"globex","wholeTenant":true}`:                    403,

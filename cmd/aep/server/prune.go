@@ -27,8 +27,8 @@ type PruneOptions struct {
 
 // Prune runs once, and writes its summary to out. Finding another runner at work is no error.
 func Prune(ctx context.Context, cfg config.Config, log *slog.Logger, o PruneOptions, out io.Writer) error {
-	if cfg.DatabaseURL == "" || cfg.Redis.URL == "" {
-		return errors.New("DATABASE_URL and REDIS_URL must be set (`aep dev` prunes by itself)")
+	if cfg.DatabaseURL == "" || cfg.Redis.URL == "" && !o.DryRun {
+		return errors.New("DATABASE_URL must be set, and REDIS_URL too except for --dry-run (`aep dev` prunes by itself)")
 	}
 	p := &process{cfg: cfg, log: log}
 	defer p.close()
@@ -40,9 +40,11 @@ func Prune(ctx context.Context, cfg config.Config, log *slog.Logger, o PruneOpti
 	if err := p.openStore(); err != nil {
 		return err
 	}
-	p.redis, err = redis.Open(cfg.Redis, log)
-	if err != nil {
-		return err
+	if !o.DryRun {
+		p.redis, err = redis.Open(cfg.Redis, log)
+		if err != nil {
+			return err
+		}
 	}
 	// This also refuses a schema that a later release has changed.
 	if err := p.store.Migrate(ctx); err != nil {
@@ -94,7 +96,7 @@ func describePrune(s retention.Summary) string {
 		fmt.Fprintf(&text, "Events exported first: %d. Files written: %d. Projects whose export failed: %d.\n", events, objects, s.ExportFailures)
 	}
 	if n := len(s.OrphanTenants); n > 0 {
-		fmt.Fprintf(&text, "Tenants with events in no project of their own, which are kept: %d. --json lists them.\n", n)
+		fmt.Fprintf(&text, "Tenants with no retention for their events in the project default: %d. --json lists them.\n", n)
 	}
 	return text.String()
 }

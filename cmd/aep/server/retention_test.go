@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
@@ -87,6 +88,59 @@ func TestPruneTakesOnlyWhatIsPastItsOwnProjectsRetention(t *testing.T) {
 	require.Equal(t, []int{202, 200}, p.statuses(brief, events(29, 31)...), "the quota is freed, and only pruned events are new")
 	r.awaitStored(14)
 	require.EqualValues(t, 11, p.usage(path))
+}
+
+func TestEachTenantHasItsOwnRetentionInTheBuiltInProject(t *testing.T) {
+	r := newRig(t)
+	p := r.start(Ingest | Query)
+	keys := map[string]string{}
+	for _, tenant := range []string{"acme", "globex", "initech", "default"} {
+		keys[tenant] = fmt.Sprint(p.post("/admin/keys", "admin-token", `{"tenantId":"`+tenant+`"}`).body["key"])
+		p.deliver(keys[tenant], events(0, 2)...)
+	}
+	inProject, _ := p.newProject("")
+	p.deliver(inProject, events(2, 3)...)
+	r.storeAndAge(9, 2*day)
+	p.deliver(keys["acme"], events(3, 4)...)
+	r.storeAndAge(10, time.Minute)
+	require.Contains(t, p.prune(PruneOptions{}), "nothing to prune")
+
+	change := func(body string) reply { return p.call("PATCH", "/admin/projects/default", "admin-token", body) }
+	for _, body := range []string{`{"retentionDays":1}`, `{"tenantId":"globex"}`, `{"tenantId":"globex","retentionDays":1,"eventQuota":5}`} {
+		require.Equal(t, 409, change(body).status, body)
+	}
+	for _, tenant := range []string{"acme", "globex", "initech"} {
+		require.Equal(t, 200, change(`{"tenantId":"`+tenant+`","retentionDays":1}`).status)
+	}
+	change(`{"tenantId":"initech","retentionDays":3}`)
+	require.Contains(t, change(`{"tenantId":"globex","retentionDays":null}`).text, `"initech":3`)
+
+	var summary retention.Summary
+	require.NoError(t, json.Unmarshal([]byte(p.prune(PruneOptions{JSON: true})), &summary))
+	require.Equal(t, []string{"globex"}, summary.OrphanTenants)
+	for tenant, key := range keys {
+		require.Equal(t, tenant != "acme", strings.Contains(p.get("/export", key).text, `"e0"`), tenant)
+	}
+	r.awaitStored(8)
+
+	asDev := PruneOptions{PruneOptions: retention.PruneOptions{BuiltInDays: 1, DryRun: true}}
+	require.Contains(t, p.prune(asDev), "would be deleted: 2.")
+	change(`{"tenantId":"default","retentionDays":3}`)
+	require.Contains(t, p.prune(asDev), "would be deleted: 0.", "the tenant's own retention wins")
+}
+
+func TestOnlyADryRunPrunesWithoutRedis(t *testing.T) {
+	r := newRig(t)
+	p := r.start(Ingest | Query)
+	key, _ := p.newProject(`,"retentionDays":1`)
+	p.deliver(key, events(0, 5)...)
+	r.storeAndAge(5, 2*day)
+	cfg := p.process.cfg
+	cfg.Redis.URL = ""
+	var out strings.Builder
+	require.ErrorContains(t, Prune(t.Context(), cfg, p.process.log, PruneOptions{}, &out), "REDIS_URL")
+	require.NoError(t, Prune(t.Context(), cfg, p.process.log, PruneOptions{PruneOptions: retention.PruneOptions{DryRun: true}}, &out))
+	require.Contains(t, out.String(), "would be deleted: 5.")
 }
 
 func TestDedupeEntriesThatAPruneCouldNotDeleteAreDeletedLater(t *testing.T) {

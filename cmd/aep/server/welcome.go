@@ -78,7 +78,7 @@ func (p *process) devKey(ctx context.Context, dir *embedded.Dir) (string, error)
 		case errors.Is(err, auth.ErrRevokedKey):
 			continue
 		case errors.Is(err, auth.ErrUnknownKey):
-			spec := auth.KeySpec{Tenant: "default", Project: settings.DefaultProject, Label: "aep dev", Scopes: []string{auth.ScopeRead, auth.ScopeWrite}}
+			spec := auth.KeySpec{Tenant: settings.DefaultTenant, Project: settings.DefaultProject, Label: "aep dev", Scopes: []string{auth.ScopeRead, auth.ScopeWrite}}
 			spec.Hash, spec.Prefix = auth.Fingerprint(key)
 			_, err = p.keys.Create(ctx, spec)
 		}

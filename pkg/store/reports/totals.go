@@ -149,10 +149,11 @@ func (s *Store) Tenants(ctx context.Context, tenant string) ([]TenantTotals, err
 		func(t *TenantTotals) []any { return []any{&t.Tenant, &t.Events, &t.Sessions, &t.Workflows} })
 }
 
-// TenantsWithoutProject lists the other tenants that have events in the built-in project.
+// TenantsWithoutProject lists the other tenants that have events in the built-in project, and no retention there.
 func (s *Store) TenantsWithoutProject(ctx context.Context) ([]string, error) {
 	rows, _ := s.db.Pool().Query(ctx, `
 		SELECT t.tenant FROM totals t JOIN projects p ON p.id = t.project AND p.tenant <> t.tenant
+		WHERE t.tenant NOT IN (SELECT tenant FROM default_project_retentions)
 		GROUP BY 1 HAVING sum(n) > 0 ORDER BY 1`)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

@@ -11,9 +11,12 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 )
 
-// DefaultProject holds the keys that name no project, of any tenant. So it has
-// no limits, and cannot be changed.
+// DefaultProject holds the keys that name no project, of any tenant. So it has no limits
+// of its own, and cannot be changed. Each tenant may have a retention in it.
 const DefaultProject = "default"
+
+// DefaultTenant is the tenant that DefaultProject is listed under.
+const DefaultTenant = "default"
 
 // Reasons why a project cannot be changed or deleted.
 var (

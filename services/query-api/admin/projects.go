@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -33,6 +34,9 @@ type projectJSON struct {
 	RegionEnforced  bool    `json:"regionEnforced"`
 	CreatedAt       string  `json:"createdAt"`
 	Usage           int     `json:"usage"`
+
+	// TenantRetentionDays is nil except for the built-in project.
+	TenantRetentionDays map[string]int `json:"tenantRetentionDays,omitzero"`
 }
 
 func newProjectJSON(p *settings.Project, usage int) projectJSON {
@@ -107,7 +111,7 @@ func projectFailure(err error) error {
 		return httpapi.NewError(http.StatusNotFound, "Project not found")
 	case errors.Is(err, settings.ErrBuiltInProject):
 		return httpapi.NewError(http.StatusConflict, "The built-in project serves keys of every tenant, so it cannot be changed").
-			With("hint", "Create a project, and keys that name it. For the key that aep dev prints, set AEP_DEV_RETENTION_DAYS.")
+			With("hint", "A tenant can set a retention in it: give tenantId and retentionDays, and nothing else. For other limits, create a project.")
 	case errors.Is(err, settings.ErrProjectHasKeys):
 		return httpapi.Refusal(http.StatusConflict, "The project has live keys. Revoke them first.")
 	}
@@ -135,6 +139,12 @@ func (s routes) updateProject(c *gin.Context, admin guard.Admin) error {
 	if err != nil {
 		return err
 	}
+	if project.ID == settings.DefaultProject && request.isOneTenantsRetention() {
+		if err := s.setTenantRetention(ctx, c, admin, project, request); err != nil {
+			return err
+		}
+		return s.answerProject(c, admin, project)
+	}
 	project, err = s.settings.UpdateProject(ctx, project.ID, func(p *settings.Project) error { return request.apply(p, s.Config.Tiers) })
 	if err != nil {
 		return projectFailure(err)
@@ -144,6 +154,28 @@ func (s routes) updateProject(c *gin.Context, admin guard.Admin) error {
 		return api.StoreFailure(err)
 	}
 	return s.answerProject(c, admin, project)
+}
+
+func (s routes) setTenantRetention(ctx context.Context, c *gin.Context, admin guard.Admin, builtIn settings.Project, r *projectRequest) error {
+	if err := admin.Check(r.TenantID); err != nil {
+		return err
+	}
+	days := cmp.Or(r.RetentionDays.value, new(0))
+	if err := s.settings.SetDefaultProjectRetention(ctx, r.TenantID, *days); err != nil {
+		return api.StoreFailure(err)
+	}
+	builtIn.Tenant, builtIn.RetentionDays = r.TenantID, r.RetentionDays.value
+	s.logProject(c, "project.changed", builtIn)
+	return nil
+}
+
+// tenantRetentions returns those that the admin's tenants have in the built-in project.
+func (s routes) tenantRetentions(c *gin.Context, admin guard.Admin) (map[string]int, error) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), store.ReadTimeout)
+	defer cancel()
+	days, err := s.settings.DefaultProjectRetentions(ctx)
+	maps.DeleteFunc(days, func(tenant string, _ int) bool { return !admin.Administers(tenant) })
+	return days, err
 }
 
 func (s routes) deleteProject(c *gin.Context, admin guard.Admin) error {
@@ -224,6 +256,12 @@ func (s routes) withUsage(c *gin.Context, admin guard.Admin, projects ...setting
 			return nil, api.StoreFailure(err)
 		}
 		replies[i] = newProjectJSON(&projects[i], n)
+		if projects[i].ID == settings.DefaultProject {
+			replies[i].TenantRetentionDays, err = s.tenantRetentions(c, admin)
+			if err != nil {
+				return nil, api.StoreFailure(err)
+			}
+		}
 	}
 	return replies, nil
 }

@@ -57,6 +57,11 @@ func readProjectRequest(c *gin.Context) (*projectRequest, error) {
 	return r, nil
 }
 
+// isOneTenantsRetention reports whether the request names a tenant and sets only a retention, as the built-in project allows.
+func (r *projectRequest) isOneTenantsRetention() bool {
+	return r.TenantID != "" && r.RetentionDays.given && r.Name == nil && !r.Tier.given && !r.EventQuota.given && !r.EventsPerSecond.given
+}
+
 // apply copies a tier's limits onto the project, and then those that are named.
 func (r *projectRequest) apply(p *settings.Project, tiers map[string]config.Tier) error {
 	if r.TenantID != "" && r.TenantID != p.Tenant {

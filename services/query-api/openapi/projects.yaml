@@ -88,6 +88,9 @@ paths:
               type: object
               additionalProperties: false
               properties:
+                tenantId:
+                  $ref: "#/components/schemas/TenantName"
+                  description: In the project `default`, the tenant whose retention to set. In any other it cannot be changed.
                 name: *name
                 <<: *settings
               examples:
@@ -98,7 +101,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoProject" }
         "409":
-          description: The built-in project serves every tenant, and cannot be changed.
+          description: The built-in project serves every tenant, so it takes only `tenantId` and `retentionDays` together.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Error" }
@@ -160,3 +163,7 @@ components:
         usage:
           type: integer
           description: Its stored events. With a quota, also those that are acknowledged and not yet stored.
+        tenantRetentionDays:
+          type: object
+          additionalProperties: { type: integer, minimum: 1 }
+          description: Only in the project `default`. The retention of each tenant that has set one there.
