@@ -32,7 +32,7 @@ MOVE_FAULTS := TestMigration|TestMoveToS3
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test test-integration test-faults test-managed test-clients test-s3 test-install test-deploy manifests test-full lint bench venv
-.PHONY: test-faults-moves recordings prices test-spectral test-upgrade release-binary test-api test-overload fuzz dashboard test-browser lint-dashboard bench-release bench-browser node-modules
+.PHONY: test-faults-moves recordings prices test-spectral test-upgrade release-binary test-api test-overload test-overload-cluster fuzz dashboard test-browser lint-dashboard bench-release bench-browser node-modules
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -100,6 +100,9 @@ test-api: ## Run Schemathesis against the server's OpenAPI document; ARGS go to 
 test-overload: ## Send oversized requests and play slow clients, under a memory cap (needs Linux)
 	go test -count=1 -timeout 30m -tags overload ./test/overload $(ARGS)
 
+test-overload-cluster: ## Do the same to a pod of each role, under the chart's memory limits (needs Linux and Docker)
+	AEP_TEST_TARGET=cluster $(MAKE) test-overload
+
 fuzz: ## Run every fuzz target for FUZZTIME
 	@set -e; grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' cmd pkg services | sed 's|/[^/]*:func | |' | while read -r package target; do \
 		echo "$$package $$target"; \
@@ -129,7 +132,7 @@ prices: ## Bring the built-in prices up to the pinned list, keeping earlier ones
 test-browser: build node-modules ## Run the dashboard's tests (needs Node.js and Chromium)
 	cd $(WEB) && npm test -- $(ARGS)
 
-test-full: test test-browser test-clients test-api test-overload test-s3 test-spectral test-integration test-install test-upgrade test-faults test-faults-moves test-managed test-deploy ## Run every suite
+test-full: test test-browser test-clients test-api test-overload test-overload-cluster test-s3 test-spectral test-integration test-install test-upgrade test-faults test-faults-moves test-managed test-deploy ## Run every suite
 
 dashboard: node-modules ## Rebuild the dashboard after changing its source (needs Node.js)
 	cd $(WEB) && npm run build

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +20,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
-	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
 const largestExport = 256 << 20
@@ -74,18 +71,10 @@ func framed(compressed byte, message []byte) []byte {
 	return append([]byte(grpcPrefix(compressed, len(message))), message...)
 }
 
-func peakMemory(t *testing.T, process *rig.Process) int {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-	require.NoError(t, err)
-	kib, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	require.NoError(t, err)
-	return kib << 10
-}
-
 // The spans are few here, so that what is stored stays small and the peak is that of reading.
 func TestTheLargestExportsTakeLessMemoryThanTheirSize(t *testing.T) {
 	p := start(t)
-	before := peakMemory(t, p.Process)
+	p.limitGrowth(largestExport * 3 / 4)
 	for i, send := range []func(largeExport){
 		func(e largeExport) { p.export("application/x-protobuf", "", e.protobuf()) },
 		func(e largeExport) { p.export("application/x-protobuf", "gzip", gzipped(e.protobuf())) },
@@ -103,12 +92,11 @@ func TestTheLargestExportsTakeLessMemoryThanTheirSize(t *testing.T) {
 		stored := p.key.Read("/sessions/" + e.traceID() + "/events")
 		assert.Equal(t, slices.Repeat([]string{"agent://large"}, e.spans), stored.Texts("events.#.source"))
 	}
-	assert.Less(t, peakMemory(t, p.Process)-before, largestExport*3/4)
 }
 
 func TestTheQuestionSurvivesTheLargestImage(t *testing.T) {
-	p := start(t, "GOMEMLIMIT=300MiB")
-	before := peakMemory(t, p.Process)
+	p := start(t)
+	p.limitGrowth(largestExport * 3 / 4)
 	messages := func(image string) string { return `[{"image":"` + image + `"},{"text":"What is this?"}]` }
 	const imageBytes = (largestExport - 1<<20) / 4 * 3
 	sent := messages("data:image/png;base64," + strings.Repeat("A", imageBytes/3*4))
@@ -122,10 +110,9 @@ func TestTheQuestionSurvivesTheLargestImage(t *testing.T) {
 	stored, want := p.key.Read("/sessions/"+e.traceID()+"/events"), messages(fmt.Sprintf("[image/png, %d bytes]…[truncated]", imageBytes))
 	assert.Equal(t, want, stored.Text("events.0.payload.span.attributes.messages"))
 	assert.Equal(t, want, stored.Text("events.1.payload.log.body"))
-	assert.Less(t, peakMemory(t, p.Process)-before, largestExport*3/4)
 }
 
-func (p pod) export(contentType, encoding string, body []byte) {
+func (p pipeline) export(contentType, encoding string, body []byte) {
 	p.key.With("Content-Type", contentType).With("Content-Encoding", encoding).Post("/v1/traces", body).Expect(http.StatusOK)
 }
 
@@ -157,7 +144,7 @@ func TestLargeBatchesThatArriveTogetherAllFinish(t *testing.T) {
 	body := strings.Repeat(" ", 32<<20-1)
 	var uploads []connection
 	for range 3 {
-		uploads = append(uploads, p.dial(p.head("POST /v1/events/batch", len(body)+1)+body))
+		uploads = append(uploads, p.dial(p.ingest, p.head("POST /v1/events/batch", len(body)+1)+body))
 	}
 	for _, c := range uploads {
 		_, err := io.WriteString(c, " ")
@@ -171,10 +158,10 @@ func TestLargeBatchesThatArriveTogetherAllFinish(t *testing.T) {
 func TestOneTenantsUploadsCostAnotherNothing(t *testing.T) {
 	p := start(t)
 	for range 40 {
-		p.dial(p.head("POST /v1/events/batch", 32<<20) + strings.Repeat(" ", 1<<20))
+		p.dial(p.ingest, p.head("POST /v1/events/batch", 32<<20)+strings.Repeat(" ", 1<<20))
 	}
 	for range 3000 {
-		p.dial(p.head("POST /events", 1<<20))
+		p.dial(p.ingest, p.head("POST /events", 1<<20))
 	}
 	other := p.server.NewTenant(t).Once()
 	for i := range 20 {

@@ -34,19 +34,19 @@ type request struct {
 	want           int
 }
 
-func (p pod) client(path string) (*http.Client, string) {
-	transport, url := &http.Transport{Protocols: new(http.Protocols)}, p.URL+path
+func (p pipeline) client(path string) (*http.Client, string) {
+	transport, url := &http.Transport{Protocols: new(http.Protocols)}, p.ingest.URL+path
 	transport.Protocols.SetHTTP1(path != grpcExport)
 	if path == grpcExport {
 		transport.Protocols.SetUnencryptedHTTP2(true)
-		url = "http://" + p.GRPC + path
+		url = "http://" + p.ingest.GRPC + path
 	}
 	p.Cleanup(transport.CloseIdleConnections)
 	return &http.Client{Transport: transport, Timeout: apitest.Patience}, url
 }
 
 // post returns the status, or 0 if the server hung up on the body.
-func (p pod) post(path, encoding string, body io.Reader) int {
+func (p pipeline) post(path, encoding string, body io.Reader) int {
 	client, url := p.client(path)
 	r, _ := http.NewRequestWithContext(p.Context(), http.MethodPost, url, body)
 	r.Header = http.Header{"Authorization": {"Bearer " + p.key.Raw}, "Content-Encoding": {encoding}, "Grpc-Encoding": {encoding}}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -21,36 +19,25 @@ import (
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
+	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
-const (
-	// podLimit is the chart's limit. Here it must also hold the other roles, Kafka and Redis.
-	podLimit = 1 << 30
-	// longPatience is for filling a store, and for reads that take turns.
-	longPatience = 5 * time.Minute
-)
+// longPatience is for filling a store, and for reads that take turns.
+const longPatience = 5 * time.Minute
 
-// startReader tells Go the limit that it would take from its container, and requires that the process stays below it.
-func startReader(t *testing.T) pod {
+// startReader gives `aep dev` too the soft limit that it would take from a container.
+func startReader(t *testing.T) pipeline {
 	// The cap also counts addresses whose pages Go has given back, so here it only stops a runaway.
-	p := startCapped(t, 2*podLimit, "GOMEMLIMIT="+strconv.Itoa(podLimit*9/10))
-	t.Cleanup(func() {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-		require.NoError(t, err)
-		peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]))
-		require.NoError(t, err)
-		assert.Less(t, peak<<10, podLimit)
-	})
-	return p
+	return startCapped(t, 2, softLimit(rig.RoleDev))
 }
 
 // insist repeats a request while it is told to, and returns the body of its success.
 // It leaves out apitest's check against the schema, which is slow for replies this large.
-func (p pod) insist(ctx context.Context, key apitest.Key, method, path string, body []byte) ([]byte, error) {
+func (p pipeline) insist(ctx context.Context, key apitest.Key, method, url string, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, longPatience)
 	defer cancel()
 	for ; ; time.Sleep(time.Second) {
-		request, err := http.NewRequestWithContext(ctx, method, p.URL+path, bytes.NewReader(body))
+		request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
@@ -65,13 +52,13 @@ func (p pod) insist(ctx context.Context, key apitest.Key, method, path string, b
 		case err != nil || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusAccepted:
 			return reply, err
 		case response.StatusCode != http.StatusServiceUnavailable || response.Header.Get("Retry-After") == "":
-			return nil, fmt.Errorf("%s: %s: %.300s", path, response.Status, reply)
+			return nil, fmt.Errorf("%s: %s: %.300s", url, response.Status, reply)
 		}
 	}
 }
 
 // fill sends events, each with the members that fields gives it besides its id and time.
-func (p pod) fill(events int, fields func(i int) string) {
+func (p pipeline) fill(events int, fields func(i int) string) {
 	const batchEvents = 5000
 	for first := 0; first < events; first += batchEvents {
 		var batch []byte
@@ -79,15 +66,15 @@ func (p pod) fill(events int, fields func(i int) string) {
 			at := time.Date(2026, 6, 5, 12, 0, 0, 0, time.UTC).Add(time.Duration(i) * time.Millisecond)
 			batch = fmt.Appendf(batch, `{"specversion":"0.2.0","id":"event-%d","time":%q,%s}`+"\n", i, at.Format(time.RFC3339Nano), fields(i))
 		}
-		_, err := p.insist(p.Context(), p.key, http.MethodPost, "/v1/events/batch", batch)
+		_, err := p.insist(p.Context(), p.key, http.MethodPost, p.ingest.URL+"/v1/events/batch", batch)
 		require.NoError(p, err)
 	}
 	p.awaitRead("/metrics?until=2030", "accepted", strconv.Itoa(events))
 }
 
-func (p pod) awaitRead(path, member, want string) {
+func (p pipeline) awaitRead(path, member, want string) {
 	for deadline := time.Now().Add(longPatience); ; time.Sleep(time.Second) {
-		reply, err := p.insist(p.Context(), p.key, http.MethodGet, path, nil)
+		reply, err := p.insist(p.Context(), p.key, http.MethodGet, p.query.URL+path, nil)
 		require.NoError(p, err)
 		if gjson.GetBytes(reply, member).Raw == want {
 			return
@@ -100,14 +87,14 @@ func (p pod) awaitRead(path, member, want string) {
 type read struct{ path, member, want string }
 
 // atOnce has each client make its reads in turn. Meanwhile another tenant's reads are never refused.
-func (p pod) atOnce(clients [][]read) {
+func (p pipeline) atOnce(clients [][]read) {
 	other := p.server.NewTenant(p.T)
 	other.Send(largeEvent("large"))
 	group, ctx := errgroup.WithContext(p.Context())
 	for _, reads := range clients {
 		group.Go(func() error {
 			for _, r := range reads {
-				reply, err := p.insist(ctx, p.key, http.MethodGet, r.path, nil)
+				reply, err := p.insist(ctx, p.key, http.MethodGet, p.query.URL+r.path, nil)
 				if err != nil {
 					return err
 				}
@@ -184,11 +171,11 @@ func TestAWorkflowOfManySessions(t *testing.T) {
 	graph := []read{{"/workflows/trc/graph", "session_count", "300000"}}
 	p.atOnce([][]read{summary, summary, summary, summary, graph, graph, {{"/sessions/ses-0/tree", "children.#", "99"}}})
 
-	first, err := p.insist(t.Context(), p.key, http.MethodGet, "/workflows/trc", nil)
+	first, err := p.insist(t.Context(), p.key, http.MethodGet, p.query.URL+"/workflows/trc", nil)
 	require.NoError(t, err)
 	assert.Less(t, len(first), 8<<20)
 
-	client, err := aep.NewClient(aep.WithURL(p.URL), aep.WithAPIKey(p.key.Raw), aep.WithIdleTimeout(longPatience))
+	client, err := aep.NewClient(aep.WithURL(p.query.URL), aep.WithAPIKey(p.key.Raw), aep.WithIdleTimeout(longPatience))
 	require.NoError(t, err)
 	workflow, err := client.Workflow(t.Context(), "trc")
 	require.NoError(t, err)

@@ -10,6 +10,10 @@ import (
 type ClusterOptions struct {
 	// Env holds KEY=value settings for every process, which override the rig's own.
 	Env []string
+	// RoleEnv holds settings for the processes of one role, which override Env.
+	RoleEnv map[Role][]string
+	// Backends are used in place of new ones, and go on running after the cluster has stopped.
+	Backends *Backends
 	// Parts replace the plain backends.
 	Parts []Part
 	// Binary is run in place of today's build.
@@ -25,9 +29,14 @@ func StartCluster(ctx context.Context, opts ClusterOptions) (*Deployment, error)
 	if _, err := Binary(); err != nil {
 		return nil, err
 	}
-	backends, err := StartBackends(ctx, opts.Parts...)
-	if err != nil {
-		return nil, err
+	d, backends := &Deployment{roleEnv: opts.RoleEnv}, opts.Backends
+	if backends == nil {
+		var err error
+		backends, err = StartBackends(ctx, opts.Parts...)
+		if err != nil {
+			return nil, err
+		}
+		d.Backends = backends
 	}
 
 	roles := slices.Concat(
@@ -37,7 +46,6 @@ func StartCluster(ctx context.Context, opts ClusterOptions) (*Deployment, error)
 	)
 	env := slices.Concat(backends.Env(), []string{"SECRETS_KEY=" + newSecret()}, opts.Env)
 
-	d := &Deployment{Backends: backends}
 	if err := d.start(ctx, opts.Binary, roles, env); err != nil {
 		return nil, err
 	}

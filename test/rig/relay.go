@@ -14,7 +14,11 @@ import (
 // StartRelayParts starts a Postgres and a Redis for relay pods: those that `aep dev`
 // embeds, or the cluster's if AEP_TEST_TARGET says so.
 func StartRelayParts(ctx context.Context) (databaseURL, redisURL string, stop func(), err error) {
-	if os.Getenv("AEP_TEST_TARGET") == "cluster" {
+	cluster, err := TargetIsCluster()
+	if err != nil {
+		return "", "", nil, err
+	}
+	if cluster {
 		backends, err := StartBackends(ctx)
 		if err != nil {
 			return "", "", nil, err

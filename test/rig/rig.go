@@ -33,29 +33,41 @@ type Deployment struct {
 
 	// Processes are the server's own: one for `aep dev`, one per pod in a cluster.
 	Processes []*Process
-	// Backends are a cluster's containers, and nil for `aep dev`.
+	// Backends are a cluster's own containers. They are nil for `aep dev`, and for a cluster that was lent some.
 	Backends *Backends
 
 	env     []string
+	roleEnv map[Role][]string
 	tempDir string
 }
 
-// Start starts the deployment that AEP_TEST_TARGET names: "cluster", or "dev", the default.
-// A cluster gets the parts that AEP_TEST_PARTS lists.
-// Each env entry is a KEY=value setting for every process, and overrides the rig's own.
-func Start(ctx context.Context, env ...string) (*Deployment, error) {
+// TargetIsCluster reports whether AEP_TEST_TARGET is "cluster" rather than "dev", the default.
+func TargetIsCluster() (bool, error) {
 	switch target := os.Getenv("AEP_TEST_TARGET"); target {
 	case "", "dev":
-		return StartDev(ctx, "", env...)
+		return false, nil
 	case "cluster":
-		opts := ClusterOptions{Env: env}
-		for part := range strings.FieldsSeq(strings.ReplaceAll(os.Getenv("AEP_TEST_PARTS"), ",", " ")) {
-			opts.Parts = append(opts.Parts, Part(part))
-		}
-		return StartCluster(ctx, opts)
+		return true, nil
 	default:
-		return nil, fmt.Errorf(`AEP_TEST_TARGET is %q, want "dev" or "cluster"`, target)
+		return false, fmt.Errorf(`AEP_TEST_TARGET is %q, want "dev" or "cluster"`, target)
 	}
+}
+
+// Start starts the deployment that AEP_TEST_TARGET names. A cluster gets the parts that AEP_TEST_PARTS lists.
+// Each env entry is a KEY=value setting for every process, and overrides the rig's own.
+func Start(ctx context.Context, env ...string) (*Deployment, error) {
+	cluster, err := TargetIsCluster()
+	if err != nil {
+		return nil, err
+	}
+	if !cluster {
+		return StartDev(ctx, "", env...)
+	}
+	opts := ClusterOptions{Env: env}
+	for part := range strings.FieldsSeq(strings.ReplaceAll(os.Getenv("AEP_TEST_PARTS"), ",", " ")) {
+		opts.Parts = append(opts.Parts, Part(part))
+	}
+	return StartCluster(ctx, opts)
 }
 
 // StartDev runs `aep dev` on dataDir and returns once it is ready; ctx bounds only that wait.
@@ -132,7 +144,7 @@ func (d *Deployment) Kill() error {
 
 // NewPod adds a process that is not running yet, with env on top of the deployment's settings.
 func (d *Deployment) NewPod(role Role, env ...string) (*Process, error) {
-	p, err := newProcess(role, slices.Concat(d.env, env))
+	p, err := newProcess(role, slices.Concat(d.env, d.roleEnv[role], env))
 	if err != nil {
 		return nil, err
 	}
