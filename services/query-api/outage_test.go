@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/ingeststats"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
@@ -152,21 +153,20 @@ func TestWithoutRedisReadsWork(t *testing.T) {
 
 func TestAReadThatGivesUpWaitingSaysHowFarBehindItIs(t *testing.T) {
 	t.Parallel()
-	const header = "X-AEP-Lag-Events"
 	r := newReads(t)
 	r.Add(event{})
 	r.acknowledge(r.Stored + 2)
 
 	var wg sync.WaitGroup
 	for _, route := range append(storeRoutes, "/sessions/missing") {
-		wg.Go(func() { assert.Equal(t, "2", r.get(route).header.Get(header), route) })
+		wg.Go(func() { assert.Equal(t, "2", r.get(route).header.Get(aep.LagHeader), route) })
 	}
-	assert.Empty(t, r.get("/sessions?consistency=eventual").header.Get(header))
-	assert.Empty(t, r.do(dashboardToken, http.MethodGet, "/sessions", "").header.Get(header))
+	assert.Empty(t, r.get("/sessions?consistency=eventual").header.Get(aep.LagHeader))
+	assert.Empty(t, r.do(dashboardToken, http.MethodGet, "/sessions", "").header.Get(aep.LagHeader))
 	wg.Wait()
 
 	r.Add(event{}, event{})
-	assert.Empty(t, r.get("/sessions").header.Get(header))
+	assert.Empty(t, r.get("/sessions").header.Get(aep.LagHeader))
 }
 
 var streamedRoutes = []string{"/sessions/s/events?limit=1000", "/sessions/s/export", "/sessions/s/export?format=csv", "/workflows/t/graph"}

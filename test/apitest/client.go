@@ -14,10 +14,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-// LagHeader marks a read that gave up waiting for acknowledged events.
-const LagHeader = "X-AEP-Lag-Events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+)
 
 const anyPod = -1
 
@@ -153,7 +152,7 @@ func (c Client) exchange(ctx context.Context, method, path string, body any) (*h
 		}
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		busy := response.StatusCode == http.StatusServiceUnavailable && seconds > 0
-		if c.once || !busy && response.Header.Get(LagHeader) == "" {
+		if c.once || !busy && response.Header.Get(aep.LagHeader) == "" {
 			return response, nil
 		}
 		reply, err := c.finish(response)

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/test/apitest"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 func TestReadYourWrites(t *testing.T) {
@@ -33,7 +33,7 @@ func TestReadYourWrites(t *testing.T) {
 				key.Pod(i).Send(e)
 				began := time.Now()
 				reply := key.Pod(i / 2).Once().Get(route)
-				if reply.Header.Get(apitest.LagHeader) == "" {
+				if reply.Header.Get(aep.LagHeader) == "" {
 					require.Equal(t, i+1, reply.Expect(http.StatusOK).Int(count))
 					continue
 				}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
@@ -39,7 +40,7 @@ func TestCrashOfTheOnlyBrokersHost(t *testing.T) {
 	for _, tenant := range c.tenants {
 		c.await("reads to stop waiting for lost records", func() bool {
 			reply := c.get("/sessions", tenant.key)(c.Query[0])
-			return reply.status == http.StatusOK && reply.header.Get("X-AEP-Lag-Events") == ""
+			return reply.status == http.StatusOK && reply.header.Get(aep.LagHeader) == ""
 		})
 	}
 	c.traffic.burst(500)
@@ -56,7 +57,7 @@ func (c *cluster) crashKafkaHosts() {
 	c.kill(c.cutLogs, c.Backends.Brokers...)
 	first := c.traffic.newSingle()
 	c.traffic.deliver(first)
-	assert.NotEmpty(c.t, c.get("/sessions", first.tenant.key)(c.Query[0]).header.Get("X-AEP-Lag-Events"), "a read took a reused offset for a stored one")
+	assert.NotEmpty(c.t, c.get("/sessions", first.tenant.key)(c.Query[0]).header.Get(aep.LagHeader), "a read took a reused offset for a stored one")
 	c.await("the log to outgrow what it lost", func() bool {
 		c.traffic.deliver(c.traffic.newRequest(100))
 		outgrown := true

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
@@ -20,7 +21,7 @@ func TestReadersAreToldThatNoConsumerRuns(t *testing.T) {
 	stream := key.Stream("/stream?lag=true")
 	c.stopPods(rig.RoleConsumer)
 	key.Send(apitest.NewEvent("waits"))
-	assert.Equal(t, "1", key.Once().Get("/sessions").Expect(http.StatusOK).Header.Get("X-AEP-Lag-Events"))
+	assert.Equal(t, "1", key.Once().Get("/sessions").Expect(http.StatusOK).Header.Get(aep.LagHeader))
 	c.await("the stream to report the lag", func() bool { return gjson.Get(stream.Expect("ingest.lag").Data, "seconds").Num >= 5 })
 
 	c.startPods(rig.RoleConsumer)

@@ -7,6 +7,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis/readwait"
 )
@@ -49,11 +50,11 @@ func TestReadsAndErasuresWaitForRecordsAtReusedOffsetsAndNotForLostOnes(t *testi
 	front, key := r.loseTail()
 	front.deliver(key, events(2, 5)...)
 	erasure := front.erase(`"sessionId":"s4"`)
-	require.NotEmpty(t, front.get("/sessions", key).header.Get("X-AEP-Lag-Events"))
+	require.NotEmpty(t, front.get("/sessions", key).header.Get(aep.LagHeader))
 	require.NotContains(t, front.get(erasure, "admin-token").text, `"done"`)
 
 	r.start(Consumer)
 	front.awaitErased(erasure)
 	r.awaitStored(4)
-	eventually(t, "reads no longer wait", func() bool { return front.get("/sessions", key).header.Get("X-AEP-Lag-Events") == "" })
+	eventually(t, "reads no longer wait", func() bool { return front.get("/sessions", key).header.Get(aep.LagHeader) == "" })
 }

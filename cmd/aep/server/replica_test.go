@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-const lagHeader = "X-AEP-Lag-Events"
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+)
 
 // startWithReplica returns a whole server whose replica has the schema and one event, of the session s.
 func startWithReplica(t *testing.T) (r *rig, p *pod, replica standby, key string) {
@@ -30,14 +30,14 @@ func TestAReplicaAnswersEveryReadAndTheCallersOwnWrites(t *testing.T) {
 	r.awaitStored(2)
 	behind := p.get("/sessions/s", key)
 	require.EqualValues(t, 1, behind.body["event_count"])
-	require.Equal(t, "1", behind.header.Get(lagHeader))
+	require.Equal(t, "1", behind.header.Get(aep.LagHeader))
 	require.Equal(t, 202, p.send(p.newKey(""), "third").status, "settings are the primary's")
 
 	replica.resume()
-	eventually(t, "the replica has caught up", func() bool { return p.get("/sessions/s", key).header.Get(lagHeader) == "" })
+	eventually(t, "the replica has caught up", func() bool { return p.get("/sessions/s", key).header.Get(aep.LagHeader) == "" })
 	for i := range 20 {
 		p.deliver(key, event(fmt.Sprint("r", i), "fresh", ""))
-		if read := p.get("/sessions/fresh", key); read.header.Get(lagHeader) == "" {
+		if read := p.get("/sessions/fresh", key); read.header.Get(aep.LagHeader) == "" {
 			require.EqualValues(t, i+1, read.body["event_count"])
 		}
 	}

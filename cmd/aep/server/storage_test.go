@@ -172,8 +172,8 @@ func TestReadsWaitForWritesAndThenSayHowFarBehindTheyAre(t *testing.T) {
 
 	behind := front.get("/sessions", key)
 	require.Equal(t, 200, behind.status)
-	require.Equal(t, "3", behind.header.Get("X-AEP-Lag-Events"))
-	require.Empty(t, front.get("/sessions?consistency=eventual", key).header.Get("X-AEP-Lag-Events"))
+	require.Equal(t, "3", behind.header.Get(aep.LagHeader))
+	require.Empty(t, front.get("/sessions?consistency=eventual", key).header.Get(aep.LagHeader))
 	require.InDelta(t, 3, front.metric("aep_consumer_lag_events"), 0)
 	require.GreaterOrEqual(t, front.metric("aep_consumer_lag_seconds"), 2.0)
 
@@ -182,7 +182,7 @@ func TestReadsWaitForWritesAndThenSayHowFarBehindTheyAre(t *testing.T) {
 	require.Zero(t, front.metric("aep_consumer_lag_seconds"))
 	for i := range 30 {
 		front.deliver(key, event(fmt.Sprint("r", i), "fresh", ""))
-		if read := front.get("/sessions/fresh", key); read.header.Get("X-AEP-Lag-Events") == "" {
+		if read := front.get("/sessions/fresh", key); read.header.Get(aep.LagHeader) == "" {
 			require.EqualValues(t, i+1, read.body["event_count"])
 		}
 	}

@@ -107,11 +107,15 @@ func (s routes) createErasure(c *gin.Context, admin guard.Admin) error {
 	}
 	const again = "Kafka or the database did not answer. The erasure may take effect or not; ask for it again."
 	id, err := s.eraser.Request(c.Request.Context(), scope, request.TenantID, subject)
+	// The id of what is erased must not outlive it.
+	change := api.Change{Tenant: request.TenantID, Action: "erasure.requested", Subject: id.String(), Detail: "of a " + string(scope)}
 	if err != nil {
+		// If the request reached Kafka, it is carried out all the same.
+		change.Detail += ", not confirmed"
+		s.LogChange(c, change)
 		return httpapi.Unavailable(again, err)
 	}
-	// The id of what is erased must not outlive it.
-	s.LogChange(c, api.Change{Tenant: request.TenantID, Action: "erasure.requested", Subject: id.String(), Detail: "of a " + string(scope)})
+	s.LogChange(c, change)
 
 	for deadline := time.Now().Add(erasureWait); ; time.Sleep(erasurePoll) {
 		erasure, err := s.findErasure(c, id)

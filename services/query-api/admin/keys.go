@@ -119,7 +119,7 @@ func (s routes) revokeKey(c *gin.Context, admin guard.Admin) error {
 	case err != nil:
 		return api.StoreFailure(err)
 	}
-	revocation, err := s.Keys.Revoke(ctx, id, keepWebhooks)
+	revocation, err := s.settings.RevokeKey(ctx, id, keepWebhooks)
 	switch {
 	case errors.Is(err, settings.ErrKeyRevoked):
 		return httpapi.NewError(http.StatusConflict, "API key is already revoked").With("revokedAt", eventjson.Timestamp(revocation.At))
@@ -131,6 +131,9 @@ func (s routes) revokeKey(c *gin.Context, admin guard.Admin) error {
 		for _, w := range revocation.Webhooks {
 			s.logWebhook(c, "webhook.changed", w)
 		}
+	}
+	if err := s.Keys.Refresh(); err != nil {
+		return api.StoreFailure(err)
 	}
 	reply := gin.H{"ok": true, "message": "API key revoked", "id": id}
 	if len(revocation.Webhooks) > 0 {

@@ -61,6 +61,19 @@ func newWebhookJSON(w settings.Webhook) webhookJSON {
 	}
 }
 
+// webhookFor is what a reader sees of a webhook. Slack checks no signature, so its URL is all that it takes to post to the channel.
+func webhookFor(p *api.Params, w settings.Webhook) webhookJSON {
+	reply := newWebhookJSON(w)
+	if p.MayEdit(w.Tenant) || w.Format != settings.FormatSlack && !isAtSlack(w.TargetURL) {
+		return reply
+	}
+	reply.TargetURL = ""
+	if target, err := url.Parse(w.TargetURL); err == nil {
+		reply.TargetURL = target.Scheme + "://" + target.Host
+	}
+	return reply
+}
+
 // keyID is the key whose revocation disables a webhook that an editor makes, or nil if the editor is no key.
 func keyID(editor guard.Editor) *uuid.UUID {
 	if editor.Key == nil {
@@ -122,7 +135,8 @@ func (s routes) listWebhooks(c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return api.StoreFailure(err)
 	}
-	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": store.Column(webhooks, newWebhookJSON)})
+	replies := store.Column(webhooks, func(w settings.Webhook) webhookJSON { return webhookFor(p, w) })
+	return httpapi.JSON(c, http.StatusOK, gin.H{"webhooks": replies})
 }
 
 // withWebhookID runs a handler's work on the id in the path. Its errors are the store's.
@@ -143,7 +157,7 @@ func (s routes) getWebhook(c *gin.Context, p *api.Params) error {
 		if err != nil {
 			return err
 		}
-		return httpapi.JSON(c, http.StatusOK, newWebhookJSON(w))
+		return httpapi.JSON(c, http.StatusOK, webhookFor(p, w))
 	})
 }
 

@@ -91,9 +91,14 @@ func checkWebhookFilters(given *aep.Filter) error {
 	return err
 }
 
+func isAtSlack(target string) bool {
+	parsed, err := url.Parse(target)
+	return err == nil && strings.EqualFold(parsed.Hostname(), "hooks.slack.com")
+}
+
 // formatFor is the default for a target, which has been checked. Slack refuses any other form than its own.
 func formatFor(target string) *string {
-	if parsed, err := url.Parse(target); err == nil && strings.EqualFold(parsed.Hostname(), "hooks.slack.com") {
+	if isAtSlack(target) {
 		return new(settings.FormatSlack)
 	}
 	return new(settings.FormatJSON)

@@ -355,7 +355,9 @@ components:
       properties:
         id: { type: string, pattern: "^wh_[0-9a-f]{32}$" }
         tenant_id: { type: string }
-        target_url: { type: string }
+        target_url:
+          type: string
+          description: If the format is `slack` or the host is hooks.slack.com, a caller who may not change the webhook gets only the origin.
         event_types: { type: array, items: *eventType }
         format: { enum: [json, slack] }
         filters: { $ref: "#/components/schemas/Filter" }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
@@ -20,9 +21,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
 )
-
-// LagHeader is set when a reply may lack events that were acknowledged before it.
-const LagHeader = "X-AEP-Lag-Events"
 
 // Manage puts a handler behind the admin's guard. The handler must keep to the tenants that the admin administers.
 func (s *Server) Manage(h func(*gin.Context, guard.Admin) error) httpapi.Handler {
@@ -75,7 +73,7 @@ func (s *Server) Read(h func(*gin.Context, *Params) error) httpapi.Handler {
 		return s.budget.run(request.Context(), reader.Tenant, func(ctx context.Context, held *reservation) error {
 			reply := &replyWriter{ResponseWriter: writer, held: held, meter: memory.MeterOf(ctx), timeout: s.WriteTimeout}
 			c.Request, c.Writer = request.WithContext(ctx), reply
-			err := h(c, &Params{Context: c, Tenant: reader.Tenant, Meter: reply.meter})
+			err := h(c, &Params{Context: c, Tenant: reader.Tenant, Meter: reply.meter, reader: reader})
 			return cmp.Or(reply.refusal, err)
 		})
 	}
@@ -91,7 +89,7 @@ func (s *Server) Begin(c *gin.Context, p *Params) error {
 	defer cancel()
 	lag, err := s.Writes.Await(ctx, p.Tenant)
 	if lag > 0 {
-		c.Header(LagHeader, strconv.FormatInt(lag, 10))
+		c.Header(aep.LagHeader, strconv.FormatInt(lag, 10))
 	}
 	return StoreFailure(err)
 }

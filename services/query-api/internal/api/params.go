@@ -14,6 +14,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/memory"
@@ -44,6 +45,8 @@ type Params struct {
 	// Meter is for what a handler holds besides what the store has charged.
 	Meter *memory.Meter
 	Err   error
+
+	reader guard.Reader
 }
 
 // Refuse sets Err to a 400, unless there is an error already.
