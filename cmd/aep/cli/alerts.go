@@ -75,7 +75,7 @@ func (a *app) ruleCommand(use, summary string, run func(context.Context, []strin
 	start := "  aep alerts " + use
 	cmd := &cobra.Command{
 		Use: use, Short: summary, Args: takes(arguments...),
-		Example: start + " --measure failure_rate --environment production --above 5% --for 10m\n" +
+		Example: start + " --measure failure_rate --environment production --window 6h --above 5% --for 10m --min-count 5\n" +
 			start + " --of steps --measure cost_usd --window 1h --above 3x\n" + start + " --new-failures",
 	}
 	var rule aep.AlertRule

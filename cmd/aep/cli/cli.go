@@ -119,6 +119,9 @@ func (a *app) run(do action) func(*cobra.Command, []string) error {
 		if cmd.Flags().Changed("tenant") && a.tenant == "" {
 			return errors.New("--tenant is empty; name a tenant, or leave the flag out to read all")
 		}
+		if err := refuseEmpty(filtersOf(cmd)...)(cmd, args); err != nil {
+			return err
+		}
 		a.out, a.log = terminal.NewOutput(cmd.OutOrStdout()), terminal.NewOutput(cmd.ErrOrStderr())
 		var behind atomic.Bool
 		err := do(aep.OnLag(cmd.Context(), func() { behind.Store(true) }), args)

@@ -18,7 +18,7 @@ import (
 func (a *app) conversationsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "conversations", Short: "List conversations, with their first question, errors, cost and scores",
-		Example: "  aep conversations --score 'thumbs<0.5' --since 7d",
+		Example: "  aep conversations --score 'satisfaction<5' --since 7d",
 	}
 	return list[aep.Conversation]{
 		noun: "conversations", items: (*aep.Client).Conversations,

@@ -21,13 +21,14 @@ func (a *app) failuresCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "failures [id]",
 		Short:   "List what keeps going wrong, in groups, or show one group",
-		Example: "  aep failures --since 7d\n  aep failures --began-in 1.5.0\n  aep failures resolve e4f1c09a7b23d58",
+		Example: "  aep failures --since 7d\n  aep failures --began-in 1.5\n  aep failures resolve e4f1c09a7b23d58",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	choiceFlag(cmd, &q.Kind, "kind", aep.FailureKinds, "error (the default), loop or block")
 	choiceFlag(cmd, &q.State, "state", aep.FailureStates, "open (the default), returned, resolved, ignored or all")
 	choiceFlag(cmd, &q.Sort, "sort", aep.FailureSorts, "count (the default), users, last_seen or first_seen")
 	cmd.Flags().StringVar(&q.BeganIn, "began-in", "", "only those first seen in this `release`")
+	markFilters(cmd, "began-in")
 	filterFlags(cmd, &q.Filter)
 	windowFlags(cmd, &q.Since, &q.Until)
 	cmd.Flags().Uint32Var(&limit, "limit", 20, "at most `N`, or 0 for all")

@@ -12,6 +12,7 @@ import (
 func filterFlags(cmd *cobra.Command, filter *aep.Filter) {
 	for field := range filter.Fields() {
 		name, usage := strings.ReplaceAll(strings.TrimSuffix(field.Name, "_id"), "_", "-"), "choose runs: "+field.Meaning
+		markFilters(cmd, name)
 		if cmd.Flags().Lookup(name) != nil {
 			continue
 		}
@@ -28,6 +29,21 @@ func filterFlags(cmd *cobra.Command, filter *aep.Filter) {
 			cmd.Flags().BoolVar(value, name, false, usage)
 		}
 	}
+}
+
+// filtersAnnotation has the names of a command's filter flags, with spaces between.
+const filtersAnnotation = "filters"
+
+// markFilters names flags that choose everything when they are left out. app.run refuses an empty value for them.
+func markFilters(cmd *cobra.Command, names ...string) {
+	if cmd.Annotations == nil {
+		cmd.Annotations = map[string]string{}
+	}
+	cmd.Annotations[filtersAnnotation] += " " + strings.Join(names, " ")
+}
+
+func filtersOf(cmd *cobra.Command) []string {
+	return strings.Fields(cmd.Annotations[filtersAnnotation])
 }
 
 var statuses = []aep.Status{aep.Running, aep.Completed, aep.Failed, aep.Stalled, aep.Waiting}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/aep-pipeline/aep-pipeline/cmd/aep/instant"
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
@@ -33,12 +34,19 @@ func takes(names ...string) cobra.PositionalArgs {
 func refuseEmpty(names ...string) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		for _, name := range names {
-			if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			if flag := cmd.Flag(name); flag.Changed && isEmpty(flag.Value) {
 				return usageError(cmd, fmt.Errorf("--%s is empty; give it a value, or leave it out", name))
 			}
 		}
 		return nil
 	}
+}
+
+func isEmpty(value pflag.Value) bool {
+	if list, ok := value.(pflag.SliceValue); ok {
+		return len(list.GetSlice()) == 0 || slices.Contains(list.GetSlice(), "")
+	}
+	return value.String() == ""
 }
 
 // parent returns a command that only holds others.
@@ -101,6 +109,7 @@ func eventFilterFlags(cmd *cobra.Command, filter *aep.EventFilter) {
 	choiceFlag(cmd, &filter.Type, "type", aep.Types, "only events of this type")
 	choiceFlag(cmd, &filter.Role, "role", aep.Roles, "only events with this agent role")
 	cmd.Flags().StringVar(&filter.Search, "q", "", "only events that contain this `text`")
+	markFilters(cmd, "q")
 }
 
 // completeIDs offers an id from each of the most recent sessions.

@@ -42,6 +42,7 @@ func (a *app) queryCommand() *cobra.Command {
 	choiceFlag(cmd, &q.Order, "order", []string{"asc", "desc"}, "asc or desc")
 	flags.IntVar(&q.Limit, "limit", defaultQueryRows, "at most `N` rows")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV")
+	markFilters(cmd, "since", "until")
 	filterFlags(cmd, &q.Filters)
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) (err error) {
 		q.Since, q.Until, err = instant.Window(since, until, q.TimeZone)

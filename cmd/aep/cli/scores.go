@@ -28,6 +28,7 @@ func (a *app) scoresCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&filter.Runs.Name, "name", "", "only the scores of this name")
 	cmd.Flags().StringVar(&trace, "trace", "", "only those of the run with this `id`")
+	markFilters(cmd, "trace")
 	cmd.AddCommand(a.addScoreCommand())
 	return list[aep.Score]{
 		noun: "scores", headings: []string{"TIME", "NAME", "VALUE", "TRACE", "CONVERSATION", "AUTHOR", "COMMENT"},

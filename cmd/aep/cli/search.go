@@ -24,6 +24,7 @@ func (a *app) searchCommand() *cobra.Command {
 	flags.StringVar(&filter.Source, "source", "", "only this `agent`'s, such as agent://planner")
 	flags.StringVar(&filter.Tool, "tool", "", "only calls and results of the tool with this `name`")
 	flags.StringArrayVar(&filter.Labels, "label", nil, "only events with this label, as `name=value`; may be repeated")
+	markFilters(cmd, "label")
 	filterFlags(cmd, &filter.Runs)
 	windowFlags(cmd, &filter.Since, &filter.Until)
 	flags.Uint32Var(&limit, "limit", screenful, "at most `N`, or 0 for all")

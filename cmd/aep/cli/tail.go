@@ -26,6 +26,7 @@ func (a *app) tailCommand() *cobra.Command {
 	flags.StringSliceVar(&types, "type", nil, "only these `types`, with commas between")
 	flags.StringVar(&source, "source", "", "only this `agent`, such as agent://planner")
 	flags.StringVar(&text, "q", "", "only events that contain this `text`")
+	markFilters(cmd, "session", "trace", "type", "source", "q")
 	_ = cmd.RegisterFlagCompletionFunc("type", cobra.FixedCompletions(words(aep.Types), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("session", a.completeIDs(sessionID))
 	_ = cmd.RegisterFlagCompletionFunc("trace", a.completeIDs(traceID))
