@@ -58,7 +58,7 @@ test("spans find their agents as parents arrive, with tokens, cost and messages"
   ]);
   await expect(inspector(page)).toContainText("2,000 in, 100 outCostno price");
   await page.getByRole("link", { name: "Agent tree" }).click();
-  await expect(rowsOf(page, "Agents")).toHaveText([/travel/, /concierge.*1,100\$0\.00021/, /booker.*2,100no price/]);
+  await expect(rowsOf(page, "Agents")).toHaveText([/travel/, /concierge.*1,100\$0\.0002\d s/, /booker.*2,100no price/]);
   await rowsOf(page, "Agents").getByRole("link", { name: "booker", exact: true }).click();
   await expect(inspector(page).getByRole("heading", { name: "invoke_agent booker" })).toBeVisible();
 

@@ -1,6 +1,6 @@
 // What must stay readable in a small window.
 import { expect, inspector, region, rowsOf, test } from "./fixtures";
-import { chain, event } from "./server";
+import { chain, event, span, traceId } from "./server";
 
 test("at 1,180 px with an event open, agents keep their whole names", async ({ page, tenant }) => {
   const names = ["orchestrator", "research-lead", "report-writer", "fact-checker", "citation-finder"];
@@ -55,4 +55,28 @@ test("a session over several days dates its events", async ({ page, tenant }) =>
     await page.setViewportSize({ width, height: 800 });
     await expect(rowsOf(page, "Events").locator("time:visible")).toHaveText(["Jun 5 12:00:00.000", "Jun 7 12:00:00.000"]);
   }
+});
+
+test("a cost of any size fits its column", async ({ page, tenant }) => {
+  const call = (trace: number, id: number, model: string, tokens: number) =>
+    span([trace, id, 0], "chat", [trace, trace + 1], {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.request.model": model,
+      "gen_ai.usage.input_tokens": tokens,
+    });
+  await tenant.sendSpans([
+    ...[629, 629, 80_000].map((tokens, i) => call(i + 1, 1, "gpt-4o-mini", tokens)),
+    ...[2, 3].map((trace) => call(trace, 2, "unknown", 1)),
+    call(4, 1, "gpt-4", 400_000_000),
+  ]);
+  await page.goto(tenant.link("workflows"));
+  const costs = page.locator('a [data-cell="cost"]');
+  for (const width of [1440, 1024]) {
+    await page.setViewportSize({ width, height: 800 });
+    await expect(costs).toHaveText(["$12K", "≥ $0.0120", "≥ $0.00", "<$0.0001"]);
+    expect(await costs.evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).length), `${width} px`).toBe(0);
+  }
+  await expect(costs.last().getByTitle("$0.000094")).toBeVisible();
+  await page.goto(tenant.link(`workflows?id=${traceId(1)}&tab=tree`));
+  await expect(rowsOf(page, "Agents")).toContainText(["<$0.0001"]);
 });

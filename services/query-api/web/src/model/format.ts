@@ -3,6 +3,7 @@ const short = new Intl.NumberFormat(undefined, { notation: "compact", maximumFra
 const cents = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD" });
 const fractions = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", maximumSignificantDigits: 3 });
 const column = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", minimumFractionDigits: 4 });
+const thousands = new Intl.NumberFormat(undefined, { style: "currency", currency: "USD", notation: "compact" });
 const percent = new Intl.NumberFormat(undefined, { style: "percent", maximumSignificantDigits: 3 });
 const score = new Intl.NumberFormat(undefined, { maximumFractionDigits: 2 });
 const clock = new Intl.DateTimeFormat(undefined, {
@@ -19,8 +20,13 @@ export const formatCount = (n: number) => whole.format(n);
 export const formatShortCount = (n: number) => short.format(n);
 /** A call often costs less than a cent, which must not read as nothing. */
 export const formatCost = (usd: number) => (usd > 0 && usd < 0.1 ? fractions : cents).format(usd);
-/** For a column of small costs, whose points should line up. */
-export const formatCostInColumn = (usd: number) => (usd >= 0.0001 && usd < 10 ? column.format(usd) : formatCost(usd));
+/** For a narrow column of small costs, whose points should line up. A cost that follows "≥" cannot also have "<". */
+export function formatCostInColumn(usd: number, isLowerBound: boolean): string {
+  const least = 0.0001;
+  if (usd > 0 && usd < least) return isLowerBound ? cents.format(0) : `<${column.format(least)}`;
+  if (usd >= 1000) return thousands.format(usd);
+  return (usd > 0 && usd < 10 ? column : cents).format(usd);
+}
 export const formatShare = (share: number) => percent.format(share);
 export const formatScore = (value: number) => score.format(value);
 export const formatClock = (ms: number) => clock.format(ms);

@@ -1,5 +1,5 @@
 // A run in a list: who asked what, how it ended, and what it took.
-import { agentName, formatCostInColumn, formatDuration, formatShortCount } from "../model/format";
+import { agentName, formatDuration, formatShortCount } from "../model/format";
 import type { WorkflowReading } from "../model/types";
 import { linkWith, useRoute } from "../state/router";
 import { useScope } from "../state/scope";
@@ -87,7 +87,7 @@ export function TotalCells({ of: { error_count, usage } }: { of: Pick<WorkflowRe
         {usage && <span className="unit"> tokens</span>}
       </span>
       <span data-cell="cost" className="number" data-none={!usage}>
-        <Cost usage={usage} format={formatCostInColumn} />
+        <Cost usage={usage} inColumn />
       </span>
     </>
   );

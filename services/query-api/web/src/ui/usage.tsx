@@ -1,16 +1,10 @@
 // Tokens and cost. A cost that is not known is never shown as zero.
 
-import { formatCost, formatCount, formatShortCount, plural } from "../model/format";
+import { formatCost, formatCostInColumn, formatCount, formatShortCount, plural } from "../model/format";
 import type { Tokens } from "../model/types";
 import { Fact } from "./badges";
 
-export function Cost({
-  usage,
-  format = formatCost,
-}: {
-  usage?: Pick<Tokens, "cost_usd" | "unpriced_calls">;
-  format?: typeof formatCost;
-}) {
+export function Cost({ usage, inColumn }: { usage?: Pick<Tokens, "cost_usd" | "unpriced_calls">; inColumn?: boolean }) {
   if (!usage) return <span className="muted">–</span>;
   const { cost_usd, unpriced_calls } = usage;
   if (cost_usd === null)
@@ -19,8 +13,9 @@ export function Cost({
         no price
       </span>
     );
-  if (unpriced_calls === 0) return format(cost_usd);
-  return <span title={`Without ${plural(unpriced_calls, "call")} whose price is not known`}>≥ {format(cost_usd)}</span>;
+  const text = inColumn ? formatCostInColumn(cost_usd, unpriced_calls > 0) : formatCost(cost_usd);
+  if (unpriced_calls === 0) return inColumn ? <span title={formatCost(cost_usd)}>{text}</span> : text;
+  return <span title={`Without ${plural(unpriced_calls, "call")} whose price is not known`}>≥ {text}</span>;
 }
 
 export function describeTokens(usage: Tokens): string {

@@ -45,7 +45,7 @@ export function AgentTree({ run, around: { tenant } }: { run: Run; around: { ten
                 <TokenCount usage={agent.usage} />
               </span>
               <span className="number">
-                <Cost usage={agent.usage} />
+                <Cost usage={agent.usage} inColumn />
               </span>
               <span className="number">{formatDuration(agent.duration_ms)}</span>
               <span className="number muted">
