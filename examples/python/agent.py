@@ -1,4 +1,4 @@
-"""A Pydantic AI agent whose run is traced. Give it AEP_API_KEY, and AEP_URL if not aep dev's."""
+"""A Pydantic AI agent whose run is traced. Give it AEP_API_KEY, and AEP_SERVER if not aep dev's."""
 
 import os
 
@@ -10,7 +10,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCall
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 # These lines are all that your own agent needs.
-url = os.environ.get("AEP_URL", "http://localhost:8787")
+url = os.environ.get("AEP_SERVER", "http://localhost:8787")
 exporter = OTLPSpanExporter(f"{url}/v1/traces", headers={"x-api-key": os.environ["AEP_API_KEY"]})
 provider = TracerProvider()
 provider.add_span_processor(BatchSpanProcessor(exporter))

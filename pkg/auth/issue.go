@@ -65,13 +65,3 @@ func (r *Keyring) Seal(secret, owner string) []byte { return r.box.Seal(secret, 
 
 // Open decrypts what Seal returned for the same owner.
 func (r *Keyring) Open(sealed []byte, owner string) (string, error) { return r.box.Open(sealed, owner) }
-
-// Revoke stops a key: on this pod before it returns, and on the others at
-// their next poll. Its results are those of settings.Store.RevokeKey.
-func (r *Keyring) Revoke(ctx context.Context, id uuid.UUID, keepWebhooks bool) (settings.Revocation, error) {
-	revocation, err := r.store.RevokeKey(ctx, id, keepWebhooks)
-	if err != nil {
-		return revocation, err
-	}
-	return revocation, r.Refresh()
-}

@@ -5,7 +5,7 @@ from tenant import Tenant
 
 def test_first_run_has_its_cost(tenant: Tenant) -> None:
     [answer] = tenant.run(
-        "../../../examples/python/agent.py", AEP_URL=tenant.url, AEP_API_KEY=tenant.key
+        "../../../examples/python/agent.py", AEP_SERVER=tenant.url, AEP_API_KEY=tenant.key
     )
 
     [run] = tenant.read("/workflows")["workflows"]

@@ -17,7 +17,7 @@ func (a *app) diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "diff TRACE [OTHER]",
 		Short:   "Show where two runs part, or a run and the nearest that went well",
-		Example: "  aep diff trc_bad trc_good\n  aep diff trc_bad --release 1.4.0",
+		Example: "  aep diff trc_bad trc_good\n  aep diff trc_bad --release 1.4",
 		Args: func(cmd *cobra.Command, args []string) error {
 			return takes([]string{"trace id", "other trace id"}[:min(max(len(args), 1), 2)]...)(cmd, args)
 		},

@@ -25,7 +25,7 @@ func (a *app) regressionSetCommand() *cobra.Command {
 	cmd.Flags().StringVar(&path, "out", "", "write to this `file` instead of standard output")
 
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
-		client, err := a.client()
+		client, err := a.client(aep.WithCompleteReads())
 		if err != nil {
 			return err
 		}

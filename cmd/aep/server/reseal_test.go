@@ -52,7 +52,7 @@ func TestRotatingTheSecretsKey(t *testing.T) {
 	lost := keyring(wrong)
 	key, err := lost.Lookup(issue(lost))
 	require.NoError(t, err)
-	_, err = lost.Revoke(t.Context(), key.ID, false)
+	_, err = db.Settings.RevokeKey(t.Context(), key.ID, false)
 	require.NoError(t, err)
 
 	require.NoError(t, migrate(next, old))

@@ -2,7 +2,7 @@ import os
 
 from traceloop.sdk import Traceloop
 
-Traceloop.init("trips", api_endpoint=os.environ["AEP_URL"], api_key=os.environ["AEP_API_KEY"])
+Traceloop.init("trips", api_endpoint=os.environ["AEP_SERVER"], api_key=os.environ["AEP_API_KEY"])
 
 
 def identify(user: str, conversation: str) -> None:

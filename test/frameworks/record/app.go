@@ -65,7 +65,7 @@ func (a app) run(ctx context.Context, home string, s scenario, at addresses) (re
 		"USER=" + user, "HOME=" + home, "TMPDIR=" + home, "APP=" + a.source,
 		"PYTHONPATH=" + filepath.Dir(a.source), "PYTHONPYCACHEPREFIX=" + filepath.Join(a.environment, "pycache"),
 		"SETTINGS=" + s.settings, "BRIEF=" + string(brief), "REPORT=" + reportFile,
-		"MODEL_URL=" + at.model, "PROXY_URL=" + at.proxy, "AEP_URL=" + at.collector, "AEP_API_KEY=" + apiKey,
+		"MODEL_URL=" + at.model, "PROXY_URL=" + at.proxy, "AEP_SERVER=" + at.collector, "AEP_API_KEY=" + apiKey,
 	}
 	output, err := cmd.CombinedOutput()
 	if err != nil {

@@ -59,6 +59,12 @@ test("among several projects of a tenant, a key's must be chosen", async ({ page
   await expect(page.getByRole("row", { name: new RegExp(`^${tenant.name}`) })).toContainText("First");
 });
 
+test("the built-in project shows each tenant's retention", async ({ page, server, tenant }) => {
+  await adminCall(server, "PATCH", "projects/default", { tenantId: tenant.name, retentionDays: 30 });
+  await openAsAdmin(page, `${server.url}/dashboard#/projects`);
+  await expect(page.getByRole("row", { name: /Default Project/ })).toContainText(`30 days in ${tenant.name}, else ever`);
+});
+
 test("the built-in project's rules go to the tenant that is typed, and replace none unseen", async ({ page, server, tenant }) => {
   const other = await Tenant.create(server);
   await adminCall(server, "PUT", `projects/default/redaction?tenant=${other.name}`, { fields: ["theirs"] });

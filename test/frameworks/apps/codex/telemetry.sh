@@ -6,7 +6,7 @@ environment = "staging"
 log_user_prompt = true
 
 [otel.exporter.otlp-http]
-endpoint = "$AEP_URL/v1/logs"
+endpoint = "$AEP_SERVER/v1/logs"
 protocol = "binary"
 headers = { x-api-key = "$AEP_API_KEY" }
 END

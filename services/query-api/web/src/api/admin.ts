@@ -21,6 +21,8 @@ export interface Project {
   tenantId: string;
   eventQuota: number | null;
   retentionDays: number | null;
+  /** In the built-in project, the retention of each tenant that has set one. */
+  tenantRetentionDays?: Record<string, number>;
   eventsPerSecond: number | null;
   usage: number;
 }

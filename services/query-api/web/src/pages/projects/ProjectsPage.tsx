@@ -9,6 +9,12 @@ import { countRules } from "./rules";
 
 const limit = (count: number | null) => (count === null ? "no limit" : formatCount(count));
 
+function describeRetention({ retentionDays, tenantRetentionDays = {} }: Project): string {
+  if (retentionDays) return plural(retentionDays, "day");
+  const ofTenants = Object.entries(tenantRetentionDays).map(([tenant, days]) => `${plural(days, "day")} in ${tenant}`);
+  return ofTenants.length > 0 ? `${ofTenants.join(", ")}, else ever` : "ever";
+}
+
 const countLiveKeys = ({ id }: Project, { keys }: ProjectSettings) =>
   keys.filter((key) => key.active && key.projectId === id).length;
 
@@ -83,7 +89,7 @@ function ProjectRow({ project, settings }: { project: Project; settings: Project
       <td className="number">{formatCount(project.usage)}</td>
       <td className="number">{limit(project.eventQuota)}</td>
       <td className="number">{limit(project.eventsPerSecond)}</td>
-      <td className="number">{project.retentionDays ? plural(project.retentionDays, "day") : "ever"}</td>
+      <td className="number">{describeRetention(project)}</td>
       <td>
         {builtIn ? (
           <span className="muted">Built in</span>
