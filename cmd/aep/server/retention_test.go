@@ -112,6 +112,7 @@ func TestEachTenantHasItsOwnRetentionInTheBuiltInProject(t *testing.T) {
 	for _, tenant := range []string{"acme", "globex", "initech"} {
 		require.Equal(t, 200, change(`{"tenantId":"`+tenant+`","retentionDays":1}`).status)
 	}
+	require.Equal(t, 400, change(`{"tenantId":"","retentionDays":1}`).status)
 	change(`{"tenantId":"initech","retentionDays":3}`)
 	require.Contains(t, change(`{"tenantId":"globex","retentionDays":null}`).text, `"initech":3`)
 

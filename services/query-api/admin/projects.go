@@ -52,13 +52,13 @@ func (s routes) createProject(c *gin.Context, admin guard.Admin) error {
 	if err != nil {
 		return err
 	}
-	if request.TenantID == "" {
+	if request.TenantID == nil {
 		return projectRules.broken("tenantId")
 	}
-	if err := admin.Check(request.TenantID); err != nil {
+	if err := admin.Check(*request.TenantID); err != nil {
 		return err
 	}
-	project := settings.Project{ID: uuid.NewString(), Tenant: request.TenantID}
+	project := settings.Project{ID: uuid.NewString(), Tenant: *request.TenantID}
 	if err := request.apply(&project, s.Config.Tiers); err != nil {
 		return err
 	}
@@ -157,14 +157,14 @@ func (s routes) updateProject(c *gin.Context, admin guard.Admin) error {
 }
 
 func (s routes) setTenantRetention(ctx context.Context, c *gin.Context, admin guard.Admin, builtIn settings.Project, r *projectRequest) error {
-	if err := admin.Check(r.TenantID); err != nil {
+	if err := admin.Check(*r.TenantID); err != nil {
 		return err
 	}
 	days := cmp.Or(r.RetentionDays.value, new(0))
-	if err := s.settings.SetDefaultProjectRetention(ctx, r.TenantID, *days); err != nil {
+	if err := s.settings.SetDefaultProjectRetention(ctx, *r.TenantID, *days); err != nil {
 		return api.StoreFailure(err)
 	}
-	builtIn.Tenant, builtIn.RetentionDays = r.TenantID, r.RetentionDays.value
+	builtIn.Tenant, builtIn.RetentionDays = *r.TenantID, r.RetentionDays.value
 	s.logProject(c, "project.changed", builtIn)
 	return nil
 }

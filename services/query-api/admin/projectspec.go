@@ -13,7 +13,7 @@ import (
 
 // projectRequest is the body that creates or changes a project.
 type projectRequest struct {
-	TenantID        string           `json:"tenantId"`
+	TenantID        *string          `json:"tenantId"`
 	Name            *string          `json:"name"`
 	Tier            nullable[string] `json:"tier"`
 	EventQuota      nullable[int]    `json:"eventQuota"`
@@ -41,7 +41,7 @@ func readProjectRequest(c *gin.Context) (*projectRequest, error) {
 		return n.value != nil && (*n.value < least || *n.value > most)
 	}
 	switch {
-	case !api.IsName(r.TenantID):
+	case r.TenantID != nil && (*r.TenantID == "" || !api.IsName(*r.TenantID)):
 		return nil, projectRules.broken("tenantId")
 	case r.Name != nil && !api.IsName(*r.Name):
 		return nil, projectRules.broken("name")
@@ -59,12 +59,12 @@ func readProjectRequest(c *gin.Context) (*projectRequest, error) {
 
 // isOneTenantsRetention reports whether the request names a tenant and sets only a retention, as the built-in project allows.
 func (r *projectRequest) isOneTenantsRetention() bool {
-	return r.TenantID != "" && r.RetentionDays.given && r.Name == nil && !r.Tier.given && !r.EventQuota.given && !r.EventsPerSecond.given
+	return r.TenantID != nil && r.RetentionDays.given && r.Name == nil && !r.Tier.given && !r.EventQuota.given && !r.EventsPerSecond.given
 }
 
 // apply copies a tier's limits onto the project, and then those that are named.
 func (r *projectRequest) apply(p *settings.Project, tiers map[string]config.Tier) error {
-	if r.TenantID != "" && r.TenantID != p.Tenant {
+	if r.TenantID != nil && *r.TenantID != p.Tenant {
 		return projectRules.broken("tenantId")
 	}
 	if r.Name != nil {
