@@ -89,7 +89,7 @@ paths:
               additionalProperties: false
               properties:
                 tenantId:
-                  $ref: "#/components/schemas/TenantName"
+                  anyOf: [{ $ref: "#/components/schemas/TenantName" }, { type: "null" }]
                   description: In the project `default`, the tenant whose retention to set. In any other it cannot be changed.
                 name: *name
                 <<: *settings
