@@ -2,6 +2,7 @@ package blackbox
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ func TestSearchAcrossSessions(t *testing.T) {
 		event("late").In("d").At("2026-07-01T00:00:00Z").WithRaw("labels", `{"env":"prod"}`).
 			With("payload", apitest.Object{"text": strings.Repeat("x", 10_000)}),
 	})
+	// Sessions can be in different partitions, between which events that arrive together have no set order.
+	order := key.Read("/search").Texts("results.#.event.id")
 	for query, want := range map[string]string{
 		"":                                "late nested escaped plain",
 		"q=" + url.QueryEscape("中文"):      "nested escaped plain",
@@ -42,8 +45,11 @@ func TestSearchAcrossSessions(t *testing.T) {
 				break
 			}
 		}
-		assert.Equal(t, want, strings.Join(got, " "), query)
+		assert.ElementsMatch(t, strings.Fields(want), got, query)
+		assert.True(t, slices.IsSortedFunc(got, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) }), "%s: %v", query, got)
 	}
+	key.Send(event("older").In("e").At("2026-05-02T00:00:00Z"), event("newer").In("e").At("2026-05-01T00:00:00Z"))
+	assert.Equal(t, []string{"newer", "older"}, key.Read("/search?until=2026-06-01").Texts("results.#.event.id"), "by arrival")
 
 	assert.Less(t, len(key.Read("/search?since=2026-06-06&preview=true").Body), 2000)
 	assert.Equal(t, key.Tenant, server.Dashboard(t).Read("/search?tenant="+key.Tenant).Text("results.0.tenant_id"))
