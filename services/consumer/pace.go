@@ -5,10 +5,11 @@ import "time"
 // A transaction, the reading of a run and a fetch each cost about the same for one event as for a hundred.
 // A quiet consumer spends that on low delay, and stores each event at once. A busy one lets events gather.
 const (
-	// busyRate is the events a second from which transactions without a pause would take most of a core.
-	busyRate = 2000
-	// rateWindow is long enough that a few events which come together do not count as a high rate.
-	rateWindow = 250 * time.Millisecond
+	// busyRate is the events a second from which transactions without a pause take most of a core. Were it
+	// higher, they could slow a shared machine so much that the rate never got there.
+	busyRate = 1400
+	// rateWindow is long enough that the events which gather during a stall do not count as a high rate.
+	rateWindow = 500 * time.Millisecond
 
 	// A busy consumer rests restFactor times as long as it wrote, but begins a round at least every longestRound.
 	restFactor, longestRound = 5, 400 * time.Millisecond

@@ -18,11 +18,11 @@ func TestOnlyABusyConsumerLetsEventsGather(t *testing.T) {
 		return p
 	}
 
-	assert.Zero(t, rounds(500, 1, time.Millisecond), "1,000 a second")
+	assert.Zero(t, rounds(1000, 1, time.Millisecond), "1,000 a second")
 	assert.Zero(t, rounds(1, 100, time.Millisecond), "one batch among them")
 	assert.Zero(t, pace{}.restAfter(time.Millisecond))
 
-	busy := rounds(10, 400, 80*time.Millisecond)
+	busy := rounds(20, 400, 80*time.Millisecond)
 	assert.Equal(t, 10*time.Millisecond, busy.fetchPause)
 	assert.Equal(t, 50*time.Millisecond, busy.restAfter(10*time.Millisecond))
 	assert.Equal(t, 100*time.Millisecond, busy.restAfter(300*time.Millisecond))
