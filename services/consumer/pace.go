@@ -3,10 +3,13 @@ package consumer
 import "time"
 
 // A transaction, the reading of a run and a fetch each cost about the same for one event as for a hundred.
-// A quiet consumer spends that on low delay, and stores each event at once. A busy one lets events gather.
+// So a consumer stores a lone event at once, and lets events gather for longer the more of them come.
 const (
-	// busyRate is the events a second from which transactions without a pause take most of a core. Were it
-	// higher, they could slow a shared machine so much that the rate never got there.
+	// From steadyRate events a second, a round takes at least steadyRound. Without that the usual event is
+	// streamed a little sooner, but there are twice as many blocks to merge, which holds up the slowest for longer.
+	steadyRate, steadyRound = 400, 6 * time.Millisecond
+	// From busyRate, such short rounds take most of a core. Were it higher, they could
+	// slow a shared machine so much that the rate never got there.
 	busyRate = 1400
 	// rateWindow is long enough that the events which gather during a stall do not count as a high rate.
 	rateWindow = 500 * time.Millisecond
@@ -19,14 +22,18 @@ const (
 
 // pace says how long a consumer lets events gather, unless there is a backlog. The zero value lets none.
 type pace struct {
-	busy       bool
+	// rate is in events a second.
+	rate       float64
 	fetchPause time.Duration
 }
 
 // restAfter is the pause after a round of writing that took so long.
 func (p pace) restAfter(took time.Duration) time.Duration {
-	if !p.busy {
+	switch {
+	case p.rate < steadyRate:
 		return 0
+	case p.rate < busyRate:
+		return max(0, steadyRound-took)
 	}
 	return max(0, min(restFactor*took, longestRound-took))
 }
@@ -36,20 +43,23 @@ type loadMeter struct {
 	// events have come since a time, and the last round began at lastRound.
 	events           int
 	since, lastRound time.Time
-	busy             bool
+	rate             float64
 }
 
 // count notes a round that begins now, and returns the pace until the next.
 func (m *loadMeter) count(events int, now time.Time) pace {
 	m.events += events
 	if window := now.Sub(m.since); window >= rateWindow {
-		m.busy = float64(m.events) >= busyRate*window.Seconds()
+		m.rate = float64(m.events) / window.Seconds()
 		m.events, m.since = 0, now
 	}
 	round := min(now.Sub(m.lastRound), longestRound)
 	m.lastRound = now
-	if !m.busy {
+	switch {
+	case events == 1: // as for a client that reads back each event that it sends
 		return pace{}
+	case m.rate < busyRate:
+		return pace{rate: m.rate}
 	}
-	return pace{busy: true, fetchPause: round / fetchesInRound}
+	return pace{rate: m.rate, fetchPause: round / fetchesInRound}
 }

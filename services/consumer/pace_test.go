@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestOnlyABusyConsumerLetsEventsGather(t *testing.T) {
+func TestABusierConsumerLetsEventsGatherForLonger(t *testing.T) {
 	now := time.Now()
 	load := &loadMeter{since: now}
 	rounds := func(n, events int, every time.Duration) (p pace) {
@@ -18,9 +18,13 @@ func TestOnlyABusyConsumerLetsEventsGather(t *testing.T) {
 		return p
 	}
 
-	assert.Zero(t, rounds(1000, 1, time.Millisecond), "1,000 a second")
-	assert.Zero(t, rounds(1, 100, time.Millisecond), "one batch among them")
-	assert.Zero(t, pace{}.restAfter(time.Millisecond))
+	assert.Zero(t, rounds(50, 2, 20*time.Millisecond).restAfter(time.Millisecond), "100 a second")
+	assert.Zero(t, rounds(1000, 1, time.Millisecond), "lone events, however many")
+
+	steady := rounds(200, 6, 6*time.Millisecond)
+	assert.Zero(t, steady.fetchPause)
+	assert.Equal(t, 4*time.Millisecond, steady.restAfter(2*time.Millisecond))
+	assert.Equal(t, steady.rate, rounds(1, 100, time.Millisecond).rate, "one batch among them")
 
 	busy := rounds(20, 400, 80*time.Millisecond)
 	assert.Equal(t, 10*time.Millisecond, busy.fetchPause)
@@ -28,5 +32,5 @@ func TestOnlyABusyConsumerLetsEventsGather(t *testing.T) {
 	assert.Equal(t, 100*time.Millisecond, busy.restAfter(300*time.Millisecond))
 	assert.Zero(t, busy.restAfter(time.Second))
 
-	assert.Zero(t, rounds(1, 1, time.Minute), "the first event after a silence")
+	assert.Zero(t, rounds(1, 100, time.Minute).restAfter(time.Millisecond), "the first batch after a silence")
 }
