@@ -6,7 +6,7 @@ import "time"
 // So a consumer stores a lone event at once, and lets events gather for longer the more of them come.
 const (
 	// From steadyRate events a second, a round takes at least steadyRound. Without that the usual event is
-	// streamed a little sooner, but there are twice as many blocks to merge, which holds up the slowest for longer.
+	// streamed about a tenth sooner, but there are up to twice as many blocks to merge.
 	steadyRate, steadyRound = 400, 6 * time.Millisecond
 	// From busyRate, such short rounds take most of a core. Were it higher, they could
 	// slow a shared machine so much that the rate never got there.
