@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,6 +22,8 @@ const (
 	// pollBytes is how much of a backlog a consumer takes at a time, about 10,000 typical events. It then
 	// holds some 15 times as much in memory. Twice the size was no faster.
 	pollBytes = 9 << 20
+	// A lull is far longer than a fetch takes while records are coming.
+	lull = 50 * time.Millisecond
 	// leaveTimeout keeps a frozen broker from holding up a shutdown.
 	leaveTimeout = 3 * time.Second
 )
@@ -126,24 +129,35 @@ func (r *Reader) startFrom(resume Resume) func(context.Context, assignment) (ass
 //
 // A broker answers a fetch as soon as one partition has a record, and a small fetch costs it about as much as
 // a large one. So unless there is a backlog, Poll lets records collect for pause between two fetches.
+// A pause also says that records are expected. Poll then returns at a lull with what it has, which may be none.
 func (r *Reader) Poll(ctx, enough context.Context, pause time.Duration) (map[record.Partition][]*Entry, error) {
 	runs := map[record.Partition][]*Entry{}
-	size, err := r.gather(r.client.PollFetches(ctx), runs)
-	for more := size; err == nil && size < pollBytes && enough.Err() == nil; {
+	size, err := r.fetch(ctx, pause > 0, runs)
+	for more := size; err == nil && more > 0 && size < pollBytes && enough.Err() == nil; {
 		if more < fetchBytes/4 && retry.Sleep(enough, pause) != nil {
 			break
 		}
-		more, err = r.gather(r.client.PollFetches(enough), runs)
+		more, err = r.fetch(enough, pause > 0, runs)
 		size += more
-		if errors.Is(err, context.Canceled) {
-			err = ctx.Err()
-			break
-		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return runs, r.log.sync()
+}
+
+// fetch adds to runs, and returns how many bytes. The end of the wait is no error.
+func (r *Reader) fetch(ctx context.Context, untilLull bool, runs map[record.Partition][]*Entry) (size int, err error) {
+	if untilLull {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, lull)
+		defer cancel()
+	}
+	size, err = r.gather(r.client.PollFetches(ctx), runs)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return size, nil
+	}
+	return size, err
 }
 
 func (r *Reader) gather(fetches kgo.Fetches, runs map[record.Partition][]*Entry) (size int, err error) {

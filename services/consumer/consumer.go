@@ -48,6 +48,7 @@ type Consumer struct {
 	writer  *writer.Writer
 	// shard is nil until the group has been joined.
 	shard atomic.Pointer[store.Shard]
+	lull  lull
 }
 
 // New returns a consumer that is not running yet.
@@ -115,6 +116,12 @@ func (m *membership) consume(ctx context.Context) error {
 			return err
 		}
 
+		if events == 0 {
+			m.lull.begin()
+			current = pace{}
+			continue
+		}
+		m.lull.end()
 		start := time.Now()
 		current = load.count(events, start)
 		next, setDue := context.WithCancel(ctx)

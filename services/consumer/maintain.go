@@ -16,7 +16,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep"
-	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
 
 const (
@@ -33,7 +32,9 @@ const (
 type job struct {
 	name  string
 	pause time.Duration
-	step  func(context.Context, store.Shard) (more bool, err error)
+	// inLull ends the pause when a lull begins.
+	inLull bool
+	step   func(context.Context, store.Shard) (more bool, err error)
 	// busySince is in Unix nanoseconds, and 0 while the job has caught up.
 	busySince atomic.Int64
 }
@@ -41,9 +42,11 @@ type job struct {
 func (c *Consumer) jobs() []*job {
 	u, blocks, sums := upkeep.New(c.writer), events.New(c.Store), reports.New(c.Store)
 	return []*job{
-		{name: "compact", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) { return u.Compact(ctx, s, false) }},
+		{name: "compact", pause: upkeepPause, inLull: true, step: func(ctx context.Context, s store.Shard) (bool, error) {
+			return u.Compact(ctx, s, c.lull.isOn())
+		}},
 		{name: "reread", pause: upkeepPause, step: func(ctx context.Context, s store.Shard) (bool, error) { return u.Reread(ctx, s, time.Now()) }},
-		{name: "fold", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return sums.Fold(ctx) }},
+		{name: "fold", pause: upkeepPause, inLull: true, step: func(ctx context.Context, _ store.Shard) (bool, error) { return sums.Fold(ctx) }},
 		{name: "reprice", pause: upkeepPause, step: func(ctx context.Context, _ store.Shard) (bool, error) { return summaries.Reprice(ctx, c.Store) }},
 		{name: "index", pause: indexPause, step: func(ctx context.Context, _ store.Shard) (bool, error) {
 			return false, summaries.IndexTerms(ctx, c.Store)
@@ -82,6 +85,10 @@ func (j *job) busyFor() time.Duration {
 
 func (c *Consumer) runJob(ctx context.Context, j *job, steps, failures prometheus.Counter) {
 	for failing := false; ctx.Err() == nil; {
+		var lullBegan <-chan struct{}
+		if j.inLull && !failing {
+			lullBegan = c.lull.next()
+		}
 		start := time.Now()
 		more, err := c.step(ctx, j)
 		steps.Inc()
@@ -97,8 +104,13 @@ func (c *Consumer) runJob(ctx context.Context, j *job, steps, failures prometheu
 		} else {
 			j.busySince.Store(0)
 		}
-		if !more || failing {
-			_ = retry.Sleep(ctx, j.pause)
+		if more && !failing {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-lullBegan:
+		case <-time.After(j.pause):
 		}
 	}
 }

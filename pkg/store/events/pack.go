@@ -2,6 +2,7 @@ package events
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -26,10 +27,15 @@ type Packed struct {
 const settledEvents = 500
 
 // Pack makes blocks of events that have their facts, and are of one tenant and project. It reorders them.
-func Pack(events []*Event) (blocks []*Packed) {
-	if len(events) == 0 {
-		return nil
+func Pack(events []*Event) iter.Seq[*Packed] {
+	return func(yield func(*Packed) bool) {
+		if len(events) > 0 {
+			pack(events, yield)
+		}
 	}
+}
+
+func pack(events []*Event, yield func(*Packed) bool) {
 	cluster(events)
 	left := 0
 	for _, e := range events {
@@ -44,12 +50,14 @@ func Pack(events []*Event) (blocks []*Packed) {
 		// A rest that is smaller than this block joins it, and is no loose one.
 		if left == 0 || encoder.Full() && left >= encoder.Bytes() {
 			b := &Packed{Events: events[first : i+1], bytes: encoder.Bytes()}
-			b.Loose = !encoder.Full() && len(b.Events) < settledEvents && len(blocks) == 0
+			b.Loose = !encoder.Full() && len(b.Events) < settledEvents && first == 0
 			b.finish(encoder.Finish())
-			blocks, first = append(blocks, b), i+1
+			if !yield(b) {
+				return
+			}
+			first = i + 1
 		}
 	}
-	return blocks
 }
 
 // encoderFor samples only events that are large enough to hold prompts, and so many that the sample costs little.

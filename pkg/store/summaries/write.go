@@ -47,6 +47,9 @@ func locked(found func(*Summary)) func(pgx.Rows) error {
 	}
 }
 
+// Stored reports whether the row was locked, and so is not a new one.
+func (s *Summary) Stored() bool { return s.place.Valid }
+
 // Split makes a row that is both kinds the session's alone, and returns a new one for the run.
 func (s *Summary) Split() *Summary {
 	other := new(*s)
@@ -86,9 +89,9 @@ func QueueSave(ctx context.Context, tx store.Tx, batch *pgx.Batch, rows []*Summa
 	for _, s := range rows {
 		s.queueSpill(batch)
 		switch {
-		case s.place.Valid && s.EventCount == 0:
+		case s.Stored() && s.EventCount == 0:
 			emptied = append(emptied, s)
-		case s.place.Valid:
+		case s.Stored():
 			changed = append(changed, s)
 		case s.EventCount > 0:
 			made = append(made, s)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -109,11 +108,11 @@ func (c *change) append(ctx context.Context, batches []Batch) ([]store.Appended,
 	if err := c.add(ctx, fresh); err != nil {
 		return nil, err
 	}
-	blocks, err := c.packAndRead(fresh)
+	blocks, err := c.packAndRead(ctx, fresh)
 	if err != nil {
 		return nil, err
 	}
-	c.queueBlocks(last, blocks)
+	queueInserts(last, blocks)
 	if err := c.queueSave(ctx, last); err != nil {
 		return nil, err
 	}
@@ -191,57 +190,4 @@ func (c *change) add(ctx context.Context, fresh []*events.Event) error {
 		}
 	}
 	return nil
-}
-
-// packAndRead makes the blocks and sums up the rows. The two take about as long, and so run side by side.
-func (c *change) packAndRead(fresh []*events.Event) (blocks []*events.Packed, err error) {
-	var packing sync.WaitGroup
-	groups := c.group(fresh)
-	packing.Go(func() { blocks = pack(groups) })
-	for _, r := range c.rows {
-		if err == nil && (len(r.added) > 0 || r.Reading.Status == "") { // it has none after noteAnew
-			err = c.readAndSettle(r)
-		}
-	}
-	packing.Wait()
-	return blocks, err
-}
-
-// A session or a run straggles once it is spread over strayPointers blocks, and still comes in pieces of less than strayBytes.
-const strayPointers, strayBytes = 8, 128 << 10
-
-// group is events that may share a block.
-type group struct {
-	events.Project
-	stray bool
-}
-
-// group keeps the events of stragglers apart. They go in loose blocks, so that compaction brings them together.
-func (c *change) group(fresh []*events.Event) map[group][]*events.Event {
-	straggles := map[*row]bool{}
-	for _, r := range c.rows {
-		if r.Spilled || r.Pointers.Len() >= strayPointers {
-			bytes := 0
-			for _, e := range r.added {
-				bytes += len(e.JSON)
-			}
-			straggles[r] = bytes < strayBytes
-		}
-	}
-	groups := map[group][]*events.Event{}
-	for _, e := range fresh {
-		g := group{events.Project{Tenant: e.Tenant, ID: e.Project}, len(straggles) > 0 && straggles[c.pairOf(e).rows[0]]}
-		groups[g] = append(groups[g], e)
-	}
-	return groups
-}
-
-func pack(groups map[group][]*events.Event) (blocks []*events.Packed) {
-	for g, some := range groups {
-		for _, b := range events.Pack(some) {
-			b.Loose = b.Loose || g.stray
-			blocks = append(blocks, b)
-		}
-	}
-	return blocks
 }

@@ -57,8 +57,9 @@ type row struct {
 	counted summaries.Start
 	figures summaries.Figures
 	was     run.Outcome
-	// added are the events that it has gained.
-	added []*events.Event
+	// added are the events that it has gained, and packed counts those that are in a block yet.
+	added  []*events.Event
+	packed int
 	// The seqs of the events that named the parent and the role, or 0 if those were stored.
 	parentSeq, roleSeq int64
 	// heard says that something has arrived which breaks its silence, and heardNews that not all of it was imported.
@@ -148,24 +149,27 @@ func (c *change) addMember(p summaries.Pair, sessionID string, events int64) {
 	c.members[p].Events += events
 }
 
-// queueBlocks stores blocks, and points their events' rows to them.
-func (c *change) queueBlocks(batch *pgx.Batch, blocks []*events.Packed) {
-	for _, b := range blocks {
-		events.QueueInsert(batch, b)
-		for r, pointer := range events.Pointers(b, func(e *events.Event) [2]*row { return c.pairOf(e).rows }) {
-			r.Pointers, r.changed = r.Pointers.Append(*pointer), true
-		}
+// point gives the rows of a block's events their pointers to it.
+func (c *change) point(b *events.Packed) {
+	for r, pointer := range events.Pointers(b, func(e *events.Event) [2]*row { return c.pairOf(e).rows }) {
+		r.Pointers, r.changed = r.Pointers.Append(*pointer), true
 	}
 }
 
-// queueSave writes the rows that have changed, and the sums.
-func (c *change) queueSave(ctx context.Context, batch *pgx.Batch) error {
-	changed := make([]*summaries.Summary, 0, len(c.rows))
-	for _, r := range c.rows {
+func queueInserts(batch *pgx.Batch, blocks []*events.Packed) {
+	for _, b := range blocks {
+		events.QueueInsert(batch, b)
+	}
+}
+
+// takeChanged returns those of some rows that are to be saved, and moves the sums by their changes. They must change no more.
+func (c *change) takeChanged(rows []*row) []*summaries.Summary {
+	changed := make([]*summaries.Summary, 0, len(rows))
+	for _, r := range rows {
 		if !r.changed {
 			continue
 		}
-		changed = append(changed, r.Summary)
+		changed, r.changed = append(changed, r.Summary), false
 		if start := r.Start(); start != r.counted {
 			c.sums.CountStart(r.counted, -1)
 			c.sums.CountStart(start, 1)
@@ -175,7 +179,12 @@ func (c *change) queueSave(ctx context.Context, batch *pgx.Batch) error {
 			c.sums.CountRun(figures, 1)
 		}
 	}
-	if err := summaries.QueueSave(ctx, c.tx, batch, changed); err != nil {
+	return changed
+}
+
+// queueSave writes the rows that have changed, and the sums.
+func (c *change) queueSave(ctx context.Context, batch *pgx.Batch) error {
+	if err := summaries.QueueSave(ctx, c.tx, batch, c.takeChanged(c.rows)); err != nil {
 		return err
 	}
 	summaries.QueueMembers(batch, slices.Collect(maps.Values(c.members)))

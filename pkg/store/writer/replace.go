@@ -37,7 +37,7 @@ const rereadDelay = 10 * time.Second
 // Replace returns events.ErrMoved if a block is gone already. A summary that loses only some of its events gets the
 // right count and is marked stale: to read the rest here would keep a writer of new events waiting for its lock.
 func (w *Writer) Replace(ctx context.Context, r Replacement) (done Replaced, err error) {
-	made := events.Pack(r.Kept)
+	made := slices.Collect(events.Pack(r.Kept))
 	_, err = w.transact(ctx, func(c *change) (err error) {
 		done.Removed, err = c.replace(ctx, r, made)
 		return err
@@ -62,7 +62,10 @@ func (c *change) replace(ctx context.Context, r Replacement, made []*events.Pack
 		return removed, err
 	}
 	batch := &pgx.Batch{}
-	c.queueBlocks(batch, made)
+	queueInserts(batch, made)
+	for _, b := range made {
+		c.point(b)
+	}
 	if len(r.Removed) > 0 {
 		removed, err = c.subtract(ctx, r.Removed)
 		if err != nil {
