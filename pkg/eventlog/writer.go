@@ -3,6 +3,8 @@ package eventlog
 import (
 	"cmp"
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -35,6 +37,8 @@ func producerOptions(cfg config.Kafka) []kgo.Opt {
 	}
 }
 
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Append writes records, each session's in order. It returns nil only when
 // every in-sync replica has them all, with the positions just after each tenant's records.
 // After an error, which comes no later than the end of ctx, any may yet be written.
@@ -47,7 +51,9 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 	for _, r := range records {
 		size += len(record.Key{}) + r.Size()
 	}
-	data := make([]byte, 0, size)
+	buffer := buffers.Get().(*[]byte)
+	*buffer = slices.Grow((*buffer)[:0], size)
+	data := *buffer
 	backing := make([]kgo.Record, len(records))
 	messages := make([]*kgo.Record, len(records))
 	for i, r := range records {
@@ -58,8 +64,9 @@ func (l *Log) Append(ctx context.Context, records []*record.Record) (map[string]
 		messages[i] = &backing[i]
 	}
 	if err := l.produce(ctx, l.client, messages...); err != nil {
-		return nil, err
+		return nil, err // the client may still have the buffer
 	}
+	buffers.Put(buffer)
 
 	ends := map[string]record.Positions{}
 	for i, r := range records {

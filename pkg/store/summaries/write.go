@@ -20,31 +20,39 @@ type Pair struct{ Session, Trace record.Key }
 // QueueLock locks the rows that there are for some pairs: all that are a session's and then the rest,
 // each in order of key, as every writer does. When the batch is sent it calls found with each.
 func QueueLock(batch *pgx.Batch, pairs []Pair, found func(*Summary)) {
+	var row Summary
+	queueLock(batch, pairs, &row, columns, row.fields(), found)
+}
+
+// QueueLockPointers is QueueLock for rows that have only their keys and pointers. Save them with QueueSavePointers.
+func QueueLockPointers(batch *pgx.Batch, pairs []Pair, found func(*Summary)) {
+	var row Summary
+	selected, fields := row.selection([]Part{"session_key trace_key spilled pointers"})
+	queueLock(batch, pairs, &row, selected, fields, found)
+}
+
+func queueLock(batch *pgx.Batch, pairs []Pair, row *Summary, selected string, fields []any, found func(*Summary)) {
+	locked := func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, append(fields, &row.place), func() error {
+			found(new(*row))
+			return nil
+		})
+		return err
+	}
 	sessions := keyArray(store.Column(pairs, func(p Pair) record.Key { return p.Session }))
 	traces := keyArray(store.Column(pairs, func(p Pair) record.Key { return p.Trace }))
 	batch.Queue(`
-		SELECT `+columns+`, ctid FROM summaries
+		SELECT `+selected+`, ctid FROM summaries
 		WHERE session_key = ANY ($1::uuid[] || ARRAY(SELECT session_key FROM summaries WHERE trace_key = ANY ($2)))
-		ORDER BY session_key FOR UPDATE`, sessions, traces).Query(locked(found))
+		ORDER BY session_key FOR UPDATE`, sessions, traces).Query(locked)
 	batch.Queue(`
-		SELECT `+columns+`, ctid FROM summaries WHERE trace_key = ANY ($1) AND session_key IS NULL
-		ORDER BY trace_key FOR UPDATE`, traces).Query(locked(found))
+		SELECT `+selected+`, ctid FROM summaries WHERE trace_key = ANY ($1) AND session_key IS NULL
+		ORDER BY trace_key FOR UPDATE`, traces).Query(locked)
 }
 
 // keyArray spares the driver its reflection on each key.
 func keyArray(keys []record.Key) pgtype.FlatArray[pgtype.UUID] {
 	return store.Column(keys, func(key record.Key) pgtype.UUID { return pgtype.UUID{Bytes: key, Valid: true} })
-}
-
-func locked(found func(*Summary)) func(pgx.Rows) error {
-	return func(rows pgx.Rows) error {
-		var row Summary
-		_, err := pgx.ForEachRow(rows, append(row.fields(), &row.place), func() error {
-			found(new(row))
-			return nil
-		})
-		return err
-	}
 }
 
 // Stored reports whether the row was locked, and so is not a new one.
@@ -97,12 +105,11 @@ func QueueSave(ctx context.Context, tx store.Tx, batch *pgx.Batch, rows []*Summa
 			made = append(made, s)
 		}
 	}
-	place := func(s *Summary) pgtype.TID { return s.place }
 	if len(emptied) > 0 {
-		batch.Queue(`DELETE FROM summaries WHERE ctid = ANY ($1)`, store.Column(emptied, place))
+		batch.Queue(`DELETE FROM summaries WHERE ctid = ANY ($1)`, store.Column(emptied, placeOf))
 	}
 	if len(changed) > 0 {
-		batch.Queue(updateRows, store.Column(changed, place), encodeRows(oid, changed))
+		batch.Queue(updateRows, store.Column(changed, placeOf), encodeRows(oid, changed))
 	}
 	if len(made) > 0 {
 		// Two writers that make the same rows then meet at the first, and not crosswise.
@@ -112,6 +119,19 @@ func QueueSave(ctx context.Context, tx store.Tx, batch *pgx.Batch, rows []*Summa
 		batch.Queue(`INSERT INTO summaries SELECT * FROM unnest($1::summaries[])`, encodeRows(oid, made))
 	}
 	return nil
+}
+
+func placeOf(s *Summary) pgtype.TID { return s.place }
+
+// QueueSavePointers writes only the pointers of locked rows, which takes a fraction of the time.
+func QueueSavePointers(batch *pgx.Batch, rows []*Summary) {
+	for _, s := range rows {
+		s.queueSpill(batch)
+	}
+	batch.Queue(`
+		UPDATE summaries SET pointers = nullif(u.pointers, ''), spilled = u.spilled
+		FROM unnest($1::tid[], $2::bytea[], $3::boolean[]) u (place, pointers, spilled) WHERE summaries.ctid = u.place`,
+		store.Column(rows, placeOf), store.Column(rows, func(s *Summary) []byte { return s.Pointers }), store.Column(rows, func(s *Summary) bool { return s.Spilled }))
 }
 
 // Member is a change to how many events a session has in a run.

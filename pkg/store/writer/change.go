@@ -93,12 +93,16 @@ func (c *change) pairOf(e *events.Event) *pair {
 	return c.lastPair
 }
 
+func (c *change) keys() []summaries.Pair {
+	return store.Column(c.pairs, func(p *pair) summaries.Pair { return p.Pair })
+}
+
 // queueLock locks the rows of the pairs, and learns which webhooks their tenants have.
 func (c *change) queueLock(batch *pgx.Batch) {
 	tenants := store.Column(c.pairs, func(p *pair) string { return p.tenant })
 	slices.Sort(tenants)
 	c.wanted = outbox.QueueWanted(batch, slices.Compact(tenants))
-	summaries.QueueLock(batch, store.Column(c.pairs, func(p *pair) summaries.Pair { return p.Pair }), func(s *summaries.Summary) {
+	summaries.QueueLock(batch, c.keys(), func(s *summaries.Summary) {
 		c.addRow(&row{Summary: s, counted: s.Start(), figures: s.Figures(), was: s.Reading.Outcome})
 	})
 }

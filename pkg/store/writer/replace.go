@@ -58,52 +58,65 @@ func (c *change) replace(ctx context.Context, r Replacement, made []*events.Pack
 	for _, e := range r.Removed {
 		c.pairOf(e).events--
 	}
-	if err := c.unlink(ctx, events.IDs(r.Blocks)); err != nil {
+	old := events.IDs(r.Blocks)
+	if err := c.events.Delete(ctx, c.tx, old); err != nil {
 		return removed, err
 	}
-	batch := &pgx.Batch{}
-	queueInserts(batch, made)
-	for _, b := range made {
-		c.point(b)
+	first, last := &pgx.Batch{}, &pgx.Batch{}
+	queueInserts(first, made)
+	// A merge holds up the writers of new events while it has their rows, so it reads and writes the least that it can.
+	onlyMerges := len(r.Removed) == 0
+	if onlyMerges {
+		summaries.QueueLockPointers(first, c.keys(), func(s *summaries.Summary) { c.addRow(&row{Summary: s}) })
+	} else {
+		c.queueLock(first)
 	}
-	if len(r.Removed) > 0 {
-		removed, err = c.subtract(ctx, r.Removed)
-		if err != nil {
-			return removed, err
-		}
-		outbox.QueueRemoval(batch, r.Removed)
-		store.QueueStaleKeys(batch, records(r.Removed))
-		store.QueueProgress(batch, r.Erasure, removed)
-	}
-	if err := c.queueSave(ctx, batch); err != nil {
+	if err := c.tx.Send(ctx, first); err != nil {
 		return removed, err
 	}
-	c.queueScoreRemoval(batch, r)
-	return removed, c.tx.Send(ctx, batch)
+	if err := c.repoint(ctx, old, made); err != nil {
+		return removed, err
+	}
+	if onlyMerges {
+		summaries.QueueSavePointers(last, store.Column(c.rows, (*row).summary))
+		return removed, c.tx.Send(ctx, last)
+	}
+
+	removed, err = c.subtract(ctx, r.Removed)
+	if err != nil {
+		return removed, err
+	}
+	outbox.QueueRemoval(last, r.Removed)
+	store.QueueStaleKeys(last, records(r.Removed))
+	store.QueueProgress(last, r.Erasure, removed)
+	if err := c.queueSave(ctx, last); err != nil {
+		return removed, err
+	}
+	c.queueScoreRemoval(last, r)
+	return removed, c.tx.Send(ctx, last)
 }
 
-// unlink deletes blocks, and locks the rows of the pairs and takes the pointers to those blocks out of them.
-func (c *change) unlink(ctx context.Context, blocks []int64) error {
-	if err := c.events.Delete(ctx, c.tx, blocks); err != nil {
-		return err
-	}
-	if err := c.lock(ctx); err != nil {
-		return err
-	}
+func (r *row) summary() *summaries.Summary { return r.Summary }
+
+// repoint swaps the locked rows' pointers to old blocks for those to the ones that were made.
+func (c *change) repoint(ctx context.Context, old []int64, made []*events.Packed) error {
 	c.findRows()
 	if slices.ContainsFunc(c.pairs, func(p *pair) bool { return p.rows[0] == nil || p.rows[1] == nil }) {
 		return errNoSummary
 	}
-	if err := summaries.Unspill(ctx, c.tx, store.Column(c.rows, func(r *row) *summaries.Summary { return r.Summary })); err != nil {
+	if err := summaries.Unspill(ctx, c.tx, store.Column(c.rows, (*row).summary)); err != nil {
 		return err
 	}
-	slices.Sort(blocks)
+	slices.Sort(old)
 	for _, r := range c.rows {
 		r.changed = true
 		r.Pointers = r.Pointers.Filter(func(p summaries.Pointer) bool {
-			_, gone := slices.BinarySearch(blocks, p.Block)
+			_, gone := slices.BinarySearch(old, p.Block)
 			return !gone
 		})
+	}
+	for _, b := range made {
+		c.point(b)
 	}
 	return nil
 }
