@@ -8,7 +8,6 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
@@ -170,8 +169,7 @@ func parseHost(text string) (string, error) {
 }
 
 func parseBaseURL(text string) (string, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || strings.ContainsAny(text, "?#") {
+	if u := webURL(text); u == nil || u.User != nil || strings.ContainsAny(text, "?#") {
 		return "", errors.New("must be an http or https URL with no query, such as https://aep.example.com")
 	}
 	return text, nil

@@ -1,9 +1,12 @@
 package config
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,4 +85,27 @@ func (e *environment) choice(name, fallback string, choices ...string) string {
 		}
 		return text, nil
 	})
+}
+
+func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+func readRoots(path string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if found := roots.AppendCertsFromPEM(pem); !found {
+		return nil, errors.New("holds no PEM certificate")
+	}
+	return roots, nil
+}
+
+// webURL is nil unless text is an http or https URL with a host.
+func webURL(text string) *url.URL {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" {
+		return nil
+	}
+	return u
 }

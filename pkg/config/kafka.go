@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"net"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -66,7 +65,7 @@ func loadKafka(e *environment, dev bool) Kafka {
 
 	// The embedded broker syncs each partition to disk in turn and has no
 	// network to save, so it is fastest with few partitions and plain bytes.
-	embedded := dev && k.Brokers == nil
+	embedded := dev && len(k.Brokers) == 0
 	partitions, compression := 12, "snappy"
 	if embedded {
 		partitions, compression = 1, "none"
@@ -132,7 +131,7 @@ func loadSASL(e *environment) SASL {
 }
 
 func parseTokenURL(text string) (string, error) {
-	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if webURL(text) == nil {
 		return "", errors.New("must be an https or http URL")
 	}
 	return text, nil
@@ -149,8 +148,6 @@ func parseExtensions(text string) (map[string]string, error) {
 	}
 	return extensions, nil
 }
-
-func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func parseBrokers(text string) ([]string, error) {
 	brokers := splitList(text)

@@ -11,8 +11,8 @@ func LoadPostgresMirror(getenv func(string) string) (*url.URL, error) {
 	e := &environment{getenv: getenv}
 	central := &url.URL{Scheme: "https", Host: "repo1.maven.org", Path: "/maven2"}
 	mirror := read(e, "AEP_POSTGRES_MIRROR", central, func(text string) (*url.URL, error) {
-		mirror, err := url.Parse(text)
-		if err != nil || mirror.Scheme != "http" && mirror.Scheme != "https" || mirror.Host == "" {
+		mirror := webURL(text)
+		if mirror == nil {
 			return nil, errors.New("must be the URL of a Maven repository, such as " + central.String())
 		}
 		return mirror, nil

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -41,7 +40,7 @@ func loadOIDC(e *environment, publicURL string) OIDC {
 		Issuer:       read(e, "OIDC_ISSUER", "", parseIssuer),
 		ClientID:     e.text("OIDC_CLIENT_ID", ""),
 		ClientSecret: e.text("OIDC_CLIENT_SECRET", ""),
-		Scopes:       strings.Fields(strings.ReplaceAll(e.text("OIDC_SCOPES", "openid email"), ",", " ")),
+		Scopes:       splitList(e.text("OIDC_SCOPES", "openid email")),
 		GroupsClaim:  e.text("OIDC_GROUPS_CLAIM", "groups"),
 		GroupRoles:   read(e, "OIDC_GROUP_ROLES", nil, parseGroupRoles),
 		TrustEmail:   e.boolean("OIDC_TRUST_EMAIL", false),
@@ -73,8 +72,7 @@ func parseIssuer(text string) (string, error) {
 	if _, err := parseBaseURL(text); err != nil {
 		return "", err
 	}
-	issuer, _ := url.Parse(text)
-	if issuer.Scheme != "https" && !IsLoopback(issuer.Hostname()) {
+	if issuer := webURL(text); issuer.Scheme != "https" && !IsLoopback(issuer.Hostname()) {
 		return "", errors.New("must be an https URL, unless the provider is on this machine")
 	}
 	return text, nil

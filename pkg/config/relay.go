@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"net/netip"
-	"strings"
 	"time"
 )
 
@@ -56,7 +55,7 @@ func loadRelay(e *environment, dev bool, port int) Relay {
 }
 
 func parseNetworks(text string) (networks []netip.Prefix, err error) {
-	for field := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+	for _, field := range splitList(text) {
 		network, err := netip.ParsePrefix(field)
 		if err != nil {
 			return nil, errors.New("must be a list of networks such as 10.0.0.0/8, separated by commas")

@@ -1,11 +1,6 @@
 package config
 
-import (
-	"crypto/x509"
-	"errors"
-	"fmt"
-	"os"
-)
+import "crypto/x509"
 
 // Redis says how to reach Redis.
 type Redis struct {
@@ -22,16 +17,4 @@ func loadRedis(e *environment) Redis {
 		Mode:    e.choice("REDIS_MODE", "standalone", "standalone", "sentinel", "cluster"),
 		RootCAs: read(e, "REDIS_CA_FILE", nil, readRoots),
 	}
-}
-
-func readRoots(path string) (*x509.CertPool, error) {
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", err)
-	}
-	roots := x509.NewCertPool()
-	if found := roots.AppendCertsFromPEM(pem); !found {
-		return nil, errors.New("holds no PEM certificate")
-	}
-	return roots, nil
 }
