@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/secrets"
-	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog"
 	"github.com/aep-pipeline/aep-pipeline/pkg/redis"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
@@ -18,51 +16,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/work/retry"
 )
-
-// reachTimeout lets parts that were started with the command come up. The migration itself may take any time.
-const reachTimeout = 5 * time.Minute
-
-// Migrate brings the schema up to date and, if brokers are set, creates and
-// checks the topics. Every role does the same as it starts.
-func Migrate(ctx context.Context, cfg config.Config, log *slog.Logger) error {
-	if err := required("DATABASE_URL", cfg.DatabaseURL != ""); err != nil {
-		return err
-	}
-	st, err := store.Open(cfg.DatabaseURL)
-	if err != nil {
-		return err
-	}
-	defer st.Close()
-	if err := withinReachTimeout(ctx, func(ctx context.Context) error { return prepare(ctx, log, "reach the database", st.Ping, nil) }); err != nil {
-		return err
-	}
-	if err := st.Migrate(ctx); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
-	}
-	log.Info("the schema is up to date")
-	if err := reseal(ctx, cfg, st, log); err != nil {
-		return err
-	}
-	if len(cfg.Kafka.Brokers) == 0 {
-		return nil
-	}
-	eventLog, err := eventlog.Open(cfg.Kafka, log)
-	if err != nil {
-		return err
-	}
-	defer eventLog.Close()
-	if err := withinReachTimeout(ctx, func(ctx context.Context) error { return prepareLog(ctx, eventLog, log) }); err != nil {
-		return err
-	}
-	log.Info("the topics are ready", "topic", cfg.Kafka.Topic)
-	return nil
-}
-
-func withinReachTimeout(ctx context.Context, reach func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, reachTimeout, fmt.Errorf("gave up after %s; the log has the cause", reachTimeout))
-	defer cancel()
-	return reach(ctx)
-}
 
 func (p *process) openParts() (err error) {
 	usesKeys, usesLog := p.role.has(Ingest|Query), p.role.has(all)
