@@ -21,7 +21,6 @@ type Editor struct {
 }
 
 // Editor admits a key for its own tenant, and a person or the admin token for the one that the request names.
-// A key needs both scopes: a webhook would let one that can only write read events.
 func (g *Guards) Editor(c *gin.Context) (Editor, error) {
 	person, err := g.person(c)
 	credential := Credential(c.Request.Header)
@@ -37,11 +36,24 @@ func (g *Guards) Editor(c *gin.Context) (Editor, error) {
 	if err != nil {
 		return Editor{}, err
 	}
-	if !key.Can(auth.ScopeRead) {
+	if !keyMayEdit(key) {
 		return Editor{}, httpapi.NewError(http.StatusForbidden, "Insufficient scope — key requires 'read' and 'write' permission").With("granted", key.Scopes)
 	}
 	return Editor{Tenant: key.Tenant, Key: key, Author: KeyAuthor(key)}, nil
 }
+
+// MayEdit reports whether Guards.Editor would admit the reader for a tenant.
+func (r Reader) MayEdit(tenant string) bool {
+	if r.Key != nil {
+		return r.Key.Tenant == tenant && keyMayEdit(r.Key)
+	}
+	return r.Person != nil && grantsMayEdit(r.Person.Grants, tenant)
+}
+
+// keyMayEdit asks for both scopes: a webhook would let a key that can only write read events.
+func keyMayEdit(key *auth.Key) bool { return key.Can(auth.ScopeRead) && key.Can(auth.ScopeWrite) }
+
+func grantsMayEdit(grants role.Grants, tenant string) bool { return grants.In(tenant) >= role.Editor }
 
 // editedTenant is the one that the request names, or else the only one in which the caller has a role.
 func editedTenant(c *gin.Context, grants role.Grants, author Author) (Editor, error) {
@@ -52,7 +64,7 @@ func editedTenant(c *gin.Context, grants role.Grants, author Author) (Editor, er
 	switch {
 	case tenant == "" || tenant == record.AllTenants:
 		return Editor{}, httpapi.BadRequest("Add ?tenant= to say which tenant to change.")
-	case grants.In(tenant) < role.Editor:
+	case !grantsMayEdit(grants, tenant):
 		return Editor{}, needsRole(role.Editor)
 	}
 	return Editor{Tenant: tenant, Author: author}, nil

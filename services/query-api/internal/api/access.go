@@ -73,7 +73,7 @@ func (s *Server) Read(h func(*gin.Context, *Params) error) httpapi.Handler {
 		return s.budget.run(request.Context(), reader.Tenant, func(ctx context.Context, held *reservation) error {
 			reply := &replyWriter{ResponseWriter: writer, held: held, meter: memory.MeterOf(ctx), timeout: s.WriteTimeout}
 			c.Request, c.Writer = request.WithContext(ctx), reply
-			err := h(c, &Params{Context: c, Tenant: reader.Tenant, Meter: reply.meter, reader: reader})
+			err := h(c, &Params{Context: c, Tenant: reader.Tenant, Meter: reply.meter, Reader: reader})
 			return cmp.Or(reply.refusal, err)
 		})
 	}

@@ -7,9 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth"
 	"github.com/aep-pipeline/aep-pipeline/pkg/auth/guard"
-	"github.com/aep-pipeline/aep-pipeline/pkg/auth/role"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
@@ -35,14 +33,6 @@ func (s *Server) Edit(h func(*gin.Context, guard.Editor) error) httpapi.Handler 
 		}
 		return err
 	}
-}
-
-// MayEdit reports whether the caller of a handler behind Read would pass Edit for a tenant.
-func (p *Params) MayEdit(tenant string) bool {
-	if key := p.reader.Key; key != nil {
-		return key.Tenant == tenant && key.Can(auth.ScopeWrite)
-	}
-	return p.reader.Person != nil && p.reader.Person.Grants.In(tenant) >= role.Editor
 }
 
 // Author is who made a request that is behind Edit, Manage or Admin.

@@ -40,13 +40,12 @@ func IsName(text string) bool {
 // Params reads the parameters of a request, and keeps the first problem with them.
 type Params struct {
 	Context *gin.Context
+	Reader  guard.Reader
 	// Tenant is the one in view, or record.AllTenants.
 	Tenant string
 	// Meter is for what a handler holds besides what the store has charged.
 	Meter *memory.Meter
 	Err   error
-
-	reader guard.Reader
 }
 
 // Refuse sets Err to a 400, unless there is an error already.
