@@ -9,6 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
+// DefaultQueryLimit is the most rows that a Query with no Limit gets.
+const DefaultQueryLimit = 1000
+
 // Query asks for figures over many runs, steps, scores or policy blocks. The server's error for an unknown measure or field lists the known ones.
 type Query struct {
 	// Of is "workflows", which is the default, "steps", "scores" or "blocks".
@@ -29,7 +32,7 @@ type Query struct {
 	// OrderBy is one of the columns, and Order "asc" or "desc". By default rows go by time, and then by the first measure, highest first.
 	OrderBy string `json:"order_by,omitempty"`
 	Order   string `json:"order,omitempty"`
-	// Limit is 1,000 unless set, and at most 10,000.
+	// Limit is DefaultQueryLimit unless set, and at most 10,000.
 	Limit int `json:"limit,omitzero"`
 }
 

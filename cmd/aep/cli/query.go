@@ -16,9 +16,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
-// defaultQueryRows is the server's too.
-const defaultQueryRows = 1000
-
 func (a *app) queryCommand() *cobra.Command {
 	var q aep.Query
 	var since, until string
@@ -40,7 +37,7 @@ func (a *app) queryCommand() *cobra.Command {
 	flags.StringVar(&q.TimeZone, "time-zone", "UTC", "the IANA `name` of the zone of buckets and dates")
 	flags.StringVar(&q.OrderBy, "order-by", "", "a `column`; by default the bucket, or else the first measure")
 	choiceFlag(cmd, &q.Order, "order", []string{"asc", "desc"}, "asc or desc")
-	flags.IntVar(&q.Limit, "limit", defaultQueryRows, "at most `N` rows")
+	flags.IntVar(&q.Limit, "limit", aep.DefaultQueryLimit, "at most `N` rows")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV")
 	markFilters(cmd, "since", "until")
 	filterFlags(cmd, &q.Filters)
@@ -71,7 +68,7 @@ func (a *app) printQueryCSV(ctx context.Context, q aep.Query) error {
 	}
 	// Unlike JSON, CSV has no place to say that it was cut.
 	lines, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
-	if len(lines) > cmp.Or(q.Limit, defaultQueryRows) {
+	if len(lines) > cmp.Or(q.Limit, aep.DefaultQueryLimit) {
 		a.note("There may be more rows; raise --limit to see them.")
 	}
 	return err

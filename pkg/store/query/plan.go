@@ -17,10 +17,9 @@ import (
 
 // The bounds of a query.
 const (
-	DefaultLimit = 1000
-	MaxLimit     = 10_000
-	MaxFields    = 6
-	MaxMeasures  = 32
+	MaxLimit    = 10_000
+	MaxFields   = 6
+	MaxMeasures = 32
 )
 
 // Plan is a query that has been checked. It does not change, so it may be run many times and at once.
@@ -51,7 +50,7 @@ type condition struct {
 // Compile checks a query. An error is a sentence for whoever wrote it, without its full stop.
 func Compile(q aep.Query) (*Plan, error) {
 	p := &Plan{
-		of: sources[cmp.Or(q.Of, "workflows")], limit: cmp.Or(q.Limit, DefaultLimit),
+		of: sources[cmp.Or(q.Of, "workflows")], limit: cmp.Or(q.Limit, aep.DefaultQueryLimit),
 		window: store.Window{Since: cmp.Or(q.Since, store.AllTime.Since).Truncate(time.Microsecond), Until: cmp.Or(q.Until, store.AllTime.Until).Truncate(time.Microsecond)},
 	}
 	switch {
