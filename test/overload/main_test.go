@@ -91,7 +91,8 @@ func deploy(ctx context.Context, env []string) (*rig.Deployment, error) {
 	if backends == nil {
 		return rig.StartDev(ctx, "", env...)
 	}
-	if err := backends.Reset(ctx); err != nil {
+	installation, _, err := backends.NewInstallation(ctx, 1)
+	if err != nil {
 		return nil, err
 	}
 	roleEnv := map[rig.Role][]string{}
@@ -100,7 +101,7 @@ func deploy(ctx context.Context, env []string) (*rig.Deployment, error) {
 	}
 	// With one pod of each role, no other shares its load.
 	return rig.StartCluster(ctx, rig.ClusterOptions{
-		Backends: backends, Env: env, RoleEnv: roleEnv, IngestPods: 1, ConsumerPods: 1, QueryPods: 1,
+		Backends: backends, Env: append(installation, env...), RoleEnv: roleEnv, IngestPods: 1, ConsumerPods: 1, QueryPods: 1,
 	})
 }
 

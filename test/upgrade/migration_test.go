@@ -44,7 +44,8 @@ const verdict = "[status,error_count]"
 
 // testMigration reads what the release stored before any of it has moved into blocks, while it moves, and once the old tables are gone.
 func testMigration(t *testing.T, backends *rig.Backends) {
-	env, database := separate(t, backends, "migration", 2)
+	env, database, err := backends.NewInstallation(t.Context(), 2)
+	require.NoError(t, err)
 	sessions := map[string][]string{"odd": oddEvents("odd"), "long": numbered("long", 0, 2500)}
 	for i := range 100 {
 		session := fmt.Sprint("ses", i)

@@ -17,7 +17,8 @@ import (
 // join those, and only then do the old ones stop. Events arrive at every step. The release's
 // consumer can store none after the migration, so those of its partitions wait in the log until it stops.
 func testRollingUpgrade(t *testing.T, backends *rig.Backends) {
-	env, _ := separate(t, backends, "rolling", 1)
+	env, _, err := backends.NewInstallation(t.Context(), 1)
+	require.NoError(t, err)
 	release := startCluster(t, releaseBinary(t), env)
 	key := release.NewTenant(t)
 

@@ -8,7 +8,6 @@
 package upgrade
 
 import (
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -83,15 +82,6 @@ func TestCluster(t *testing.T) {
 		t.Parallel()
 		testMigration(t, backends)
 	})
-}
-
-// separate returns the settings of an installation that shares the backends with others, and its database's URL.
-func separate(t *testing.T, backends *rig.Backends, name string, redisDatabase int) (env []string, database string) {
-	_, err := connect(t, backends.Postgres.Address).Exec(t.Context(), `CREATE DATABASE `+name)
-	require.NoError(t, err)
-	database = strings.Replace(backends.Postgres.Address, "/aep?", "/"+name+"?", 1)
-	return append(backends.Env(), "KAFKA_TOPIC="+name, "KAFKA_GROUP="+name,
-		fmt.Sprint("REDIS_URL=", backends.Redis.Address, "/", redisDatabase), "DATABASE_URL="+database), database
 }
 
 // embeddedDatabase is the URL of the Postgres that the release runs in a data directory.
