@@ -154,9 +154,9 @@ func TestAResolvedGroupSaysSoIfItComesBack(t *testing.T) {
 func TestLoopsAndBlocksAreGroupedLikeFailures(t *testing.T) {
 	t.Parallel()
 	c := server.NewTenant(t)
-	for _, trace := range []string{"t1", "t2"} {
+	for i, trace := range []string{"t1", "t2"} {
 		e := func(id, kind string, payload object) apitest.Event {
-			return event(trace+id).In(trace).With("trace_id", trace).Of(kind).With("payload", payload)
+			return event(trace+id).In(trace).With("trace_id", trace).At(minute(i)).Of(kind).With("payload", payload)
 		}
 		for n := range 4 {
 			c.Send(e(fmt.Sprint("same", n), "tool.called", object{"tool_name": "search", "arguments": object{"q": trace}}),
