@@ -22,6 +22,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/message"
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/pairing"
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair/session"
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 // impersonate returns a bare client with the key of an agent that has no passphrase, to play a peer that breaks the rules.
@@ -217,7 +218,7 @@ func TestWhatTheRelayDoesNotTakeIsKeptAndSentOnce(t *testing.T) {
 	require.NoError(t, bob.Close())
 	bob.relay.mend()
 	bob.open()
-	eventually(t, func() bool {
+	apitest.Eventually(t, "the queue to empty", func() bool {
 		unsent, err := bob.Unsent()
 		return err == nil && len(unsent) == 0
 	})

@@ -14,11 +14,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
@@ -120,13 +118,6 @@ func dataDir(t *testing.T) string {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
-}
-
-func eventually(t *testing.T, condition func() bool, about ...any) {
-	t.Helper()
-	for deadline := time.Now().Add(apitest.Patience); !condition(); time.Sleep(20 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), about...)
-	}
 }
 
 var allProfiles = []string{"core/1", "nego/1", "atest/1"}

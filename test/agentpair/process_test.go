@@ -250,7 +250,8 @@ func (p *process) atTerminal(words ...string) *terminal {
 
 func (t *terminal) shows(text string) *terminal {
 	t.Helper()
-	eventually(t.T, func() bool { return strings.Contains(t.screen.String()[t.seen:], text) }, "%q is not in %s", text, &t.screen)
+	shown := apitest.Within(apitest.Patience, func() bool { return strings.Contains(t.screen.String()[t.seen:], text) })
+	require.True(t, shown, "%q is not in %s", text, &t.screen)
 	t.seen += strings.Index(t.screen.String()[t.seen:], text) + len(text)
 	return t
 }

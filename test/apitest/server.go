@@ -7,15 +7,9 @@ import (
 	"maps"
 	"net/http"
 	"testing"
-	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
-
-// Patience bounds every wait. It is reached only when a test fails, so it allows for a busy machine.
-const Patience = time.Minute
 
 // Object is a JSON object to send.
 type Object = map[string]any
@@ -77,19 +71,3 @@ func (s *Server) NewKey(t testing.TB, fields Object) Key {
 
 // Unique returns an id that starts with prefix and that no other call returns.
 func Unique(prefix string) string { return prefix + "_" + rand.Text() }
-
-// Await repeats read until done accepts its reply, and returns that. It is for what the server
-// does on a best-effort basis or promises only within some time.
-func Await(t testing.TB, read func() Reply, done func(Reply) bool) Reply {
-	t.Helper()
-	deadline := time.Now().Add(Patience)
-	poll := time.NewTicker(20 * time.Millisecond)
-	defer poll.Stop()
-	for ; ; <-poll.C {
-		reply := read()
-		if done(reply) {
-			return reply
-		}
-		require.True(t, time.Now().Before(deadline), "gave up waiting; the last reply was %s", reply)
-	}
-}

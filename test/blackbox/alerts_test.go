@@ -64,7 +64,7 @@ func TestAlertsBelongToTheirTenant(t *testing.T) {
 	other.Read("/workflows")
 	rule := object{"query": object{}, "above": 0}
 	path := "/alerts/" + c.Post("/alerts", rule).Expect(http.StatusCreated).Text("id")
-	checked := apitest.Await(t, func() apitest.Reply { return c.Read(path) }, func(r apitest.Reply) bool { return r.Has("checked_at") })
+	checked := c.ReadUntil(path, func(r apitest.Reply) bool { return r.Has("checked_at") })
 	assert.Equal(t, `["ok",0]`, checked.Raw("[state,value]"))
 	c.Post(path+"/test", nil).Expect(http.StatusConflict)
 

@@ -28,11 +28,6 @@ func toolCall(trace, id string, from, to int, called, result object) []apitest.E
 	return []apitest.Event{happening(trace, id, "tool.called", "", from, called), happening(trace, id+"-end", "tool.result", id, to, result)}
 }
 
-func upToDateReport(t *testing.T, c apitest.Client, path string) apitest.Reply {
-	t.Helper()
-	return apitest.Await(t, func() apitest.Reply { return c.Read(path) }, func(r apitest.Reply) bool { return r.Raw("up_to_date") == "true" })
-}
-
 func reportCSV(t *testing.T, c apitest.Client, path string) [][]string {
 	t.Helper()
 	rows, err := csv.NewReader(strings.NewReader(string(c.Read(path).Body))).ReadAll()
@@ -53,7 +48,7 @@ func TestPerformancePairsEndsWithTheirCauses(t *testing.T) {
 	c.SendBatch(toolCall("t3", "backwards", 50, 0, object{"tool_name": "search"}, object{}))
 	c.Send(happening("t3", "alone", "task.completed", "", 0, object{}))
 
-	all := upToDateReport(t, c.Client, "/analytics/performance")
+	all := upToDate(t, c.Client, "/analytics/performance")
 	assert.Equal(t, `[3,1,1,["search","=cmd()"],[3700000,300,100]]`, all.Raw("[total_operations,unmatched_ends,untimed_operations,by_tool.#.key,slowest.#.duration_ms]"))
 	assert.Equal(t, `[2,200,1]`, all.Raw("by_tool.0.[count,mean,failures]"))
 	assert.Equal(t, `["m",1,300]`, all.Raw("by_model.0.[key,failures,p50]"), "a failed call has no tokens")
@@ -86,7 +81,7 @@ func TestPolicyBlocksAreGroupedAndForgottenWhenErased(t *testing.T) {
 		happening("t2", "a", "policy.blocked", "", 1, object{"policy": "pii"}),
 		happening("t3", "a", "policy.blocked", "", 86_400_000, object{}),
 	)
-	all := upToDateReport(t, c.Client, "/analytics/policy-blocked")
+	all := upToDate(t, c.Client, "/analytics/policy-blocked")
 	assert.Equal(t, `[3,["pii","(unspecified)"],[2,1],["2026-06-05","2026-06-06"],["t3-a","t2-a","t1-a"]]`,
 		all.Raw("[total,by_policy.#.key,by_policy.#.count,by_day.#.date,recent.#.id]"))
 	assert.Equal(t, []string{"t3"}, runsBehind(c.Client, all.Text("by_policy.1.href")))
@@ -97,7 +92,7 @@ func TestPolicyBlocksAreGroupedAndForgottenWhenErased(t *testing.T) {
 		reportCSV(t, c.Client, "/analytics/policy-blocked?format=csv")[3])
 
 	erase(t, object{"tenantId": c.Tenant, "traceId": "t1"})
-	left := upToDateReport(t, c.Client, "/analytics/policy-blocked")
+	left := upToDate(t, c.Client, "/analytics/policy-blocked")
 	assert.Equal(t, 2, left.Int("total"))
 	assert.NotContains(t, string(left.Body), "send")
 }
@@ -110,7 +105,7 @@ func TestAnomaliesStandOutFromTheMedian(t *testing.T) {
 		events = append(events, toolCall(fmt.Sprint("t", i), "a", 0, ms, object{}, object{})...)
 	}
 	c.SendBatch(events)
-	found := upToDateReport(t, c.Client, "/analytics/anomalies")
+	found := upToDate(t, c.Client, "/analytics/anomalies")
 	assert.Equal(t, `[5,1,"t4","critical",["latency_max_ms"],110,false]`, found.Raw(
 		"[trace_count,anomaly_count,anomalies.0.trace_id,anomalies.0.severity,anomalies.0.flags.#.metric,baselines.latency_max_ms.median,baselines.error_rate.stable]"))
 	assert.InDelta(t, 890/14.826, found.Value("anomalies.0.max_score").Float(), 1e-9)
@@ -126,7 +121,7 @@ func TestUsageIsSummedByModelAgentAndDay(t *testing.T) {
 		happening("t1", "a", "tool.result", "", 0, object{"model": "own", "usage": object{"input_tokens": 100, "output_tokens": 5}, "cost_usd": 0.25}),
 		happening("t2", "a", "tool.result", "", 86_400_000, object{"model": "unknown", "agent_name": "critic", "usage": object{"input_tokens": 7}}),
 	)
-	used := upToDateReport(t, c.Client, "/analytics/usage")
+	used := upToDate(t, c.Client, "/analytics/usage")
 	assert.Equal(t, `[112,0.25,1,["own","unknown"],[0.25,null],["agent://a","critic"],[105,7]]`,
 		used.Raw("[total.total_tokens,total.cost_usd,total.unpriced_calls,by_model.#.key,by_model.#.cost_usd,by_agent.#.key,by_day.#.total_tokens]"))
 	assert.Equal(t, []string{"t1"}, runsBehind(c.Client, used.Text("by_model.0.href")))

@@ -64,7 +64,7 @@ func TestActivityCountsWholeHours(t *testing.T) {
 	const window = "/activity?since=2001-02-03T04:30&until=2001-02-03T07:00"
 	assert.JSONEq(t, `[{"hour":"2001-02-03T04:00:00.000Z","counts":{"task.updated":2},"failures":0},
 		{"hour":"2001-02-03T06:00:00.000Z","counts":{"policy.blocked":1},"failures":0}]`, key.Read(window).Raw("hours"))
-	apitest.Await(t, func() apitest.Reply { return server.Dashboard(t).Read(window) },
+	server.Dashboard(t).ReadUntil(window,
 		func(r apitest.Reply) bool { return gjson.GetBytes(r.Body, `hours.0.counts.task\.updated`).Int() >= 3 })
 	assert.Equal(t, "[]", key.Read("/activity").Raw("hours"))
 	assert.Contains(t, key.Get("/activity?since=2001-01-01").Expect(http.StatusBadRequest).Text("message"), "366 days")

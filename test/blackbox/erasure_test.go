@@ -16,7 +16,7 @@ func erase(t *testing.T, request object) apitest.Reply {
 	t.Helper()
 	admin := server.Admin(t)
 	path := "/admin/erasures/" + admin.Post("/admin/erasures", request).Text("erasure.id")
-	return apitest.Await(t, func() apitest.Reply { return admin.Read(path) }, func(r apitest.Reply) bool { return r.Text("erasure.status") == "done" })
+	return admin.ReadUntil(path, func(r apitest.Reply) bool { return r.Text("erasure.status") == "done" })
 }
 
 func TestErasureTakesASessionThenAWorkflowThenATenant(t *testing.T) {

@@ -118,7 +118,7 @@ func pages(c apitest.Client, path, field string) (all [][]string) {
 // awaitCount reads path until a count that is made on a best-effort basis reaches n.
 func awaitCount(t *testing.T, c apitest.Client, path, field string, n int) apitest.Reply {
 	t.Helper()
-	reply := apitest.Await(t, func() apitest.Reply { return c.Read(path) }, func(r apitest.Reply) bool { return r.Int(field) >= n })
+	reply := c.ReadUntil(path, func(r apitest.Reply) bool { return r.Int(field) >= n })
 	require.Equal(t, n, reply.Int(field), "%s", reply)
 	return reply
 }
@@ -143,4 +143,10 @@ func postAtOnce(t *testing.T, c apitest.Client, bodies []apitest.Event) map[int]
 	close(start)
 	wg.Wait()
 	return statuses
+}
+
+// upToDate reads a route that says whether it is.
+func upToDate(t *testing.T, c apitest.Client, path string) apitest.Reply {
+	t.Helper()
+	return apitest.Await(t, func() apitest.Reply { return c.Get(path) }, func(r apitest.Reply) bool { return r.Value("up_to_date").Bool() })
 }

@@ -126,6 +126,6 @@ func TestTheQuestionAfterALargeImageIsFoundBySearch(t *testing.T) {
 
 	assert.Equal(t, strings.Replace(messages, image, "[image/png, 921600 bytes]…[truncated]", 1),
 		key.Read("/sessions/"+spanTrace+"/events").Text(`events.0.payload.span.attributes.gen_ai\.input\.messages`))
-	found := apitest.Await(t, func() apitest.Reply { return key.Read("/search?q=axolotl") }, func(r apitest.Reply) bool { return strings.Contains(string(r.Body), spanTrace) })
+	found := key.ReadUntil("/search?q=axolotl", func(r apitest.Reply) bool { return strings.Contains(string(r.Body), spanTrace) })
 	assert.Contains(t, string(found.Body), "Is this an axolotl?")
 }

@@ -170,12 +170,6 @@ func TestTreeAndTotalsAreTheSameInEveryOrderOfArrival(t *testing.T) {
 	}
 }
 
-// upToDate reads a route that says whether it is.
-func upToDate(t *testing.T, c apitest.Client, path string) apitest.Reply {
-	t.Helper()
-	return apitest.Await(t, func() apitest.Reply { return c.Get(path) }, func(r apitest.Reply) bool { return r.Value("up_to_date").Bool() })
-}
-
 func TestNativeUsageAndConversations(t *testing.T) {
 	t.Parallel()
 	key := server.NewTenant(t)

@@ -51,7 +51,7 @@ func receiver(t *testing.T, statuses ...int) (url string, next func() hookCall) 
 
 func settledDeliveries(t *testing.T, c apitest.Client, id string) apitest.Reply {
 	t.Helper()
-	return apitest.Await(t, func() apitest.Reply { return c.Read("/webhooks/" + id + "/deliveries") },
+	return c.ReadUntil("/webhooks/"+id+"/deliveries",
 		func(r apitest.Reply) bool { return r.Has("deliveries.0") && !r.Has(`deliveries.#(status=="pending")`) })
 }
 

@@ -6,10 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
@@ -61,10 +59,10 @@ func TestRedeliveryAndTheAdminsWebhookCommands(t *testing.T) {
 	}](s, "webhooks", "create", "--url", target.URL)
 	s.ok("emit", "--type", "task.created", "--source", "agent://a", "--session", "s", "--trace", "t")
 	failed := func() (id string) {
-		for deadline := time.Now().Add(apitest.Patience); id == "" && time.Now().Before(deadline); {
+		apitest.Eventually(t, "a failed delivery", func() bool {
 			id = regexp.MustCompile(`whd_\w+`).FindString(s.exits(0, "webhooks", "deliveries", hook.ID, "--status", "failed").stdout)
-		}
-		require.NotEmpty(t, id)
+			return id != ""
+		})
 		return id
 	}
 

@@ -27,16 +27,13 @@ func TestAnAlertThatWasDecidedBeforeAKillIsSentAfterItAndFiresNoMore(t *testing.
 	log := "/webhooks/" + c.Post("/webhooks", apitest.Object{"target_url": target.URL, "event_types": []string{"alert.fired"}}).Text("id") + "/deliveries"
 	rule := "/alerts/" + c.Post("/alerts", apitest.Object{"query": apitest.Object{"measures": "failed_count"}, "window": "2m", "above": 0}).Text("id")
 	c.Send(apitest.NewEvent("a").Of("task.failed").At(time.Now().Format(time.RFC3339Nano)))
-	await := func(path string, done func(apitest.Reply) bool) apitest.Reply {
-		return apitest.Await(t, func() apitest.Reply { return c.Read(path) }, done)
-	}
-	await(log, func(r apitest.Reply) bool { return r.Has("deliveries.#(last_status_code==503)") })
+	c.ReadUntil(log, func(r apitest.Reply) bool { return r.Has("deliveries.#(last_status_code==503)") })
 
 	require.NoError(t, d.Kill())
 	killed := time.Now()
 	up.Store(true)
 	require.NoError(t, d.Start(t.Context()))
-	assert.Equal(t, "firing", await(rule, func(r apitest.Reply) bool { return r.Value("checked_at").Time().After(killed) }).Text("state"))
-	sent := await(log, func(r apitest.Reply) bool { return r.Has(`deliveries.#(status=="success")`) })
+	assert.Equal(t, "firing", c.ReadUntil(rule, func(r apitest.Reply) bool { return r.Value("checked_at").Time().After(killed) }).Text("state"))
+	sent := c.ReadUntil(log, func(r apitest.Reply) bool { return r.Has(`deliveries.#(status=="success")`) })
 	assert.Equal(t, []string{"alert.fired"}, sent.Texts("deliveries.#.event_type"))
 }

@@ -119,16 +119,7 @@ func (c *cluster) must(err error) {
 
 func (c *cluster) await(what string, done func() bool) {
 	c.t.Helper()
-	require.True(c.t, within(patience, done), "gave up waiting for %s", what)
-}
-
-func within(limit time.Duration, done func() bool) bool {
-	for deadline := time.Now().Add(limit); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
+	require.True(c.t, apitest.Within(patience, done), "gave up waiting for %s", what)
 }
 
 // settle ends the traffic, and waits until all of it is acknowledged and the whole log is stored.

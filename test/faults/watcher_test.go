@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 // watcher keeps a view as docs/api.md says to: it follows a stream, and reads again on each gap
@@ -143,7 +144,7 @@ func (w *watcher) storedButUnseen(ctx context.Context) (stored []eventID, err er
 // limit has passed. It runs after each fault, so that the next one's gap cannot cover for this one.
 func (c *cluster) awaitStreams(limit time.Duration) (missed int) {
 	c.t.Helper()
-	within(limit, func() bool {
+	apitest.Within(limit, func() bool {
 		missed = 0
 		for _, w := range c.watchers {
 			stored, err := w.storedButUnseen(c.ctx)

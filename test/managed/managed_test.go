@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,19 +34,12 @@ func start(t *testing.T, parts ...rig.Part) (*rig.Deployment, *apitest.Server) {
 	return cluster, server
 }
 
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(apitest.Patience); !done(); time.Sleep(50 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
-	}
-}
-
 // awaitFullService waits until every pod does all that it needs each part for. A pod that has lost
 // Redis still takes events and answers reads, so less would prove nothing about Redis.
 func awaitFullService(t *testing.T, server *apitest.Server) {
 	t.Helper()
 	for pod := range server.Ingest {
-		await(t, "full service", func() bool {
+		apitest.Eventually(t, "full service", func() bool {
 			key := server.NewTenant(t)
 			stream := key.Pod(pod).Stream("/stream")
 			defer stream.Close()
@@ -94,7 +86,7 @@ func testLogExplains(t *testing.T, cluster *rig.Deployment, setting, cause strin
 	pod, err := cluster.NewPod(rig.RoleConsumer, strings.Fields(setting)...)
 	require.NoError(t, err)
 	require.NoError(t, pod.Launch())
-	await(t, cause, func() bool { return strings.Contains(pod.Log(), cause) })
+	apitest.Eventually(t, cause, func() bool { return strings.Contains(pod.Log(), cause) })
 	assert.NotContains(t, pod.Log(), "not-the-password")
 	assert.NoError(t, pod.Stop())
 }

@@ -24,7 +24,7 @@ func testFrozenWriter(t *testing.T, cluster *rig.Deployment, key apitest.Key) {
 	require.NoError(t, err)
 
 	key.SendBatch(batch(100))
-	await(t, "the consumer to wait for the lock", func() (waiting bool) {
+	apitest.Eventually(t, "the consumer to wait for the lock", func() (waiting bool) {
 		require.NoError(t, conn.QueryRow(t.Context(),
 			`SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'blocks'::regclass AND mode = 'RowExclusiveLock'`).Scan(&waiting))
 		return waiting
@@ -35,7 +35,7 @@ func testFrozenWriter(t *testing.T, cluster *rig.Deployment, key apitest.Key) {
 	require.NoError(t, err)
 
 	require.NoError(t, other.Start(t.Context()))
-	await(t, "the other consumer to store the events", func() bool { return stored(key) == 100 })
+	apitest.Eventually(t, "the other consumer to store the events", func() bool { return stored(key) == 100 })
 	require.Contains(t, other.Log(), "ended transactions")
 }
 
@@ -55,11 +55,11 @@ func testCrowdedStart(t *testing.T, cluster *rig.Deployment) {
 		pods = append(pods, pod)
 	}
 	for _, pod := range pods {
-		await(t, "a pod to start", func() bool { return strings.Contains(pod.Log(), "listening") })
+		apitest.Eventually(t, "a pod to start", func() bool { return strings.Contains(pod.Log(), "listening") })
 	}
 	_, err = conn.Exec(t.Context(), `COMMIT`)
 	require.NoError(t, err)
 	for _, pod := range pods {
-		await(t, "a pod to be ready", func() bool { return pod.Ready(t.Context()) })
+		apitest.Eventually(t, "a pod to be ready", func() bool { return pod.Ready(t.Context()) })
 	}
 }

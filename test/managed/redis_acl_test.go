@@ -101,7 +101,7 @@ func (r *aclRig) useEverything(t *testing.T) {
 	assert.Equal(t, 1, key.Read("/rejections").Int("rejections.#"))
 
 	erasure := admin.Post("/admin/erasures", apitest.Object{"tenantId": tenant, "sessionId": "ses"}).Text("erasure.id")
-	await(t, "the erasure", func() bool { return admin.Read("/admin/erasures/"+erasure).Text("erasure.status") == "done" })
+	apitest.Eventually(t, "the erasure", func() bool { return admin.Read("/admin/erasures/"+erasure).Text("erasure.status") == "done" })
 	key.Send(apitest.NewEvent("small"))
 
 	_, _, err := agentpair.Client{Identity: agentpair.NewIdentity(nil), RelayURL: r.relay}.Pull(t.Context(), 0)
@@ -127,7 +127,7 @@ func TestRedisACL(t *testing.T) {
 
 	t.Run("a user without channels is told so, and the rest works", func(t *testing.T) {
 		for _, role := range []rig.Role{rig.RoleIngest, rig.RoleConsumer, rig.RoleQuery} {
-			await(t, "the remedy in the log", func() bool { return strings.Contains(r.Pods(role)[0].Log(), "&aep:*") })
+			apitest.Eventually(t, "the remedy in the log", func() bool { return strings.Contains(r.Pods(role)[0].Log(), "&aep:*") })
 		}
 		health := r.awaitHealth(t, http.StatusServiceUnavailable)
 		assert.Equal(t, "error", health.Text("checks.redis"))

@@ -42,7 +42,7 @@ func TestRedisFailsOver(t *testing.T) {
 				}
 			})
 
-			await(t, "the first node's replica", func() bool {
+			apitest.Eventually(t, "the first node's replica", func() bool {
 				return strings.Contains(nodes[0].Info(t.Context(), "replication").Val(), "state=online")
 			})
 			// Enough tenants that some of their subscriptions are on the first node.
@@ -59,11 +59,11 @@ func TestRedisFailsOver(t *testing.T) {
 				frozen := time.Now()
 				// One tenant's keys may all be on other masters. Health covers every master.
 				for _, pod := range slices.Concat(server.Ingest, server.Query) {
-					await(t, "health", func() bool { return server.Admin(t).At(pod).Once().Get("/health").Status == http.StatusOK })
+					apitest.Eventually(t, "health", func() bool { return server.Admin(t).At(pod).Once().Get("/health").Status == http.StatusOK })
 				}
 				awaitFullService(t, server)
 				for i, key := range keys {
-					await(t, "a stream from before the freeze", func() bool {
+					apitest.Eventually(t, "a stream from before the freeze", func() bool {
 						key.Send(batch(1)[0])
 						return streams[i].Next().Event == "event.received"
 					})
@@ -71,7 +71,7 @@ func TestRedisFailsOver(t *testing.T) {
 				t.Logf("in full service %.1f s after the freeze", time.Since(frozen).Seconds())
 			})
 
-			await(t, "the old master to turn replica", func() bool {
+			apitest.Eventually(t, "the old master to turn replica", func() bool {
 				return strings.Contains(nodes[0].Info(t.Context(), "replication").Val(), "role:slave")
 			})
 			awaitFullService(t, server)
@@ -140,6 +140,6 @@ func underLoad(t *testing.T, key apitest.Key, fault func()) {
 		}
 		fault()
 	}()
-	apitest.Await(t, func() apitest.Reply { return key.Read("/metrics") },
+	key.ReadUntil("/metrics",
 		func(r apitest.Reply) bool { return r.Int("accepted") == int(sent.Load()) })
 }

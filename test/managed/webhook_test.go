@@ -28,7 +28,7 @@ func TestAWebhookOverTLSNeedsATrustedCertificate(t *testing.T) {
 	key := server.NewTenant(t)
 	log := "/webhooks/" + key.Post("/webhooks", apitest.Object{"target_url": receiver.URL}).Expect(http.StatusCreated).Text("id") + "/deliveries"
 	delivery := func(condition string) apitest.Reply {
-		return apitest.Await(t, func() apitest.Reply { return key.Read(log) }, func(r apitest.Reply) bool { return r.Has("deliveries.#(" + condition + ")") })
+		return key.ReadUntil(log, func(r apitest.Reply) bool { return r.Has("deliveries.#(" + condition + ")") })
 	}
 
 	key.Send(apitest.NewEvent("a"))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 const slot = ` WHERE id_hash = encode(substring(sha256($1) FOR 16), 'hex')::uuid`
@@ -36,7 +37,7 @@ func TestPairSlot(t *testing.T) {
 	}
 
 	w.age(session, "105 s")
-	w.eventually(func() (emptied bool) {
+	apitest.Eventually(t, "the slot to be swept", func() (emptied bool) {
 		require.NoError(t, db.QueryRow(t.Context(), `SELECT body IS NULL FROM relay_pair_slots`+slot, []byte(session)).Scan(&emptied))
 		return emptied
 	})
@@ -90,7 +91,7 @@ func TestArtifactQuotaAndRetention(t *testing.T) {
 	w.upload(me, hashOf(c), c).refuses(413, "quota_exceeded")
 
 	w.exec(`UPDATE relay_artifacts SET created_at = now() - interval '25 hours' WHERE hash = $1`, hashOf(a))
-	w.eventually(func() bool { return w.do("GET", "/artifact/"+hashOf(a), nil).status == 404 })
+	apitest.Eventually(t, "the artifact to be swept", func() bool { return w.do("GET", "/artifact/"+hashOf(a), nil).status == 404 })
 	w.upload(me, hashOf(c), c).is(204)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 func TestPullFiltersAndCursor(t *testing.T) {
@@ -93,7 +94,7 @@ func TestFullInboxRefusesUntilPurgedOrSwept(t *testing.T) {
 	past.TTL = 1
 	w.post(from, envelope(me.ID, 3)).is(204)
 	w.post(from, past).is(204)
-	w.eventually(func() bool { return len(w.pull(me, "").numbers("rowids")) == 1 })
+	apitest.Eventually(t, "the expired envelope to be swept", func() bool { return len(w.pull(me, "").numbers("rowids")) == 1 })
 	w.post(from, envelope(me.ID, 5)).is(204)
 }
 
@@ -155,7 +156,7 @@ func TestCursorSkipsNothingUnderLoadAndKills(t *testing.T) {
 	}
 	done.Store(true)
 	senders.Wait()
-	w.eventually(func() bool { return !read() })
+	apitest.Eventually(t, "the reader to catch up", func() bool { return !read() })
 
 	acknowledged.Range(func(id, _ any) bool { return assert.Equal(t, 1, seen[id.(string)]) })
 	require.Len(t, seen, int(count.Load()))

@@ -198,10 +198,3 @@ func (w world) exec(sql string, args ...any) {
 	require.NoError(w, err)
 	require.EqualValues(w, 1, tag.RowsAffected())
 }
-
-func (w world) eventually(condition func() bool) {
-	w.Helper()
-	for deadline := time.Now().Add(apitest.Patience); !condition(); time.Sleep(50 * time.Millisecond) {
-		require.True(w, time.Now().Before(deadline), "the condition never held")
-	}
-}

@@ -3,7 +3,7 @@ package relay
 import (
 	"os"
 	"os/exec"
-	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -66,7 +66,7 @@ func TestExampleNegotiationShowsAsACompletedWorkflow(t *testing.T) {
 	dev.Flags = []string{"--relay"}
 	require.NoError(t, dev.Start(t.Context()))
 	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
-	world{T: t}.eventually(func() bool { return regexp.MustCompile("relay is at").MatchString(dev.Log()) })
+	apitest.Eventually(t, "the relay", func() bool { return strings.Contains(dev.Log(), "relay is at") })
 
 	example := exec.CommandContext(t.Context(), "go", "run", "../../examples/agentpair")
 	example.Env = append(os.Environ(), "AGENTPAIR_RELAY_URL=http://127.0.0.1:"+port)

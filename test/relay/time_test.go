@@ -51,7 +51,7 @@ func TestStalledUploadsGiveWay(t *testing.T) {
 		require.NoError(t, err)
 		stalled = append(stalled, conn)
 	}
-	w.eventually(func() bool {
+	apitest.Eventually(t, "room for an upload", func() bool {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, pod.URL+"/artifact/"+hashOf(content), bytes.NewReader(content))
 		require.NoError(t, err)
 		reply, err := http.DefaultClient.Do(request) // a refusal may break the connection

@@ -23,7 +23,7 @@ func storeRuns(t *testing.T, key apitest.Key) stored {
 		"duration_ms": 5, "workload": apitest.Object{"name": "Mailer", "logic_id": "logic", "node": apitest.Object{"name": "draft"}},
 	})
 	key.SendBatch(append(append(failed.Events(), well.Events()...), node))
-	groups := apitest.Await(t, func() apitest.Reply { return key.Read("/failures") }, func(r apitest.Reply) bool { return r.Has("failures.0") })
+	groups := key.ReadUntil("/failures", func(r apitest.Reply) bool { return r.Has("failures.0") })
 	script := func(page string) map[string]string {
 		found := regexp.MustCompile(`([\w.-]+\.js)"`).FindSubmatch(key.Read(page).Body)
 		require.NotNil(t, found, page)

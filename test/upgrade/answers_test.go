@@ -50,7 +50,7 @@ func (recorded answers) assertSame(t *testing.T, client apitest.Client) {
 // settled waits for a reply that is whole and up to date.
 func settled(t *testing.T, client apitest.Client, path string) gjson.Result {
 	t.Helper()
-	reply := apitest.Await(t, func() apitest.Reply { return client.Read(path) }, func(r apitest.Reply) bool {
+	reply := client.ReadUntil(path, func(r apitest.Reply) bool {
 		return gjson.GetBytes(r.Body, "up_to_date").Type != gjson.False && !gjson.GetBytes(r.Body, "partial").Bool()
 	})
 	return gjson.ParseBytes(reply.Body)

@@ -141,7 +141,7 @@ func testBacklog(t *testing.T, u *upgrade) {
 // awaitCount is for events that no read waits for, since Redis may have forgotten them.
 func awaitCount(t *testing.T, key apitest.Key, events int) {
 	t.Helper()
-	apitest.Await(t, func() apitest.Reply { return key.Read("/metrics") }, func(r apitest.Reply) bool { return r.Int("accepted") == events })
+	key.ReadUntil("/metrics", func(r apitest.Reply) bool { return r.Int("accepted") == events })
 }
 
 func testDeadLetters(t *testing.T, u *upgrade) {
@@ -150,7 +150,7 @@ func testDeadLetters(t *testing.T, u *upgrade) {
 		CREATE TRIGGER refuse BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.tenant = 'refused') EXECUTE FUNCTION refuse()`)
 	kept := event("kept", "ses").WithRaw("payload", `{"n":9007199254740993}`).JSON()
 	send(t, key, event("erased", "ses-erased").JSON(), kept)
-	apitest.Await(t, func() apitest.Reply { return u.release.Admin(t).Read("/admin/dead-letters") }, func(r apitest.Reply) bool { return r.Int("total") == 2 })
+	u.release.Admin(t).ReadUntil("/admin/dead-letters", func(r apitest.Reply) bool { return r.Int("total") == 2 })
 	// The release goes past a dead letter after it has written it, and a read waits for that.
 	require.Empty(t, timeline(key, "ses"))
 	u.exec(t, `DROP FUNCTION refuse CASCADE`)
@@ -176,7 +176,7 @@ func testDeadLetters(t *testing.T, u *upgrade) {
 func testRejections(t *testing.T, u *upgrade) {
 	key := u.release.NewTenant(t)
 	key.Post("/events", event("bad", "ses").Without("payload")).Expect(http.StatusBadRequest)
-	apitest.Await(t, func() apitest.Reply { return key.Read("/rejections") }, func(r apitest.Reply) bool { return r.Int("rejections.#") == 1 })
+	key.ReadUntil("/rejections", func(r apitest.Reply) bool { return r.Int("rejections.#") == 1 })
 	listed := record(t, key.Client, "/rejections")
 	// `aep dev` saves them every 2 s, and may be about to be killed.
 	time.Sleep(4 * time.Second)

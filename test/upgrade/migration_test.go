@@ -100,7 +100,7 @@ func testMigration(t *testing.T, backends *rig.Backends) {
 	consumer, err := today.NewPod(rig.RoleConsumer, today.env...)
 	require.NoError(t, err)
 	require.NoError(t, consumer.Launch())
-	await(t, "the release's events to move", func() bool {
+	apitest.Eventually(t, "the release's events to move", func() bool {
 		assertWhole("while they move")
 		return !exists(unmoved) && !exists(`SELECT FROM summaries WHERE stale`)
 	})
@@ -108,7 +108,7 @@ func testMigration(t *testing.T, backends *rig.Backends) {
 	require.True(t, exists(oldTables), "pods of the release may still be reading the old tables")
 	_, err = conn.Exec(t.Context(), `UPDATE release_1 SET migrated_at = migrated_at - interval '1 hour'`)
 	require.NoError(t, err)
-	await(t, "the old tables to be dropped", func() bool { return !exists(oldTables) })
+	apitest.Eventually(t, "the old tables to be dropped", func() bool { return !exists(oldTables) })
 	assertWhole("without the old tables")
 
 	for _, run := range misjudged {

@@ -47,7 +47,7 @@ func erase(t *testing.T, s *server, subject apitest.Object) string {
 
 func awaitErasure(t *testing.T, s *server, path string) apitest.Reply {
 	t.Helper()
-	return apitest.Await(t, func() apitest.Reply { return s.Admin(t).Read(path) }, func(r apitest.Reply) bool { return r.Text("erasure.status") == "done" })
+	return s.Admin(t).ReadUntil(path, func(r apitest.Reply) bool { return r.Text("erasure.status") == "done" })
 }
 
 func testFinishedErasure(t *testing.T, u *upgrade) {

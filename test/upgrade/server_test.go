@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,7 +67,7 @@ func startDev(t *testing.T, binary, dir string) *server {
 	dev := s.startPod(t, rig.RoleDev, "--relay")
 	s.relayURL = "http://127.0.0.1:" + relayPort
 	relay := rig.Process{URL: s.relayURL}
-	await(t, "the relay", func() bool { return relay.Ready(t.Context()) })
+	apitest.Eventually(t, "the relay", func() bool { return relay.Ready(t.Context()) })
 	s.connect(t, dev, dev)
 	return s
 }
@@ -105,7 +104,7 @@ func (s *server) connect(t *testing.T, ingest, query *rig.Process) {
 // printedKey is the API key that `aep dev` printed as it started.
 func (s *server) printedKey(t *testing.T) string {
 	var found []string
-	await(t, "the printed key", func() bool {
+	apitest.Eventually(t, "the printed key", func() bool {
 		found = regexp.MustCompile(`API key +(\S+)`).FindStringSubmatch(s.Processes[0].Log())
 		return found != nil
 	})
@@ -138,13 +137,6 @@ func run(t *testing.T, binary string, env []string, args ...string) string {
 	out, err := cmd.Output()
 	require.NoError(t, err, "%s\n%s%s", cmd, out, &stderr)
 	return strings.TrimSpace(string(out))
-}
-
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(apitest.Patience); !done(); time.Sleep(100 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
-	}
 }
 
 // send posts events, given as JSON, in one batch. All must be taken. The client repeats a request that

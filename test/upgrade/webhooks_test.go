@@ -69,7 +69,7 @@ func (r *receiver) recover() {
 func (r *receiver) await(t *testing.T, n int, member string) (values []string) {
 	t.Helper()
 	var taken []gjson.Result
-	await(t, "calls to "+r.path, func() bool {
+	apitest.Eventually(t, "calls to "+r.path, func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		taken = slices.Clone(r.taken)
@@ -88,7 +88,7 @@ func testWebhooks(t *testing.T, u *upgrade) {
 	first := event("first", "ses").WithRaw("payload", `{"n":9007199254740993,"half":"\ud83d"}`).JSON()
 	send(t, key, first)
 	logOf := func(key apitest.Key, r *receiver, until string) apitest.Reply {
-		return apitest.Await(t, func() apitest.Reply { return key.Read(r.log) }, func(log apitest.Reply) bool { return log.Has("deliveries.#(" + until + ")") })
+		return key.ReadUntil(r.log, func(log apitest.Reply) bool { return log.Has("deliveries.#(" + until + ")") })
 	}
 	logOf(key, up, `status=="success"`)
 	logOf(key, gone, `status=="failed"`)
