@@ -4,7 +4,6 @@ package apitest
 
 import (
 	"crypto/rand"
-	"maps"
 	"net/http"
 	"testing"
 
@@ -46,28 +45,6 @@ func (s *Server) Admin(t testing.TB) Client { return s.Client(t, s.AdminToken) }
 
 // Dashboard returns a client with the dashboard token.
 func (s *Server) Dashboard(t testing.TB) Client { return s.Client(t, s.DashboardToken) }
-
-// Key is a client with an API key.
-type Key struct {
-	Client
-	Tenant, ID, Raw string
-}
-
-// NewTenant returns a key that reads and writes a tenant which no other test knows.
-func (s *Server) NewTenant(t testing.TB) Key {
-	t.Helper()
-	return s.NewKey(t, Object{})
-}
-
-// NewKey creates a key from fields of POST /admin/keys. Without a tenantId it gets a new tenant.
-func (s *Server) NewKey(t testing.TB, fields Object) Key {
-	t.Helper()
-	request := Object{"tenantId": Unique("tenant")}
-	maps.Copy(request, fields)
-	created := s.Admin(t).Post("/admin/keys", request).Expect(http.StatusCreated)
-	raw := created.Text("key")
-	return Key{Client: s.Client(t, raw), Tenant: created.Text("tenantId"), ID: created.Text("id"), Raw: raw}
-}
 
 // Unique returns an id that starts with prefix and that no other call returns.
 func Unique(prefix string) string { return prefix + "_" + rand.Text() }

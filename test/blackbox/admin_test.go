@@ -99,7 +99,7 @@ func TestNoDeadLetters(t *testing.T) {
 func TestASlipInASettingIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	admin := server.Admin(t)
-	key, project := newProject(t, nil)
+	key, project := server.NewProject(t, nil)
 	url, _ := receiver(t)
 	hook := "/webhooks/" + key.Post("/webhooks", object{"target_url": url}).Text("id")
 	for _, c := range []struct{ method, path, body, want string }{

@@ -91,7 +91,7 @@ func TestPolicyBlocksAreGroupedAndForgottenWhenErased(t *testing.T) {
 	assert.Equal(t, []string{"t1-a", "2026-06-05T12:00:00.000Z", "agent://a", "ses-t1", "t1", "", "pii", "'@risk,\n\"high\"", "send"},
 		reportCSV(t, c.Client, "/analytics/policy-blocked?format=csv")[3])
 
-	erase(t, object{"tenantId": c.Tenant, "traceId": "t1"})
+	server.Erase(t, object{"tenantId": c.Tenant, "traceId": "t1"})
 	left := upToDate(t, c.Client, "/analytics/policy-blocked")
 	assert.Equal(t, 2, left.Int("total"))
 	assert.NotContains(t, string(left.Body), "send")

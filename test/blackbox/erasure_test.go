@@ -11,14 +11,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
-// erase returns the erasure once it is done.
-func erase(t *testing.T, request object) apitest.Reply {
-	t.Helper()
-	admin := server.Admin(t)
-	path := "/admin/erasures/" + admin.Post("/admin/erasures", request).Text("erasure.id")
-	return admin.ReadUntil(path, func(r apitest.Reply) bool { return r.Text("erasure.status") == "done" })
-}
-
 func TestErasureTakesASessionThenAWorkflowThenATenant(t *testing.T) {
 	t.Parallel()
 	c, other := server.NewTenant(t), server.NewTenant(t)
@@ -37,16 +29,16 @@ func TestErasureTakesASessionThenAWorkflowThenATenant(t *testing.T) {
 		assert.Equal(t, rejections, c.Read("/rejections").Raw("rejections.#.event_id"))
 	}
 
-	done := erase(t, object{"tenantId": c.Tenant, "sessionId": "s/1"})
+	done := server.Erase(t, object{"tenantId": c.Tenant, "sessionId": "s/1"})
 	assert.Equal(t, `["session",1,1]`, done.Raw("erasure.[scope,eventsDeleted,sessionsDeleted]"))
 	requireLeft([]string{"s2", "s3"}, `["d","c","b"]`)
 
-	erase(t, object{"tenantId": c.Tenant, "traceId": "t1"})
+	server.Erase(t, object{"tenantId": c.Tenant, "traceId": "t1"})
 	requireLeft([]string{"s2", "s3"}, `["d","c"]`)
 	c.Get("/workflows/t1").Expect(http.StatusNotFound)
 	assert.Equal(t, `[1,"t2"]`, c.Read("/sessions/s2").Raw("[event_count,trace_id]"))
 
-	erase(t, object{"tenantId": c.Tenant, "wholeTenant": true})
+	server.Erase(t, object{"tenantId": c.Tenant, "wholeTenant": true})
 	requireLeft(nil, `[]`)
 	assert.Equal(t, `[0,0]`, c.Read("/metrics").Raw("[accepted,received]"))
 	assert.NotContains(t, string(server.Dashboard(t).Read("/rejections?limit=1000").Body), c.Tenant)
@@ -68,7 +60,7 @@ func TestErasureOfAUserTakesWholeRunsAndTheirScores(t *testing.T) {
 		giveScores(client, object{"id": "a", "trace_id": "a", "name": "n", "value": 1}, object{"id": "c", "conversation_id": "c", "name": "n", "value": 1},
 			object{"id": "d", "trace_id": "d", "name": "n", "value": 1})
 	}
-	assert.Equal(t, `["user",3,3]`, erase(t, object{"tenantId": c.Tenant, "userId": ann}).Raw("erasure.[scope,eventsDeleted,sessionsDeleted]"))
+	assert.Equal(t, `["user",3,3]`, server.Erase(t, object{"tenantId": c.Tenant, "userId": ann}).Raw("erasure.[scope,eventsDeleted,sessionsDeleted]"))
 	assert.Equal(t, []string{"s-d"}, c.Read("/sessions").Texts("sessions.#.session_id"))
 	assert.Equal(t, []string{"d"}, scoreIDs(c, ""))
 	assert.Equal(t, 4, other.Read("/metrics").Int("accepted"))
@@ -92,11 +84,11 @@ func TestAnErasureMustNameExactlyOneSubject(t *testing.T) {
 
 func TestErasureFreesAQuota(t *testing.T) {
 	t.Parallel()
-	c, _ := newProject(t, object{"eventQuota": 2})
+	c, _ := server.NewProject(t, object{"eventQuota": 2})
 	batch := c.Post("/v1/events/batch", []apitest.Event{event("a"), event("b"), event("c")}).Expect(http.StatusMultiStatus)
 	assert.Equal(t, `[202,202,429]`, batch.Raw("results.#.status"))
 	assert.Equal(t, 2, c.Once().Post("/events", event("c")).Expect(http.StatusTooManyRequests).Int("usage"))
 
-	erase(t, object{"tenantId": c.Tenant, "sessionId": "ses"})
+	server.Erase(t, object{"tenantId": c.Tenant, "sessionId": "ses"})
 	c.Send(event("c"), event("a"))
 }

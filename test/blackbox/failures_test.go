@@ -176,8 +176,8 @@ func TestErasureTakesRunsOutOfTheirGroups(t *testing.T) {
 	c := server.NewTenant(t)
 	sendBookings(c, bookings...)
 	gone := c.Read("/failures?began_in=1.5").Text("failures.0.id")
-	erase(t, object{"tenantId": c.Tenant, "traceId": "a"})
-	erase(t, object{"tenantId": c.Tenant, "traceId": "d"})
+	server.Erase(t, object{"tenantId": c.Tenant, "traceId": "a"})
+	server.Erase(t, object{"tenantId": c.Tenant, "traceId": "d"})
 	assert.Equal(t, `[[2,"2026-06-05T12:30:00Z","1.5"],[1,"2026-06-05T09:00:00Z","1.4"]]`, c.Read("/failures").Raw("failures.#.[count,first_seen,began_in]"))
 	c.Get("/failures/" + gone).Expect(http.StatusNotFound)
 }

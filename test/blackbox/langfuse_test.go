@@ -67,7 +67,7 @@ func TestLangfusesScoresComeAloneInListsOrAsEvents(t *testing.T) {
 
 func TestLangfusesScoresAreTakenWholeOrSentAgain(t *testing.T) {
 	t.Parallel()
-	key := keyWithLimit(t, "eventsPerSecond", 1)
+	key, _ := server.NewProject(t, object{"eventsPerSecond": 1})
 	c, scores := langfuseClient(t, key.Raw), slices.Repeat([]object{{"sessionId": "c", "name": "n", "value": 1}}, 150)
 	c.Post("/api/public/scores", scores).Expect(http.StatusAccepted)
 	assert.NotEmpty(t, c.Post("/api/public/scores", scores).Expect(http.StatusTooManyRequests).Header.Get("Retry-After"))

@@ -74,7 +74,7 @@ func TestLogsAreRefusedAsSpansAre(t *testing.T) {
 	assert.Contains(t, server.NewTenant(t).Post("/v1/logs", spanRequestOf(modelSpan("0"))).Expect(http.StatusBadRequest).Text("message"),
 		`no logRecords under resourceLogs, and the member "resourceSpans" is unknown`)
 
-	limited, _ := newProject(t, object{"eventQuota": 1})
+	limited, _ := server.NewProject(t, object{"eventQuota": 1})
 	limited.Post("/v1/logs", logRequest(userMessage("yes"), userMessage("no"))).Expect(http.StatusTooManyRequests)
 }
 

@@ -183,7 +183,7 @@ func TestSpansOverALimitMayBeSentAgain(t *testing.T) {
 		assert.Equal(t, codes.ResourceExhausted, refusal.Code())
 		assert.Positive(t, retryDelay(refusal))
 
-		key := keyWithLimit(t, "eventQuota", 2)
+		key, _ := server.NewProject(t, object{"eventQuota": 2})
 		_, refusal = export(key.Raw, spans(3, 10))
 		assert.Equal(t, codes.ResourceExhausted, refusal.Code())
 		assert.Contains(t, refusal.Message(), "quota of 2 events")
@@ -194,15 +194,9 @@ func TestSpansOverALimitMayBeSentAgain(t *testing.T) {
 	})
 }
 
-func keyWithLimit(t *testing.T, name string, limit int) apitest.Key {
-	tenant := apitest.Unique("tenant")
-	project := server.Admin(t).Post("/admin/projects", object{"tenantId": tenant, "name": "small", name: limit}).Expect(http.StatusCreated)
-	return server.NewKey(t, object{"tenantId": tenant, "projectId": project.Text("project.id")})
-}
-
 func TestAnExportIsTakenWholeAndChargedToTheTimeAfterIt(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, export exportFunc) {
-		key := keyWithLimit(t, "eventsPerSecond", 1)
+		key, _ := server.NewProject(t, object{"eventsPerSecond": 1})
 		_, refusal := export(key.Raw, spans(512, 20<<10)) // which is published in several parts
 		require.NoError(t, refusal.Err())
 		_, refusal = export(key.Raw, spans(512, 10))

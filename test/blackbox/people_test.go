@@ -36,7 +36,7 @@ func TestAMemberIsAddedOnceChangedAndRemoved(t *testing.T) {
 func TestAProjectIsDeletedOnceItsKeysAreRevokedAndEachChangeIsLogged(t *testing.T) {
 	t.Parallel()
 	admin := server.Admin(t)
-	key, path := newProject(t, object{"name": "Bot"})
+	key, path := server.NewProject(t, object{"name": "Bot"})
 	projectID := admin.Read(path).Text("project.id")
 	key.Send(event("kept"))
 	admin.Do(http.MethodPatch, path, object{"retentionDays": 7}).Expect(http.StatusOK)

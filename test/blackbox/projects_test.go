@@ -1,25 +1,12 @@
 package blackbox
 
 import (
-	"maps"
 	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
-
-// newProject returns a key of a new project, and the project's path. Without a
-// tenantId the project gets a new tenant.
-func newProject(t *testing.T, fields object) (apitest.Key, string) {
-	t.Helper()
-	request := object{"tenantId": apitest.Unique("tenant")}
-	maps.Copy(request, fields)
-	id := server.Admin(t).Post("/admin/projects", request).Expect(http.StatusCreated).Text("project.id")
-	return server.NewKey(t, object{"tenantId": request["tenantId"], "projectId": id}), "/admin/projects/" + id
-}
 
 func TestProjectsTakeTheirLimitsFromATierUnlessTheyNameThem(t *testing.T) {
 	t.Parallel()
@@ -31,11 +18,11 @@ func TestProjectsTakeTheirLimitsFromATierUnlessTheyNameThem(t *testing.T) {
 		`["team",null,0,5]`:             {"tier": "team", "eventQuota": nil, "retentionDays": 0, "eventsPerSecond": 5},
 		`["enterprise",null,null,null]`: {"tier": "enterprise", "region": "global"},
 	} {
-		_, path := newProject(t, fields)
+		_, path := server.NewProject(t, fields)
 		assert.Equal(t, want, admin.Read(path).Raw(limits))
 	}
 
-	key, path := newProject(t, object{"name": "Bots", "tier": "free", "eventQuota": 7})
+	key, path := server.NewProject(t, object{"name": "Bots", "tier": "free", "eventQuota": 7})
 	change := func(fields object) string {
 		return admin.Do(http.MethodPatch, path, fields).Expect(http.StatusOK).Raw(limits)
 	}
@@ -66,7 +53,7 @@ func TestBadProjectRequestsNameTheirFault(t *testing.T) {
 		assert.Contains(t, admin.Post("/admin/projects", body).Expect(http.StatusBadRequest).Text("error"), fault, body)
 	}
 
-	key, path := newProject(t, nil)
+	key, path := server.NewProject(t, nil)
 	admin.Do(http.MethodPatch, path, object{"tenantId": "other"}).Expect(http.StatusBadRequest)
 	admin.Do(http.MethodPatch, "/admin/projects/default", object{"retentionDays": 1}).Expect(http.StatusConflict)
 	admin.Do(http.MethodPatch, "/admin/projects/none", object{}).Expect(http.StatusNotFound)

@@ -67,7 +67,7 @@ func TestTheRejectionLogQuotesNothingUnderRedaction(t *testing.T) {
 func TestRedactionRulesAreCheckedKeptAndRemoved(t *testing.T) {
 	t.Parallel()
 	admin := server.Admin(t)
-	c, project := newProject(t, nil)
+	c, project := server.NewProject(t, nil)
 	path := project + "/redaction"
 	const rules = `{"fields":["pin"],"patterns":[{"name":"n","regex":"\\d+"}],"presets":["jwt"]}`
 	admin.Do(http.MethodPut, path, rules).Expect(http.StatusOK)

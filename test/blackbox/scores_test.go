@@ -230,7 +230,7 @@ func TestWhoMayScore(t *testing.T) {
 
 func TestScoresKeepToTheirProjectsRate(t *testing.T) {
 	t.Parallel()
-	c, _ := newProject(t, object{"eventsPerSecond": 2})
+	c, _ := server.NewProject(t, object{"eventsPerSecond": 2})
 	batch := c.Post("/scores/batch", slices.Repeat([]object{{"trace_id": "t", "name": "n", "value": 1}}, 3)).Expect(http.StatusMultiStatus)
 	assert.Equal(t, `[202,202,429]`, batch.Raw("results.#.status"))
 	assert.NotEmpty(t, batch.Header.Get("Retry-After"))
@@ -247,12 +247,12 @@ func TestScoresAreErasedWithWhatTheyJudge(t *testing.T) {
 			giveScores(client, object{"id": trace, "trace_id": trace, "name": "n", "value": 1})
 		}
 	}
-	erase(t, object{"tenantId": c.Tenant, "sessionId": "s-a"})
+	server.Erase(t, object{"tenantId": c.Tenant, "sessionId": "s-a"})
 	assert.ElementsMatch(t, []string{"b", "c", "never", "other"}, scoreIDs(c, ""))
-	erase(t, object{"tenantId": c.Tenant, "traceId": "b"})
-	erase(t, object{"tenantId": c.Tenant, "traceId": "never"})
+	server.Erase(t, object{"tenantId": c.Tenant, "traceId": "b"})
+	server.Erase(t, object{"tenantId": c.Tenant, "traceId": "never"})
 	assert.Equal(t, []string{"other"}, scoreIDs(c, ""))
-	erase(t, object{"tenantId": c.Tenant, "wholeTenant": true})
+	server.Erase(t, object{"tenantId": c.Tenant, "wholeTenant": true})
 	assert.Empty(t, scoreIDs(c, ""))
 	assert.Len(t, scoreIDs(other, ""), 5)
 

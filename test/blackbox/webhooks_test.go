@@ -83,7 +83,7 @@ func TestAWebhookIsSignedRetriedLoggedAndErased(t *testing.T) {
 		assert.Equal(t, "[]", c.Read("/webhooks/"+id+"/deliveries"+query).Raw("deliveries"))
 	}
 
-	erase(t, object{"tenantId": c.Tenant, "sessionId": "ses"})
+	server.Erase(t, object{"tenantId": c.Tenant, "sessionId": "ses"})
 	assert.Equal(t, "[]", c.Read("/webhooks/"+id+"/deliveries").Raw("deliveries"))
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,9 +15,7 @@ func TestLangfusesExportImportsWithItsScoresOnce(t *testing.T) {
 	api, err := apitest.Connect(server.Target)
 	require.NoError(t, err)
 	// The rate has room for fewer scores than come at once.
-	tenant := apitest.Unique("tenant")
-	project := api.Admin(t).Post("/admin/projects", apitest.Object{"tenantId": tenant, "name": "slow", "eventsPerSecond": 3}).Expect(http.StatusCreated)
-	key := api.NewKey(t, apitest.Object{"tenantId": tenant, "projectId": project.Text("project.id")})
+	key, _ := api.NewProject(t, apitest.Object{"eventsPerSecond": 3})
 	s := newShell(t, server.Target).with("AEP_API_KEY=" + key.Raw)
 
 	const trace = `"trace_id":"5b8efff7-9803-8103-d269-b633813fc60c",`

@@ -100,7 +100,7 @@ func (c *cluster) killErasure() {
 
 	c.closeGate(recordingDeletion)
 	admin := c.api.Admin(c.t)
-	erasure := "/admin/erasures/" + admin.Post("/admin/erasures", apitest.Object{"tenantId": owner.name, "sessionId": session}).Text("erasure.id")
+	erasure := c.api.BeginErasure(c.t, apitest.Object{"tenantId": owner.name, "sessionId": session})
 	c.killConsumersAtGate()
 	c.traffic.startTrickle()
 	c.startPods(rig.RoleConsumer)

@@ -87,9 +87,7 @@ func (r *aclRig) awaitHealth(t *testing.T, status int) (reply apitest.Reply) {
 // useEverything does each thing that the server needs Redis for.
 func (r *aclRig) useEverything(t *testing.T) {
 	awaitFullService(t, r.api)
-	admin, tenant := r.api.Admin(t), apitest.Unique("tenant")
-	project := admin.Post("/admin/projects", apitest.Object{"tenantId": tenant, "eventQuota": 2, "eventsPerSecond": 100}).Text("project.id")
-	key := r.api.NewKey(t, apitest.Object{"tenantId": tenant, "projectId": project})
+	key, _ := r.api.NewProject(t, apitest.Object{"eventQuota": 2, "eventsPerSecond": 100})
 
 	own, everyones := key.Stream("/stream"), r.api.Dashboard(t).Stream("/stream")
 	key.Send(apitest.NewEvent("small"), apitest.NewEvent("large").With("payload", apitest.Object{"text": strings.Repeat("x", 500_000)}))
@@ -97,11 +95,10 @@ func (r *aclRig) useEverything(t *testing.T) {
 	assert.Equal(t, []string{"small", "large"}, everyones.EventIDs(2))
 	key.Post("/events", apitest.NewEvent("past the quota")).Expect(http.StatusTooManyRequests)
 	key.Post("/events", apitest.NewEvent("invalid").Without("payload")).Expect(http.StatusBadRequest)
-	assert.Equal(t, tenant, everyones.Expect("rejection.received").Text("tenant_id"))
+	assert.Equal(t, key.Tenant, everyones.Expect("rejection.received").Text("tenant_id"))
 	assert.Equal(t, 1, key.Read("/rejections").Int("rejections.#"))
 
-	erasure := admin.Post("/admin/erasures", apitest.Object{"tenantId": tenant, "sessionId": "ses"}).Text("erasure.id")
-	apitest.Eventually(t, "the erasure", func() bool { return admin.Read("/admin/erasures/"+erasure).Text("erasure.status") == "done" })
+	r.api.Erase(t, apitest.Object{"tenantId": key.Tenant, "sessionId": "ses"})
 	key.Send(apitest.NewEvent("small"))
 
 	_, _, err := agentpair.Client{Identity: agentpair.NewIdentity(nil), RelayURL: r.relay}.Pull(t.Context(), 0)

@@ -154,7 +154,7 @@ func testDeadLetters(t *testing.T, u *upgrade) {
 	// The release goes past a dead letter after it has written it, and a read waits for that.
 	require.Empty(t, timeline(key, "ses"))
 	u.exec(t, `DROP FUNCTION refuse CASCADE`)
-	awaitErasure(t, u.release, erase(t, u.release, apitest.Object{"tenantId": key.Tenant, "sessionId": "ses-erased"}))
+	u.release.Erase(t, apitest.Object{"tenantId": key.Tenant, "sessionId": "ses-erased"})
 	const keptLetter = `dead_letters.#(event_id=="kept")`
 	listed := u.release.Admin(t).Read("/admin/dead-letters").Raw(keptLetter)
 

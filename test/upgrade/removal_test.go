@@ -16,7 +16,7 @@ import (
 
 // Each event keeps its project and its time of arrival, which together decide when it is pruned.
 func testRetention(t *testing.T, u *upgrade) {
-	_, key := newProject(t, u.release, apitest.Object{"retentionDays": 30})
+	key, _ := u.release.NewProject(t, apitest.Object{"retentionDays": 30})
 	forEver := u.release.NewKey(t, apitest.Object{"tenantId": key.Tenant})
 	kept, recent := event("kept", "mixed").JSON(), event("recent", "mixed").JSON()
 	send(t, key, event("old", "mixed").JSON(), event("old too", "old").JSON())
@@ -39,36 +39,25 @@ func testRetention(t *testing.T, u *upgrade) {
 	key.Get("/sessions/old").Expect(http.StatusNotFound)
 }
 
-// erase asks for an erasure, and returns the path that shows it.
-func erase(t *testing.T, s *server, subject apitest.Object) string {
-	t.Helper()
-	return "/admin/erasures/" + s.Admin(t).Post("/admin/erasures", subject).Text("erasure.id")
-}
-
-func awaitErasure(t *testing.T, s *server, path string) apitest.Reply {
-	t.Helper()
-	return s.Admin(t).ReadUntil(path, func(r apitest.Reply) bool { return r.Text("erasure.status") == "done" })
-}
-
 func testFinishedErasure(t *testing.T, u *upgrade) {
 	key := u.release.NewTenant(t)
 	erased, kept := numbered("erased", 0, 3), numbered("kept", 0, 2)
 	send(t, key, slices.Concat(erased, kept)...)
 	awaitCount(t, key, 5)
-	erasure := erase(t, u.release, apitest.Object{"tenantId": key.Tenant, "sessionId": "erased"})
-	require.Equal(t, 3, awaitErasure(t, u.release, erasure).Int("erasure.eventsDeleted"))
+	erasure := u.release.BeginErasure(t, apitest.Object{"tenantId": key.Tenant, "sessionId": "erased"})
+	require.Equal(t, 3, u.release.AwaitErasure(t, erasure).Int("erasure.eventsDeleted"))
 	before := record(t, u.release.Admin(t), erasure)
 
 	today := u.replace(t)
 	key = today.with(t, key)
-	awaitErasure(t, today, erasure)
+	today.AwaitErasure(t, erasure)
 	before.assertSame(t, today.Admin(t))
 	assertTimeline(t, key, "erased", nil)
 	assertTimeline(t, key, "kept", kept)
 
 	// An erased event that is sent again is new, and what the release stored can be erased.
 	send(t, key, erased[0])
-	awaitErasure(t, today, erase(t, today, apitest.Object{"tenantId": key.Tenant, "sessionId": "kept"}))
+	today.Erase(t, apitest.Object{"tenantId": key.Tenant, "sessionId": "kept"})
 	assertTimeline(t, key, "erased", erased[:1])
 	assertTimeline(t, key, "kept", nil)
 	assert.Equal(t, 1, key.Read("/metrics").Int("accepted"))
@@ -86,7 +75,7 @@ func testUnfinishedErasure(t *testing.T, u *upgrade) {
 
 	u.holdBack(t)
 	send(t, key, block("in the backlog"))
-	erasure := erase(t, u.release, apitest.Object{"tenantId": key.Tenant, "traceId": "erased"})
+	erasure := u.release.BeginErasure(t, apitest.Object{"tenantId": key.Tenant, "traceId": "erased"})
 	later := event("later", "erased").JSON()
 	send(t, key, later)
 	require.Equal(t, "running", u.release.Admin(t).Read(erasure).Text("erasure.status"))
@@ -94,7 +83,7 @@ func testUnfinishedErasure(t *testing.T, u *upgrade) {
 
 	today := u.replace(t)
 	key = today.with(t, key)
-	awaitErasure(t, today, erasure)
+	today.AwaitErasure(t, erasure)
 	awaitCount(t, key, 2)
 	assertTimeline(t, key, "erased", []string{later})
 	assertTimeline(t, key, "kept", []string{kept})

@@ -55,17 +55,9 @@ func testKeys(t *testing.T, u *upgrade) {
 	assert.Equal(t, 2, today.Client(t, takenOver).Read("/metrics").Int("accepted"))
 }
 
-// newProject returns a project of a new tenant, and a key in it.
-func newProject(t *testing.T, s *server, fields apitest.Object) (path string, key apitest.Key) {
-	t.Helper()
-	fields["tenantId"] = apitest.Unique("tenant")
-	id := s.Admin(t).Post("/admin/projects", fields).Expect(http.StatusCreated).Text("project.id")
-	return "/admin/projects/" + id, s.NewKey(t, apitest.Object{"tenantId": fields["tenantId"], "projectId": id})
-}
-
 func testProjects(t *testing.T, u *upgrade) {
-	tiered, _ := newProject(t, u.release, apitest.Object{"name": "Tiered", "tier": "team", "eventsPerSecond": 500})
-	limited, key := newProject(t, u.release, apitest.Object{"name": "Limited", "eventQuota": 3})
+	_, tiered := u.release.NewProject(t, apitest.Object{"name": "Tiered", "tier": "team", "eventsPerSecond": 500})
+	key, limited := u.release.NewProject(t, apitest.Object{"name": "Limited", "eventQuota": 3})
 	send(t, key, numbered("ses", 0, 2)...)
 	require.Len(t, timeline(key, "ses"), 2)
 	before := record(t, u.release.Admin(t), tiered, limited)
@@ -79,7 +71,7 @@ func testProjects(t *testing.T, u *upgrade) {
 }
 
 func testRedaction(t *testing.T, u *upgrade) {
-	project, inProject := newProject(t, u.release, apitest.Object{})
+	inProject, project := u.release.NewProject(t, apitest.Object{})
 	inDefault := u.release.NewTenant(t)
 	keys := map[string]apitest.Key{project + "/redaction": inProject, "/admin/projects/default/redaction?tenant=" + inDefault.Tenant: inDefault}
 	withSecrets := func(id string) string {
