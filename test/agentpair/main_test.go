@@ -5,7 +5,6 @@ package agentpair_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -20,7 +19,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
-var pods rig.Deployment
+var pods *rig.Deployment
 
 func TestMain(m *testing.M) {
 	code, err := run(m)
@@ -37,14 +36,9 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer stop()
-	for range 2 {
-		pod, err := pods.NewPod(rig.RoleRelay, "DATABASE_URL="+databaseURL, "REDIS_URL="+redisURL, "RELAY_RATE_LIMIT_RPM=0")
-		if err == nil {
-			err = pod.Start(ctx)
-		}
-		if err != nil {
-			return 0, errors.Join(err, pods.Kill())
-		}
+	pods, err = rig.StartRelays(ctx, "DATABASE_URL="+databaseURL, "REDIS_URL="+redisURL, "RELAY_RATE_LIMIT_RPM=0")
+	if err != nil {
+		return 0, err
 	}
 	return m.Run(), pods.Stop()
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -64,22 +65,13 @@ func run(m *testing.M) (code int, err error) {
 }
 
 type pods struct {
-	rig.Deployment
+	*rig.Deployment
 	turn atomic.Uint32
 }
 
 func launch(ctx context.Context, env ...string) (*pods, error) {
-	p := &pods{}
-	for range 2 {
-		pod, err := p.NewPod(rig.RoleRelay, append(partsEnv[:len(partsEnv):len(partsEnv)], env...)...)
-		if err == nil {
-			err = pod.Start(ctx)
-		}
-		if err != nil {
-			return nil, errors.Join(err, p.Kill())
-		}
-	}
-	return p, nil
+	deployment, err := rig.StartRelays(ctx, slices.Concat(partsEnv, env)...)
+	return &pods{Deployment: deployment}, err
 }
 
 func (p *pods) next() string { return p.Processes[p.turn.Add(1)%2].URL }

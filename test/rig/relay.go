@@ -43,3 +43,12 @@ func StartRelayParts(ctx context.Context) (databaseURL, redisURL string, stop fu
 		_ = errors.Join(postgres.Close(), dir.Close(), os.RemoveAll(path))
 	}, err
 }
+
+// StartRelays starts two relay pods with the same settings.
+func StartRelays(ctx context.Context, env ...string) (*Deployment, error) {
+	d := &Deployment{}
+	if err := d.start(ctx, "", []Role{RoleRelay, RoleRelay}, env); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
