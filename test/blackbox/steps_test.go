@@ -96,3 +96,25 @@ func TestAFailuresTracebackIsApartFromItsMessage(t *testing.T) {
 	})
 	assert.Equal(t, "at write", key.Read("/workflows/trc/calls/error?session_id=ses").Text("traceback"), "from the task that it failed")
 }
+
+func TestExplainFollowsAFailureAcrossAgents(t *testing.T) {
+	t.Parallel()
+	c := server.NewTenant(t)
+	sub := func(e apitest.Event) apitest.Event { return e.In("sub").With("source", "agent://b") }
+	c.SendBatch([]apitest.Event{
+		happening("t", "task", "task.created", "", 0, object{"task": "report"}),
+		happening("t", "lost", "tool.called", "task", 5, object{"tool": "mail"}),
+		happening("t", "handoff", "handoff.started", "task", 10, object{"to_agent": "agent://b"}),
+		sub(happening("t", "subtask", "task.created", "handoff", 20, object{"task": "count"})),
+		sub(happening("t", "call", "tool.called", "subtask", 30, object{"tool_name": "sql"})),
+		sub(happening("t", "result", "tool.result", "call", 900, object{"error": "timeout"})),
+		sub(happening("t", "gave-up", "task.failed", "subtask", 910, object{})),
+		happening("t", "back", "handoff.completed", "handoff", 920, object{}),
+		happening("t", "end", "task.failed", "task", 1000, object{}),
+	})
+	x := c.Read("/workflows/t/explain")
+	assert.Equal(t, `The call to "sql" failed in "agent://b" with "timeout", and the run has not recovered; the call to "mail" has no answer.`, x.Text("summary"))
+	assert.Equal(t, []string{"t-task", "t-handoff", "t-subtask", "t-call", "t-result"}, x.Texts("failure.chain.#.id"))
+	assert.Equal(t, `["failed",["t-gave-up","t-end"],[90,20,20,870],["t-lost"]]`, x.Raw("[status,failure.led_to.#.id,critical_path.steps.#.own_ms,unanswered.#.id]"))
+	server.NewTenant(t).Get("/workflows/t/explain").Expect(http.StatusNotFound)
+}

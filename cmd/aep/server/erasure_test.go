@@ -181,3 +181,70 @@ func TestAUsersErasureHoldsAgainstBacklogReplaysAndARestore(t *testing.T) {
 	r.exec(restore)
 	requireOnlyTheOthers()
 }
+
+// erase returns the path of an erasure that need not have finished.
+func (p *pod) erase(subject string) string {
+	r := p.post("/admin/erasures", "admin-token", `{"tenantId":"acme",`+subject+`}`)
+	require.Contains(p.t, []int{200, 202}, r.status, r.text)
+	return fmt.Sprint("/admin/erasures/", r.body["erasure"].(map[string]any)["id"])
+}
+
+func (p *pod) awaitErased(path string) {
+	eventually(p.t, "the erasure is done", func() bool { return strings.Contains(p.get(path, "admin-token").text, `"done"`) })
+}
+
+func TestErasureHoldsAgainstBacklogAndOutlivesItsPod(t *testing.T) {
+	r := newRig(t, "KAFKA_PARTITIONS=3")
+	front, consumer := r.start(Ingest|Query), r.start(Consumer)
+	key := front.newKey("")
+	front.deliver(key, events(0, 30)...)
+	r.awaitStored(30)
+	require.NoError(t, consumer.stop())
+	front.deliver(key, events(30, 60)...)
+
+	path := front.erase(`"traceId":"trace"`)
+	r.awaitStored(0)
+	require.Contains(t, front.get(path, "admin-token").text, `"running"`)
+	require.NoError(t, front.stop())
+
+	p := r.start(all)
+	p.awaitErased(path)
+	require.Zero(t, p.metric("aep_consumer_stored_total"))
+	require.Equal(t, []int{202, 202}, p.statuses(key, events(29, 31)...))
+	r.awaitStored(2)
+	require.Zero(t, r.count(`SELECT count(tenant) + count(subject) FROM erasures`))
+}
+
+func TestErasureHoldsAgainstReplaysAndARestore(t *testing.T) {
+	r := newRig(t, "KAFKA_PARTITIONS=3")
+	p := r.start(all)
+	key := p.newKey("")
+	r.exec(`ALTER TABLE summaries ADD CONSTRAINT picky CHECK (session_id <> 'refused')`)
+	p.deliver(key, append(events(0, 40), event("dead", "refused", ""))...)
+	r.awaitStored(40)
+	caughtUp := func() {
+		eventually(t, "the log is stored and erased", func() bool {
+			return p.metric("aep_consumer_lag_events") == 0 && r.count(`SELECT count(*) FROM erasures WHERE finished_at IS NULL`) == 0
+		})
+	}
+	caughtUp()
+	restore := r.backUp()
+	r.exec(`ALTER TABLE summaries DROP CONSTRAINT picky`)
+	p.deliver(key, events(40, 50)...)
+
+	p.awaitErased(p.erase(`"wholeTenant":true`))
+	require.Equal(t, []int{202, 202}, p.statuses(key, event("e0", "s0", "anew"), event("e1", "elsewhere", "anew")))
+	requireOnlyTheNew := func() {
+		caughtUp()
+		r.awaitStored(2)
+		require.Equal(t, 2, strings.Count(p.get("/export", key).text, "anew"))
+	}
+	requireOnlyTheNew()
+
+	require.JSONEq(t, `{"replayed":1}`, p.post("/admin/dead-letters/replay", "admin-token", "").text)
+	requireOnlyTheNew()
+	r.exec(`UPDATE positions SET next_offset = 0`)
+	requireOnlyTheNew()
+	r.exec(restore)
+	requireOnlyTheNew()
+}

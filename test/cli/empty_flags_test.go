@@ -28,3 +28,10 @@ func TestAnEmptyFilterIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyFlagDoesNotMakeAFreerKey(t *testing.T) {
+	s := start(t)
+	for _, flag := range []string{"--project", "--secret", "--tenant-id"} {
+		assert.Contains(t, s.exits(1, "admin", "keys", "create", "--label", "a", flag, "").stderr, flag+" is empty")
+	}
+}
