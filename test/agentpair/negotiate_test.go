@@ -194,7 +194,7 @@ func TestTwoAgentsReachASignedResultThoughOneIsKilledAtEveryStep(t *testing.T) {
 			}
 			assert.Equal(t, "live", alice.ok("session_sign", signing).Get("status").Str)
 			signed := bob.ok("session_sign", signing)
-			assert.Equal(t, []string{"signed", "ratify"}, texts(signed.Get("[status,pending_kind]")))
+			assert.Equal(t, []string{"signed", "ratify"}, apitest.Texts(signed.Get("[status,pending_kind]")))
 			bob.sayYes(signed)
 			alice.sayYes(alice.await("nego.ratified"))
 			bob.await("nego.ratified")
@@ -227,21 +227,21 @@ func TestAnEphemeralBondEndsWithRatificationAlone(t *testing.T) {
 	abandoned := openLive(alice, bob, 2)
 	alice.ok("close", args{"thread": abandoned, "reason": "never mind"})
 	bob.ok("inbox", nil)
-	assert.Equal(t, []string{"closed", "never mind", "true"}, texts(bob.status(abandoned).Get("[status,reject_reason.data,reject_reason.untrusted]")))
+	assert.Equal(t, []string{"closed", "never mind", "true"}, apitest.Texts(bob.status(abandoned).Get("[status,reject_reason.data,reject_reason.untrusted]")))
 	bob.refused("thread_closed", "send", args{"to": alice.id, "thread": abandoned, "body": "wait"})
 
 	rejected := alice.ok("session_open", opening(bob.id, "Another", 2)).Get("thread").Str
 	assert.Equal(t, "open_rejected", bob.ok("human_approve", bob.answerTo(bob.ok("inbox", nil).Get("envelopes.0"), "reject:too dear")).Get("status").Str)
 
 	thread := openLive(alice, bob, 2)
-	assert.Equal(t, []string{"open_rejected", "too dear"}, texts(alice.status(rejected).Get("[status,reject_reason.data]")))
+	assert.Equal(t, []string{"open_rejected", "too dear"}, apitest.Texts(alice.status(rejected).Get("[status,reject_reason.data]")))
 	signing := args{"thread": thread, "artifact_hash": agentpair.Hash([]byte("deal"))}
 	alice.ok("session_sign", signing)
 	assert.Equal(t, "ratify_rejected", bob.ok("human_approve", bob.answerTo(bob.ok("session_sign", signing), "reject:not yet")).Get("status").Str)
 	assert.False(t, bob.status(thread).Get("pending_id").Exists())
 	bob.ok("session_sign", signing)
 	assert.Equal(t, "awaiting_peer_ratify", bob.approve(thread).Get("status").Str)
-	assert.Equal(t, []string{"closed", signing["artifact_hash"].(string)}, texts(alice.approve(thread).Get("[status,co_signed_hash]")))
+	assert.Equal(t, []string{"closed", signing["artifact_hash"].(string)}, apitest.Texts(alice.approve(thread).Get("[status,co_signed_hash]")))
 	assert.Equal(t, "closed", bob.ok("inbox", nil).Get("envelopes.0.session_status").Str)
 
 	for own, peer := range map[*process]*process{alice: bob, bob: alice} {
@@ -280,5 +280,5 @@ func TestAModelCannotAssertAPass(t *testing.T) {
 
 	assert.False(t, bob.ok("atest_run", test("small", hash)).Get("passed").Bool())
 	report := alice.ok("inbox", nil).Get("envelopes.0.payload.data")
-	assert.Equal(t, []string{"false", "payload-size", "4096"}, texts(report.Get("[passed,runner,details.@fromstr.maxBytes]")))
+	assert.Equal(t, []string{"false", "payload-size", "4096"}, apitest.Texts(report.Get("[passed,runner,details.@fromstr.maxBytes]")))
 }

@@ -207,10 +207,3 @@ func openLive(alice, bob *process, maxTurns int, criteria ...args) (thread strin
 }
 
 func turn(thread, kind, body string) args { return args{"thread": thread, "type": kind, "body": body} }
-
-func texts(list gjson.Result) (all []string) {
-	for _, item := range list.Array() {
-		all = append(all, item.String())
-	}
-	return all
-}

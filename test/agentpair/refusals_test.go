@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/agentpair"
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 func TestAWrongPairingCode(t *testing.T) {
@@ -117,9 +118,9 @@ func TestAReplayIsStale(t *testing.T) {
 	alice.ok("send", args{"to": bob.id, "thread": thread, "body": "a gap", "seq": 5})
 
 	box := bob.ok("inbox", nil)
-	assert.Equal(t, []string{"stale_seq", "stale_seq"}, texts(box.Get("rejected.#.error")))
+	assert.Equal(t, []string{"stale_seq", "stale_seq"}, apitest.Texts(box.Get("rejected.#.error")))
 	assert.Equal(t, first.Get("id").Str, box.Get("rejected.0.id").Str)
-	assert.Equal(t, []string{"a gap"}, texts(box.Get("envelopes.#.payload.data.body")))
+	assert.Equal(t, []string{"a gap"}, apitest.Texts(box.Get("envelopes.#.payload.data.body")))
 	assert.JSONEq(t, `[{"thread":"`+thread+`","last_good_seq":2,"expected_seq":3}]`, box.Get("gap_warnings").Raw)
 	assert.EqualValues(t, 1, bob.status(thread).Get("turn_count").Int())
 }
@@ -141,13 +142,13 @@ func TestAnOverrunBudget(t *testing.T) {
 	assert.EqualValues(t, 2, bob.approve(thread).Get("max_turns").Int())
 	bob.refused("budget_exhausted", "session_msg", turn(thread, "counter", "one person is not enough"))
 	alice.ok("inbox", nil)
-	assert.Equal(t, texts(draft.Get("[proposal_id,new_max_turns]")), texts(alice.status(thread).Get("[proposal_id,new_max_turns]")))
+	assert.Equal(t, apitest.Texts(draft.Get("[proposal_id,new_max_turns]")), apitest.Texts(alice.status(thread).Get("[proposal_id,new_max_turns]")))
 	assert.EqualValues(t, 3, alice.approve(thread).Get("max_turns").Int())
 	bob.ok("session_msg", turn(thread, "counter", "the last"))
 
 	// A peer that does not count is refused all the same.
 	require.NoError(t, impersonate(t, bob.dir).Send(t.Context(), envelopeTo(alice.id, "nego.turn", thread, 9), []byte(`{"msg_type":"counter","body":"more","turn_count":1}`)))
-	assert.Equal(t, []string{"budget_exhausted"}, texts(alice.ok("inbox", nil).Get("rejected.#.error")))
+	assert.Equal(t, []string{"budget_exhausted"}, apitest.Texts(alice.ok("inbox", nil).Get("rejected.#.error")))
 	assert.JSONEq(t, `[3,[{"from":"recipient","type":"counter","turn":3,"body":{"untrusted":true,"source":"peer","data":"the last"}}]]`,
 		alice.status(thread).Get("[turn_count,peer_messages]").Raw)
 }
@@ -164,7 +165,7 @@ func TestARevokedBond(t *testing.T) {
 	bob.ok("send", args{"to": alice.id, "body": "still at the relay"})
 
 	assert.JSONEq(t, `{"ok":true,"revoked":"`+bob.id+`","allowed":[],"purged":4}`, alice.ok("revoke", args{"peer": bob.id}).Raw)
-	assert.Equal(t, []string{"closed", "bond_revoked", signing["artifact_hash"].(string)}, texts(alice.status(thread).Get("[status,reject_reason,artifact_hash]")))
+	assert.Equal(t, []string{"closed", "bond_revoked", signing["artifact_hash"].(string)}, apitest.Texts(alice.status(thread).Get("[status,reject_reason,artifact_hash]")))
 	alice.refused("pending_not_found", "human_approve", answer)
 	assert.NoFileExists(t, request.Get("approval_path").Str)
 	alice.refused("recipient_not_allowed", "send", args{"to": bob.id, "body": "hello"})

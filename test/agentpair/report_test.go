@@ -47,7 +47,7 @@ func TestAnAgentReportsItsOwnSideOnlyWithAKey(t *testing.T) {
 			func(r apitest.Reply) bool { return r.Has(`events.#(type=="task.completed")`) })
 		var story []string
 		for _, e := range events.Value("events").Array() {
-			story = append(story, fmt.Sprint(e.Get("type").Str, texts(e.Get("payload.[direction,envelope_type,tool_name,result,policy]"))))
+			story = append(story, fmt.Sprint(e.Get("type").Str, apitest.Texts(e.Get("payload.[direction,envelope_type,tool_name,result,policy]"))))
 		}
 		assert.Equal(t, []string{
 			"task.created[]", "task.updated[sent nego.open]", "task.updated[received nego.open_approved]",

@@ -63,9 +63,14 @@ func (r Reply) Int(path string) int {
 }
 
 // Texts returns the strings of the array at path, or nil if it is empty.
-func (r Reply) Texts(path string) (texts []string) {
+func (r Reply) Texts(path string) []string {
 	r.t.Helper()
-	for _, item := range r.Value(path).Array() {
+	return Texts(r.Value(path))
+}
+
+// Texts returns the strings of an array, or nil if it is empty.
+func Texts(list gjson.Result) (texts []string) {
+	for _, item := range list.Array() {
 		texts = append(texts, item.String())
 	}
 	return texts

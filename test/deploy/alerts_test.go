@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
@@ -22,7 +24,7 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 	dir := t.TempDir()
 	tool("promtool").run(t, "check", "rules", writeFile(t, dir, "rules.yaml", rules.Raw))
 	tool("promtool").run(t, "test", "rules", writeFile(t, dir, "cases.yaml", string(cases)))
-	for _, alert := range texts(rules.Get("groups.0.rules.#.alert")) {
+	for _, alert := range apitest.Texts(rules.Get("groups.0.rules.#.alert")) {
 		assert.True(t, strings.Contains(string(cases), alert), "%s has no case", alert)
 		assert.True(t, strings.Contains(string(manual), alert), "%s is not in the manual", alert)
 	}

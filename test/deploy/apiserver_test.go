@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
 
@@ -134,7 +135,7 @@ func TestOnAPIServer(t *testing.T) {
 		c.deploy(t, "trial", install...)
 		admitPods(t, kubectl, parse(t, helm.run(t, "get", "manifest", "aep")+"\n"+helm.run(t, "get", "hooks", "aep")), 9)
 		first := secrets()
-		require.ElementsMatch(t, []string{"ADMIN_TOKEN", "DASHBOARD_TOKEN", "METRICS_TOKEN", "SECRETS_KEY"}, texts(first.Get("0.@keys")))
+		require.ElementsMatch(t, []string{"ADMIN_TOKEN", "DASHBOARD_TOKEN", "METRICS_TOKEN", "SECRETS_KEY"}, apitest.Texts(first.Get("0.@keys")))
 
 		c.deploy(t, "trial", append(install, "--set", "image.tag=next")...)
 		assert.Equal(t, "localhost/aep-pipeline:next",

@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 var (
@@ -77,13 +79,6 @@ func podOf(workload gjson.Result) gjson.Result {
 	return workload
 }
 
-func texts(list gjson.Result) (all []string) {
-	for _, item := range list.Array() {
-		all = append(all, item.String())
-	}
-	return all
-}
-
 func TestPlainManifestsAreFreshAndHoldNoSecret(t *testing.T) {
 	committed, err := os.ReadFile(root + "/deploy/k8s/manifests.yaml")
 	require.NoError(t, err)
@@ -136,8 +131,8 @@ func TestEachRoleGetsItsOwnSettings(t *testing.T) {
 	}
 
 	assert.Equal(t, "134217728", env("Deployment", "aep-ingest-api").Get(`#(name="MAX_INFLIGHT_BYTES").value`).Str)
-	assert.Equal(t, []string{"debug"}, texts(env("Deployment", "aep-consumer").Get(`#(name="LOG_LEVEL")#.value`)))
-	assert.Equal(t, []string{"warn"}, texts(env("CronJob", "aep-prune").Get(`#(name="LOG_LEVEL")#.value`)))
+	assert.Equal(t, []string{"debug"}, apitest.Texts(env("Deployment", "aep-consumer").Get(`#(name="LOG_LEVEL")#.value`)))
+	assert.Equal(t, []string{"warn"}, apitest.Texts(env("CronJob", "aep-prune").Get(`#(name="LOG_LEVEL")#.value`)))
 	assert.NotContains(t, env("Deployment", "aep-ingest-api").Raw, "ADMIN_TOKEN")
 	assert.NotContains(t, env("Deployment", "aep-relay").Raw, "SECRETS_KEY")
 	assert.NotContains(t, env("Job", "aep-migrate").Raw, "SECRETS_KEY")
@@ -206,7 +201,7 @@ func TestRoutesSplitWritesFromReads(t *testing.T) {
 	calls := all.find(t, "Ingress", "aep-grpc").Get("spec.rules.0.http.paths")
 	for _, service := range otlpServices {
 		assert.Equal(t, "aep-grpc", calls.Get(`#(path="`+service+`/Export").backend.service.name`).Str, service)
-		assert.Contains(t, texts(route.Get(`#(backendRefs.0.port=4317).matches.#.path.value`)), service)
+		assert.Contains(t, apitest.Texts(route.Get(`#(backendRefs.0.port=4317).matches.#.path.value`)), service)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
+
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 // destination is an address, or else a pod of the release, and a TCP port. Nothing connects to it.
@@ -27,7 +29,7 @@ func inPlaceFor(object, workload gjson.Result) bool {
 }
 
 func selects(selector gjson.Result, component string) bool {
-	return slices.Contains(texts(selector.Get("matchExpressions.0.values")), component)
+	return slices.Contains(apitest.Texts(selector.Get("matchExpressions.0.values")), component)
 }
 
 // allows reads the policies as a cluster would in a namespace that denies all other egress.

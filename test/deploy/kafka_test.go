@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 // kafkaClients are the workloads that sign in to Kafka, with their kinds.
@@ -31,13 +33,13 @@ func TestKafkaClientsGetTheirCertificateAndOAuthSettings(t *testing.T) {
 		}
 		assert.True(t, settingOf(pod, "KAFKA_SASL_PASSWORD").Get("valueFrom.secretKeyRef").Exists(), name)
 		assert.Equal(t, `[["tls.crt","tls.key"]]`, pod.Get(`spec.volumes.#(secret.secretName="kafka-client")#.secret.items.#.path`).Raw, name)
-		assert.Equal(t, []string{"/etc/aep/kafka-client"}, texts(pod.Get(`spec.containers.0.volumeMounts.#(name="kafka-client")#.mountPath`)), name)
+		assert.Equal(t, []string{"/etc/aep/kafka-client"}, apitest.Texts(pod.Get(`spec.containers.0.volumeMounts.#(name="kafka-client")#.mountPath`)), name)
 	}
 	assert.NotContains(t, all.find(t, "Deployment", "aep-relay").Raw+all.find(t, "CronJob", "aep-prune").Raw, "kafka-client")
 
 	keda := all.find(t, "TriggerAuthentication", "aep-consumer").Get("spec")
-	assert.Equal(t, []string{"ca", "cert", "key", "password", "username"}, texts(keda.Get("secretTargetRef.#.parameter")))
-	assert.Equal(t, []string{"oauthTokenEndpointUri", "scopes", "oauthExtensions"}, texts(keda.Get("env.#.parameter")))
+	assert.Equal(t, []string{"ca", "cert", "key", "password", "username"}, apitest.Texts(keda.Get("secretTargetRef.#.parameter")))
+	assert.Equal(t, []string{"oauthTokenEndpointUri", "scopes", "oauthExtensions"}, apitest.Texts(keda.Get("env.#.parameter")))
 }
 
 func TestMSKClientsHaveAnAccountWithTheRoleAndNoPassword(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+
+	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 )
 
 // node starts rendered pods as Docker containers, from nothing but their specs. Services are names on its network.
@@ -51,7 +53,7 @@ func (n *node) start(workload gjson.Result) pod {
 				"--network-alias", nameOf(service)+"."+service.Get("metadata.namespace").Str+".svc")
 		}
 	}
-	for _, port := range texts(c.Get("ports.#.containerPort")) {
+	for _, port := range apitest.Texts(c.Get("ports.#.containerPort")) {
 		args = append(args, "--publish", "127.0.0.1::"+port)
 	}
 	for _, mount := range c.Get("volumeMounts").Array() {
@@ -70,8 +72,8 @@ func (n *node) start(workload gjson.Result) pod {
 		}
 		args, references = append(args, "--env", name+"="+value), append(references, "$("+name+")", value)
 	}
-	words := texts(c.Get("args"))
-	if command := texts(c.Get("command")); command != nil {
+	words := apitest.Texts(c.Get("args"))
+	if command := apitest.Texts(c.Get("command")); command != nil {
 		args, words = append(args, "--entrypoint", command[0]), append(command[1:], words...)
 	}
 	args = append(args, standIn(strings.Replace(c.Get("name").Str, "test", "curl", 1), c.Get("image").Str))

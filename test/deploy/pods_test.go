@@ -120,8 +120,8 @@ func checkSeries(t *testing.T, query string, exposed map[string]string) {
 
 func queries(t *testing.T, all objects) []string {
 	dashboard := gjson.Parse(all.find(t, "ConfigMap", "aep-dashboard").Get(`data.aep-pipeline\.json`).Str)
-	panels := texts(dashboard.Get("panels.#.targets.#.expr|@flatten"))
-	alerts := texts(all.find(t, "PrometheusRule", "aep-alerts").Get("spec.groups.0.rules.#.expr"))
+	panels := apitest.Texts(dashboard.Get("panels.#.targets.#.expr|@flatten"))
+	alerts := apitest.Texts(all.find(t, "PrometheusRule", "aep-alerts").Get("spec.groups.0.rules.#.expr"))
 	require.NotEmpty(t, panels)
 	require.NotEmpty(t, alerts)
 	return append(panels, alerts...)

@@ -17,7 +17,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/test/frameworks"
 )
 
-// written replays files of testdata, which are small inputs written by hand.
+// written replays files of testdata, which are small made-up inputs.
 func written(t *testing.T, names ...string) events {
 	var requests []frameworks.Request
 	for _, name := range names {

@@ -15,21 +15,16 @@ import (
 
 // forEach runs a check on every recording, with all that it sent as JSON.
 func forEach(t *testing.T, check func(t *testing.T, truth frameworks.Truth, sent string)) {
-	recordings, err := frameworks.All()
-	require.NoError(t, err)
-	require.NotEmpty(t, recordings)
-	for _, recording := range recordings {
-		t.Run(recording.Name(), func(t *testing.T) {
-			require.NotEmpty(t, recording.Requests)
-			var sent strings.Builder
-			for _, request := range recording.Requests {
-				text, err := otlpjson.Decode(request)
-				require.NoError(t, err)
-				sent.Write(text)
-			}
-			check(t, recording.Truth, sent.String())
-		})
-	}
+	eachRecording(t, func(t *testing.T, recording frameworks.Recording) {
+		require.NotEmpty(t, recording.Requests)
+		var sent strings.Builder
+		for _, request := range recording.Requests {
+			text, err := otlpjson.Decode(request)
+			require.NoError(t, err)
+			sent.Write(text)
+		}
+		check(t, recording.Truth, sent.String())
+	})
 }
 
 // A test of the server can then trust that what is not listed as missing is there to be found.

@@ -36,10 +36,13 @@ func (p *pod) open(method, path, credential string, body io.Reader) *http.Respon
 }
 
 func (p *pod) call(method, path, credential, body string) reply {
-	response := p.open(method, path, credential, strings.NewReader(body))
+	return readReply(p.t, p.open(method, path, credential, strings.NewReader(body))) //nolint:bodyclose // by readReply
+}
+
+func readReply(t *testing.T, response *http.Response) reply {
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	require.NoError(p.t, err)
+	require.NoError(t, err)
 	r := reply{status: response.StatusCode, header: response.Header, text: string(text)}
 	_ = json.Unmarshal(text, &r.body)
 	return r

@@ -165,9 +165,7 @@ func TestAUsersErasureHoldsAgainstBacklogReplaysAndARestore(t *testing.T) {
 	p.awaitErased(path)
 	p.deliver(key, root("later", "ann"))
 	requireOnlyTheOthers := func() {
-		eventually(t, "the log is stored and erased", func() bool {
-			return p.metric("aep_consumer_lag_events") == 0 && r.count(`SELECT count(*) FROM erasures WHERE finished_at IS NULL`) == 0
-		})
+		r.awaitCaughtUp(p)
 		r.awaitStored(3)
 		require.Equal(t, 2, r.count(`SELECT count(*) FROM runs WHERE trace_id IN ('kept', 'later')`))
 		require.Zero(t, r.count(`SELECT count(*) FROM scores`))
@@ -180,6 +178,12 @@ func TestAUsersErasureHoldsAgainstBacklogReplaysAndARestore(t *testing.T) {
 	requireOnlyTheOthers()
 	r.exec(restore)
 	requireOnlyTheOthers()
+}
+
+func (r *rig) awaitCaughtUp(p *pod) {
+	eventually(r.t, "the log is stored and erased", func() bool {
+		return p.metric("aep_consumer_lag_events") == 0 && r.count(`SELECT count(*) FROM erasures WHERE finished_at IS NULL`) == 0
+	})
 }
 
 // erase returns the path of an erasure that need not have finished.
@@ -222,12 +226,7 @@ func TestErasureHoldsAgainstReplaysAndARestore(t *testing.T) {
 	r.exec(`ALTER TABLE summaries ADD CONSTRAINT picky CHECK (session_id <> 'refused')`)
 	p.deliver(key, append(events(0, 40), event("dead", "refused", ""))...)
 	r.awaitStored(40)
-	caughtUp := func() {
-		eventually(t, "the log is stored and erased", func() bool {
-			return p.metric("aep_consumer_lag_events") == 0 && r.count(`SELECT count(*) FROM erasures WHERE finished_at IS NULL`) == 0
-		})
-	}
-	caughtUp()
+	r.awaitCaughtUp(p)
 	restore := r.backUp()
 	r.exec(`ALTER TABLE summaries DROP CONSTRAINT picky`)
 	p.deliver(key, events(40, 50)...)
@@ -235,7 +234,7 @@ func TestErasureHoldsAgainstReplaysAndARestore(t *testing.T) {
 	p.awaitErased(p.erase(`"wholeTenant":true`))
 	require.Equal(t, []int{202, 202}, p.statuses(key, event("e0", "s0", "anew"), event("e1", "elsewhere", "anew")))
 	requireOnlyTheNew := func() {
-		caughtUp()
+		r.awaitCaughtUp(p)
 		r.awaitStored(2)
 		require.Equal(t, 2, strings.Count(p.get("/export", key).text, "anew"))
 	}

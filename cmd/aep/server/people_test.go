@@ -1,7 +1,6 @@
 package server
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -58,13 +57,7 @@ func (b browser) open(p *pod, line string, headers ...string) *http.Response {
 }
 
 func (b browser) call(p *pod, line string, headers ...string) reply {
-	response := b.open(p, line, headers...)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	require.NoError(b.t, err)
-	r := reply{status: response.StatusCode, header: response.Header, text: string(text)}
-	_ = json.Unmarshal(text, &r.body)
-	return r
+	return readReply(b.t, b.open(p, line, headers...)) //nolint:bodyclose // by readReply
 }
 
 // stream opens one, and returns a channel that closes when the server ends it.

@@ -18,12 +18,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
 )
 
-func prices(t testing.TB) *usage.Prices {
-	p, err := usage.LoadPrices("")
-	require.NoError(t, err)
-	return p
-}
-
 func at(ms int) time.Time { return time.UnixMilli(1_780_000_000_000 + int64(ms)) }
 
 // tangle makes events of every sort, whose times tie and whose causes and parents may be missing or form cycles.
@@ -55,7 +49,7 @@ func tangle(random *rand.Rand, n int) (events []*facts.Event) {
 }
 
 func TestEveryEventIsInOneStepAndTheFiguresAddUp(t *testing.T) {
-	prices := prices(t)
+	prices := usage.BuiltInPrices()
 	for seed := range uint64(300) {
 		events := tangle(rand.New(rand.NewPCG(seed, 1)), 20)
 		read := run.Read(events)
@@ -107,7 +101,7 @@ func byID(list []steps.Step) map[string]steps.Step {
 }
 
 func TestChangesKeepAReaderUpToDate(t *testing.T) {
-	prices := prices(t)
+	prices := usage.BuiltInPrices()
 	for seed := range uint64(100) {
 		events := tangle(rand.New(rand.NewPCG(seed, 2)), 20)
 		var version steps.Version
@@ -141,8 +135,8 @@ func TestAStepChangesByWhatALaterEventSaysOfIt(t *testing.T) {
 		}
 		events[1].Cause = "0"
 		read := run.Read(events)
-		changes := steps.Since(steps.VersionOf(run.Read(events[:1])), read, prices(t))
-		assert.Equal(t, steps.Of(read, prices(t)), changes.Steps, name)
+		changes := steps.Since(steps.VersionOf(run.Read(events[:1])), read, usage.BuiltInPrices())
+		assert.Equal(t, steps.Of(read, usage.BuiltInPrices()), changes.Steps, name)
 	}
 }
 
@@ -154,7 +148,7 @@ func TestAnAgentThatACrashLeftOKHasFailed(t *testing.T) {
 	crash.Failed = true
 	read := run.Read([]*facts.Event{span("helper", "lead", facts.KindAgent, 2), crash, span("lead", "", facts.KindAgent, 9)})
 	statuses := map[string]run.Status{}
-	for _, a := range steps.Agents(read, prices(t), 0) {
+	for _, a := range steps.Agents(read, usage.BuiltInPrices(), 0) {
 		statuses[a.ID] = a.Status
 	}
 	assert.Equal(t, map[string]run.Status{"trace": run.Failed, "lead": run.Failed, "helper": run.Completed}, statuses)
@@ -169,7 +163,7 @@ func BenchmarkSince(b *testing.B) {
 			Type: []aep.Type{aep.ToolCalled, aep.ToolResult}[i%2], Tool: "search",
 		}
 	}
-	read, prices := run.Read(events), prices(b)
+	read, prices := run.Read(events), usage.BuiltInPrices()
 	for name, version := range map[string]steps.Version{"whole": {}, "changes": steps.VersionOf(run.Read(events[:len(events)-100]))} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
