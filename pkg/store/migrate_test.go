@@ -31,8 +31,7 @@ func TestManyProcessesMayMigrateAtOnce(t *testing.T) {
 
 func TestMigrateRefusesALaterSchema(t *testing.T) {
 	db := storetest.New(t)
-	_, err := db.Pool().Exec(t.Context(), `INSERT INTO aep_schema_versions (version_id, is_applied) VALUES (9999, true)`)
-	require.NoError(t, err)
+	db.Exec(`INSERT INTO aep_schema_versions (version_id, is_applied) VALUES (9999, true)`)
 	require.ErrorIs(t, db.Migrate(t.Context()), store.ErrSchemaTooNew)
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 )
@@ -27,8 +26,7 @@ func TestAnEmptyTenantMatchesNothing(t *testing.T) {
 	db.Tidy()
 	db.Add(storetest.Event{Session: "later", Trace: "later"})
 
-	_, err := db.Settings.CreateWebhook(ctx, settings.Webhook{ID: "wh", Tenant: storetest.Tenant, EventTypes: []string{outbox.EveryEvent}, SealedSecret: []byte{1}})
-	require.NoError(t, err)
+	db.AddWebhook(outbox.EveryEvent)
 
 	rows, sums := summaries.New(db.Store), reports.New(db.Store)
 	exists := func(err error) (bool, error) {

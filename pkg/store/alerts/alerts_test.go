@@ -44,10 +44,7 @@ type world struct {
 func newWorld(t *testing.T, now time.Time) *world {
 	t.Parallel()
 	db := storetest.New(t)
-	hook, err := db.Settings.CreateWebhook(t.Context(), settings.Webhook{
-		ID: "wh", Tenant: tenant, EventTypes: []string{aep.NoticeFired, aep.NoticeCleared}, Enabled: true, SealedSecret: []byte{1},
-	})
-	require.NoError(t, err)
+	hook := db.AddWebhook(aep.NoticeFired, aep.NoticeCleared)
 	return &world{DB: db, t: t, rules: alerts.New(db.Store, db.Store, usage.BuiltInPrices()), hook: hook, now: now}
 }
 
@@ -183,16 +180,12 @@ func TestACheckThatCannotQueueItsCallLeavesTheRuleAsItWas(t *testing.T) {
 	w := newWorld(t, storetest.Noon)
 	w.create("rate", failing+`}`)
 	w.add(job{ago: time.Second, environment: "production", err: "no"})
-	exec := func(sql string) {
-		_, err := w.Pool().Exec(t.Context(), sql)
-		require.NoError(t, err)
-	}
-	exec(`ALTER TABLE webhook_deliveries ADD CONSTRAINT broken CHECK (false)`)
+	w.Exec(`ALTER TABLE webhook_deliveries ADD CONSTRAINT broken CHECK (false)`)
 	_, err := w.rules.Check(t.Context(), w.round())
 	require.Error(t, err)
 	assert.Equal(t, aep.AlertOK, w.get("rate").State)
 
-	exec(`ALTER TABLE webhook_deliveries DROP CONSTRAINT broken`)
+	w.Exec(`ALTER TABLE webhook_deliveries DROP CONSTRAINT broken`)
 	assert.Len(t, w.after(0), 1)
 	assert.Equal(t, 1, w.Count(`SELECT count(*) FROM alert_notices`))
 }
@@ -236,8 +229,7 @@ func TestNothingIsJudgedWhileRunsAreReadAgainNorMissedJustAfterAnOutage(t *testi
 	assert.Empty(t, w.after(time.Minute))
 	assert.Contains(t, w.get("quiet").Problem, "senders")
 
-	_, err := w.Pool().Exec(t.Context(), `UPDATE summaries SET stale = true, reread_at = now()`)
-	require.NoError(t, err)
+	w.Exec(`UPDATE summaries SET stale = true, reread_at = now()`)
 	assert.Empty(t, w.after(time.Minute))
 	assert.Contains(t, w.get("quiet").Problem, "read again")
 	w.Tidy()

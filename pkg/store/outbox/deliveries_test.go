@@ -26,9 +26,7 @@ type hooked struct {
 
 func newHooked(t *testing.T, types ...string) hooked {
 	db := storetest.New(t)
-	hook, err := db.Settings.CreateWebhook(t.Context(), settings.Webhook{ID: "wh", Tenant: storetest.Tenant, EventTypes: types, Enabled: true, SealedSecret: []byte{1}})
-	require.NoError(t, err)
-	return hooked{db, t, hook}
+	return hooked{db, t, db.AddWebhook(types...)}
 }
 
 func (h hooked) claim(lease time.Duration) []outbox.Attempt {
@@ -127,15 +125,10 @@ func TestRemovedEventsAreNeitherDeliveredNorRemembered(t *testing.T) {
 
 }
 
-func (h hooked) exec(sql string) {
-	_, err := h.Connect().Exec(h.t.Context(), sql)
-	require.NoError(h.t, err)
-}
-
 func TestADeliveryDoesNotAgeWhileItIsRetried(t *testing.T) {
 	h := newHooked(t, outbox.EveryEvent)
 	h.Add(storetest.Event{ID: "retried"}, storetest.Event{ID: "just failed"}, storetest.Event{ID: "long failed"}, storetest.Event{ID: "never tried"})
-	h.exec(`
+	h.Exec(`
 		UPDATE webhook_deliveries SET created_at = created_at - interval '3 days', updated_at = now() - interval '2 days';
 		UPDATE webhook_deliveries SET due_at = now() + interval '1 minute' WHERE event_id = 'retried';
 		UPDATE webhook_deliveries SET due_at = NULL, status = 'failed' WHERE event_id LIKE '% failed';
@@ -154,7 +147,7 @@ func TestRedeliveryTakesEveryFailedDeliveryInItsWindow(t *testing.T) {
 	h := newHooked(t, outbox.EveryEvent)
 	h.Add(make([]storetest.Event, 2100)...)
 	// All but two are queued at one instant, so that every step ends among equals.
-	h.exec(`
+	h.Exec(`
 		UPDATE webhook_deliveries SET status = 'failed', due_at = NULL, attempts = 7, created_at = '2026-06-05T12:00:00Z';
 		UPDATE webhook_deliveries SET status = 'success' WHERE event_id = 'e1';
 		UPDATE webhook_deliveries SET created_at = created_at - interval '1 second' WHERE event_id = 'e2'`)

@@ -116,6 +116,21 @@ func (db *DB) Count(query string) (n int) {
 	return n
 }
 
+// Exec runs statements, as an operator would.
+func (db *DB) Exec(sql string, args ...any) {
+	db.t.Helper()
+	_, err := db.Pool().Exec(db.t.Context(), sql, args...)
+	require.NoError(db.t, err)
+}
+
+// AddWebhook gives Tenant the enabled webhook "wh", which has no target.
+func (db *DB) AddWebhook(types ...string) settings.Webhook {
+	db.t.Helper()
+	hook, err := db.Settings.CreateWebhook(db.t.Context(), settings.Webhook{ID: "wh", Tenant: Tenant, EventTypes: types, Enabled: true, SealedSecret: []byte{1}})
+	require.NoError(db.t, err)
+	return hook
+}
+
 // Summary returns that of a session or a run of Tenant.
 func (db *DB) Summary(kind summaries.Kind, id string) *summaries.Summary {
 	db.t.Helper()
