@@ -88,8 +88,7 @@ func TestKeyIsTakenOverByItsHash(t *testing.T) {
 	server.Admin(t).Post("/admin/keys", request).Expect(http.StatusConflict)
 }
 
-// Whatever ingest takes can be stored, so nothing that this suite sends may end up here.
-func TestNoDeadLetters(t *testing.T) {
+func TestDeadLettersAreListedAndReplayedWhenThereAreNone(t *testing.T) {
 	t.Parallel()
 	admin := server.Admin(t)
 	assert.JSONEq(t, `{"dead_letters":[],"total":0}`, string(admin.Read("/admin/dead-letters?limit=10").Body))

@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/test/apitest"
 	"github.com/aep-pipeline/aep-pipeline/test/rig"
 )
@@ -68,9 +69,26 @@ func run(m *testing.M) (err error) {
 	if m.Run() != 0 {
 		err = errors.New(deployment.Logs())
 	}
+	err = errors.Join(err, checkNoDeadLetters(deployment.Target))
 	missed := slices.DeleteFunc(server.Unexercised(), func(name string) bool { return slices.Contains(signIns, name) })
 	if len(missed) > 0 && !narrowed() {
 		err = errors.Join(err, fmt.Errorf("no test succeeded on these documented operations: %s", strings.Join(missed, ", ")))
+	}
+	return err
+}
+
+// checkNoDeadLetters comes after all tests: whatever ingest takes can be stored, so nothing that they sent may be there.
+func checkNoDeadLetters(target rig.Target) error {
+	admin, err := aep.NewClient(aep.WithURL(target.Query[0]), aep.WithAPIKey(target.AdminToken))
+	if err != nil {
+		return err
+	}
+	var list struct {
+		Letters []object `json:"dead_letters"`
+	}
+	err = admin.Do(context.Background(), http.MethodGet, "/admin/dead-letters", nil, nil, &list)
+	if err == nil && len(list.Letters) > 0 {
+		err = fmt.Errorf("the tests have left dead letters: %v", list.Letters)
 	}
 	return err
 }
