@@ -30,7 +30,6 @@ paths:
           in: query
           description: Also send `ingest.lag` frames.
           schema: { type: boolean, default: false }
-        - $ref: "#/components/parameters/tenant"
         - name: Last-Event-ID
           in: header
           description: Marks a reconnect, so `stream.gap` follows `connected`.
@@ -70,7 +69,6 @@ paths:
                   required: [reason]
                   properties:
                     reason: { type: string, enum: [reconnect, slow_client, missed_batch, feed_down, feed_restored] }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "429":
           description: The tenant or the pod has too many open streams.
@@ -90,8 +88,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The counts of the tenants in view.
@@ -100,7 +96,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Metrics" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -115,7 +110,6 @@ paths:
           in: query
           description: More than 1,000 counts as 1,000, and what is no positive number as 100.
           schema: { type: [integer, string], default: 100 }
-        - $ref: "#/components/parameters/tenant"
       responses:
         "200":
           description: The rejections.
@@ -128,7 +122,6 @@ paths:
                   rejections: { type: array, items: { $ref: "#/components/schemas/Rejection" } }
                   total: { type: integer, description: How many are kept. }
                   partial: { $ref: "#/components/schemas/Partial" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 

@@ -34,7 +34,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/NewKey" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "409":
           description: A key with this hash exists.
@@ -87,7 +86,6 @@ paths:
                     type: array
                     description: The key's webhooks as they now are. Absent if it has none.
                     items: { $ref: "#/components/schemas/Webhook" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404":
           description: No key has this id.
@@ -127,7 +125,6 @@ paths:
                 properties:
                   dead_letters: { type: array, items: { $ref: "#/components/schemas/DeadLetter" } }
                   total: { $ref: "#/components/schemas/Count" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -147,7 +144,6 @@ paths:
                 required: [replayed]
                 properties:
                   replayed: { $ref: "#/components/schemas/Count" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 

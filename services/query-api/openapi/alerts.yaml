@@ -15,7 +15,6 @@ paths:
             example: { name: Production is failing, query: { measures: [failure_rate], filters: { environment: production } }, above: 0.05, for: 10m }
       responses:
         "201": { $ref: "#/components/responses/Alert" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "409":
@@ -29,8 +28,6 @@ paths:
       operationId: listAlerts
       tags: [Alerts]
       summary: List the rules, and how each stands
-      parameters:
-        - $ref: "#/components/parameters/tenant"
       responses:
         "200":
           description: All of them, newest first.
@@ -41,7 +38,6 @@ paths:
                 required: [alerts]
                 properties:
                   alerts: { type: array, items: { $ref: "#/components/schemas/Alert" } }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -51,9 +47,6 @@ paths:
       tags: [Alerts]
       summary: See when a rule would have fired in the last week
       description: It stores nothing, so a key with the `read` scope may call it. Imported history counts here.
-      parameters:
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       requestBody: *rule
       responses:
         "200":
@@ -84,7 +77,6 @@ paths:
                         time: { type: string, format: date-time }
                         value: { type: [number, "null"] }
                         threshold: { type: [number, "null"] }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -96,10 +88,8 @@ paths:
       summary: Read a rule
       parameters:
         - &id { name: id, in: path, required: true, schema: { type: string } }
-        - $ref: "#/components/parameters/tenant"
       responses:
         "200": { $ref: "#/components/responses/Alert" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoAlert" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -115,7 +105,6 @@ paths:
       requestBody: *rule
       responses: &changed
         "200": { $ref: "#/components/responses/Alert" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoAlert" }
@@ -147,7 +136,6 @@ paths:
         - *id
       responses:
         "204": { description: "It is gone, with its history." }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoAlert" }
@@ -160,7 +148,6 @@ paths:
       summary: Read what a rule has told
       parameters:
         - *id
-        - $ref: "#/components/parameters/tenant"
       responses:
         "200":
           description: The latest 100 notices of the last 30 days, newest first.
@@ -172,7 +159,6 @@ paths:
                 properties:
                   alert_id: { type: string }
                   notices: { type: array, items: { $ref: "#/components/schemas/Notice" } }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoAlert" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -188,7 +174,6 @@ paths:
         - *id
       responses:
         "202": { $ref: "#/components/responses/TestQueued" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoAlert" }

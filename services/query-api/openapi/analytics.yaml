@@ -16,8 +16,6 @@ paths:
           description: Items in `slowest` and `by_session`.
           schema: { type: integer, minimum: 1, maximum: 1000, default: 20 }
         - $ref: "#/components/parameters/reportFormat"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The report. As CSV it is `slowest`.
@@ -28,7 +26,6 @@ paths:
               schema: { $ref: "#/components/schemas/PerformanceReport" }
             text/csv:
               schema: { type: string }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -48,8 +45,6 @@ paths:
           description: Items in `recent`.
           schema: { type: integer, minimum: 1, maximum: 1000, default: 20 }
         - $ref: "#/components/parameters/reportFormat"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The report. As CSV it is `recent`.
@@ -60,7 +55,6 @@ paths:
               schema: { $ref: "#/components/schemas/BlocksReport" }
             text/csv:
               schema: { type: string }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -84,8 +78,6 @@ paths:
           description: The lowest score that is flagged.
           schema: { type: number, exclusiveMinimum: 0, maximum: 1000000, default: 3.5 }
         - $ref: "#/components/parameters/reportFormat"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The report. As CSV it is `anomalies`.
@@ -96,7 +88,6 @@ paths:
               schema: { $ref: "#/components/schemas/AnomaliesReport" }
             text/csv:
               schema: { type: string }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -112,8 +103,6 @@ paths:
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/reportFormat"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The report. As CSV it has a row for each model, agent and day.
@@ -124,7 +113,6 @@ paths:
               schema: { $ref: "#/components/schemas/UsageReport" }
             text/csv:
               schema: { type: string }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 

@@ -1,7 +1,7 @@
 # The head of the document, and what its topics share. Each file in this directory
 # may add `paths` and `components`; a name may be defined only once.
 # The server takes only the query parameters that an operation lists. Each operation with the
-# `security` below also gets `tenant` and `consistency`; see queries.go.
+# `security` below also gets `tenant` and `consistency`, and each that takes only listed parameters a 400; see queries.go.
 openapi: 3.1.0
 info:
   title: AEP Pipeline

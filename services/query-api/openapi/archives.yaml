@@ -14,8 +14,6 @@ paths:
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The events.
@@ -32,7 +30,6 @@ paths:
               schema: { type: string, description: "A column for each field of the envelope, and `event` with the whole." }
             application/vnd.apache.parquet:
               schema: { type: string, description: The same columns as CSV. }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -46,11 +43,8 @@ paths:
         - $ref: "#/components/parameters/sessionId"
         - $ref: "#/components/parameters/bundleFormat"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200": { $ref: "#/components/responses/AuditBundle" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoSession" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -66,11 +60,8 @@ paths:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/bundleFormat"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200": { $ref: "#/components/responses/AuditBundle" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }

@@ -11,8 +11,6 @@ paths:
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/listLimit"
         - $ref: "#/components/parameters/cursor"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: A page of conversations.
@@ -27,7 +25,6 @@ paths:
                   conversations: { type: array, items: { $ref: "#/components/schemas/Conversation" } }
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
                   up_to_date: { $ref: "#/components/schemas/UpToDate" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -43,8 +40,6 @@ paths:
         - { name: skip, in: query, description: "Turns to leave out, unless there is a cursor.", schema: { type: integer, minimum: 0, format: int64 } }
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The conversation, with a page of its turns.
@@ -53,7 +48,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Transcript" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404":
           description: The caller sees no run with this conversation id.
@@ -81,8 +75,6 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The two runs, and their steps side by side.
@@ -91,7 +83,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Diff" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404":
           description: The caller does not see one of the traces, or no run like this one went well.
@@ -120,8 +111,6 @@ paths:
         - { name: active_since, in: query, description: As for `/workflows`., schema: { type: string } }
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The regression set.
@@ -136,7 +125,6 @@ paths:
                   A run a line: `trace_id`, `tenant_id`, `started_at`, `status`, `history` (the messages before the input), `input`, `output`,
                   `tool_calls` (each with `name`, `arguments`, `result` and any `error`), `failure` and `scores`.
                   Where it has them, also `conversation_id`, `name`, `release` and `truncated`.
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 

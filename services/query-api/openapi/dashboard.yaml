@@ -58,7 +58,6 @@ paths:
                   scopes: { type: array, items: { type: string, enum: [read, write] } }
                   person: { $ref: "#/components/schemas/Person" }
                   ways_in: { $ref: "#/components/schemas/WaysIn" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401":
           description: The credential is missing or may not read.
           content:
@@ -80,9 +79,6 @@ paths:
       tags: [Activity]
       summary: List the tenants in view
       description: Those that have a live key or have stored events, by name.
-      parameters:
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The tenants.
@@ -102,7 +98,6 @@ paths:
                         event_count: { $ref: "#/components/schemas/Count" }
                         session_count: { $ref: "#/components/schemas/Count" }
                         workflow_count: { $ref: "#/components/schemas/Count" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -115,8 +110,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The hours that have events, earliest first.
@@ -135,7 +128,6 @@ paths:
                         hour: { $ref: "#/components/schemas/ServerTime" }
                         counts: { type: object, additionalProperties: { type: integer, minimum: 1 } }
                         failures: { type: integer, minimum: 0, description: Those that began in the hour. An error that travels up through its parents counts once. }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -153,11 +145,8 @@ paths:
         - $ref: "#/components/parameters/q"
         - $ref: "#/components/parameters/envelope"
         - $ref: "#/components/parameters/outlineLimit"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200": { $ref: "#/components/responses/Outline" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "409": { $ref: "#/components/responses/Ambiguous" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -171,11 +160,8 @@ paths:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/outlineLimit"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200": { $ref: "#/components/responses/Outline" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -191,15 +177,12 @@ paths:
         - { name: eventId, in: path, required: true, schema: { type: string } }
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/eventSession"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The event, as it was sent.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Event" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/Absent" }
         "503": { $ref: "#/components/responses/Unavailable" }

@@ -43,7 +43,6 @@ paths:
         "202":
           description: The erasure is still running after 5 s. It will finish by itself.
           content: *erasure
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
         "503": { $ref: "#/components/responses/Unavailable" }

@@ -10,8 +10,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The explanation.
@@ -20,7 +18,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Explanation" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }

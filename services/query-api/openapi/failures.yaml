@@ -45,7 +45,6 @@ paths:
                     required: [open, returned, resolved, ignored, all]
                     additionalProperties: { $ref: "#/components/schemas/Count" }
                   up_to_date: { type: boolean, description: False while some runs are still to be read again. }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -63,7 +62,6 @@ paths:
         - $ref: "#/components/parameters/until"
       responses:
         "200": { $ref: "#/components/responses/FailureGroup" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoFailureGroup" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -89,7 +87,6 @@ paths:
                 state: { enum: [resolved, ignored, open] }
       responses:
         "200": { $ref: "#/components/responses/FailureGroup" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoFailureGroup" }

@@ -37,7 +37,6 @@ paths:
                 - { tenantId: acme, name: Support bot, retentionDays: 30 }
       responses:
         "201": { $ref: "#/components/responses/Project" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -97,7 +96,6 @@ paths:
                 - { eventQuota: 1000000 }
       responses:
         "200": { $ref: "#/components/responses/Project" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoProject" }
         "409":

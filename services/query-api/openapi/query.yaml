@@ -40,7 +40,6 @@ paths:
                   up_to_date: { $ref: "#/components/schemas/UpToDate" }
             text/csv:
               schema: { type: string }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "413": { $ref: "#/components/responses/BadRequest" }
         "503": { $ref: "#/components/responses/Unavailable" }

@@ -42,7 +42,6 @@ paths:
           schema: { type: string }
       responses:
         "200": { $ref: "#/components/responses/RedactionRules" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoProject" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -66,7 +65,6 @@ paths:
             schema: { $ref: "#/components/schemas/RedactionRules" }
       responses:
         "200": { $ref: "#/components/responses/RedactionRules" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoProject" }
         "412":

@@ -25,7 +25,6 @@ paths:
                 properties:
                   accepted: { const: true }
                   id: { type: string }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/MayNotScore" }
         "413": { $ref: "#/components/responses/TooLarge" }
@@ -101,7 +100,6 @@ paths:
         "207":
           description: Some scores were refused. The others are durable.
           content: *receipt
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/MayNotScore" }
         "413": { $ref: "#/components/responses/TooLarge" }

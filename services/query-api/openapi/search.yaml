@@ -23,8 +23,6 @@ paths:
         - { name: preview, in: query, description: "Cut large events down, as an outline does.", schema: { type: boolean } }
         - $ref: "#/components/parameters/listLimit"
         - $ref: "#/components/parameters/cursor"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: A page of results.
@@ -56,6 +54,5 @@ paths:
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
                   partial: { type: boolean, description: "The time ran out, so this page may be short or empty." }
                   scanned: { type: integer, description: Events looked at for this page. }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }

@@ -14,8 +14,6 @@ paths:
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/listLimit"
         - $ref: "#/components/parameters/cursor"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: A page of sessions.
@@ -29,7 +27,6 @@ paths:
                 properties:
                   sessions: { type: array, items: { $ref: "#/components/schemas/Session" } }
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -41,8 +38,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/sessionId"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The session.
@@ -51,7 +46,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/SessionWithUsage" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoSession" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -74,8 +68,6 @@ paths:
           schema: { type: integer, minimum: 1, maximum: 1000, default: 100 }
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: A page of events. It is empty for an unknown session.
@@ -92,7 +84,6 @@ paths:
                   total: { type: integer, description: All the events of the session whatever the filters. }
                   events: { type: array, items: { $ref: "#/components/schemas/Event" } }
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "409": { $ref: "#/components/responses/Ambiguous" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -106,8 +97,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/sessionId"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The tree.
@@ -116,7 +105,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Node" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoSession" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -139,8 +127,6 @@ paths:
         - $ref: "#/components/parameters/q"
         - $ref: "#/components/parameters/envelope"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The events. There are none for an unknown session.
@@ -164,7 +150,6 @@ paths:
                 description: |
                   RFC 4180, with the columns `session_id,trace_id,time,type,id,causation_id,source,payload`.
                   A cell that a spreadsheet would take for a formula starts with an added apostrophe.
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "409": { $ref: "#/components/responses/Ambiguous" }
         "503": { $ref: "#/components/responses/Unavailable" }

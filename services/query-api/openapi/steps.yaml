@@ -9,11 +9,8 @@ paths:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/stepsAfter"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200": { $ref: "#/components/responses/Steps" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -29,11 +26,8 @@ paths:
         - $ref: "#/components/parameters/sessionId"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/stepsAfter"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200": { $ref: "#/components/responses/Steps" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/Absent" }
         "409": { $ref: "#/components/responses/Ambiguous" }

@@ -8,8 +8,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: A lane for each agent.
@@ -31,7 +29,6 @@ paths:
                         agent_id: { type: string, description: The `session_id` of the agent's node in the workflow's tree. }
                         name: { type: string }
                         event_ids: { type: array, items: { type: string } }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -55,8 +52,6 @@ paths:
           description: Replaces `eventId`, as `id` does `traceId`.
           schema: { type: string }
         - $ref: "#/components/parameters/eventSession"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The call.
@@ -77,7 +72,6 @@ paths:
                     properties:
                       input: { type: array, items: { $ref: "#/components/schemas/CallMessage" } }
                       output: { type: array, items: { $ref: "#/components/schemas/CallMessage" } }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404":
           description: The caller sees no such trace, or it has no such event.
@@ -110,8 +104,6 @@ paths:
         - name: limit
           in: query
           schema: { type: integer, minimum: 1, maximum: 1000, default: 500 }
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The groups.
@@ -125,7 +117,6 @@ paths:
                   workloads: { type: array, items: { $ref: "#/components/schemas/WorkloadDeployment" } }
                   total: { type: integer, description: How many there are without `limit`. }
                   up_to_date: { $ref: "#/components/schemas/UpToDate" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -144,8 +135,6 @@ paths:
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The workload.
@@ -153,7 +142,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Workload" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404":
           description: The caller sees no such run in the window.

@@ -42,7 +42,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Webhook" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "409":
@@ -56,11 +55,8 @@ paths:
       operationId: listWebhooks
       tags: [Webhooks]
       summary: List webhooks
-      parameters:
-        - $ref: "#/components/parameters/tenant"
       responses:
         "200": { $ref: "#/components/responses/Webhooks" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -71,10 +67,8 @@ paths:
       summary: Read a webhook
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
-        - $ref: "#/components/parameters/tenant"
       responses:
         "200": { $ref: "#/components/responses/Webhook" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWebhook" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -106,7 +100,6 @@ paths:
                 - { enabled: false }
       responses:
         "200": { $ref: "#/components/responses/Webhook" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoWebhook" }
@@ -122,7 +115,6 @@ paths:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
         "204": { description: It is gone. Its pending deliveries will not be made. }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoWebhook" }
@@ -139,8 +131,6 @@ paths:
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The deliveries, newest first.
@@ -154,7 +144,6 @@ paths:
                 properties:
                   webhook_id: { type: string }
                   deliveries: { type: array, items: { $ref: "#/components/schemas/WebhookDelivery" } }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWebhook" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -191,7 +180,6 @@ paths:
                 properties:
                   webhook_id: { type: string }
                   queued: { $ref: "#/components/schemas/Count" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoWebhook" }
@@ -216,7 +204,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/WebhookDelivery" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404":
@@ -238,7 +225,6 @@ paths:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
         "202": { $ref: "#/components/responses/TestQueued" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/NeedsBothScopes" }
         "404": { $ref: "#/components/responses/NoWebhook" }
@@ -276,7 +262,6 @@ paths:
                 enabled: { type: boolean }
       responses:
         "200": { $ref: "#/components/responses/Webhook" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWebhook" }
         "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
@@ -290,7 +275,6 @@ paths:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
         "204": { description: It is gone. Its pending deliveries will not be made. }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWebhook" }
         "503": { $ref: "#/components/responses/Unavailable" }

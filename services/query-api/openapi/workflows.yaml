@@ -19,8 +19,6 @@ paths:
           schema: { type: string }
         - $ref: "#/components/parameters/listLimit"
         - $ref: "#/components/parameters/cursor"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: A page of workflows.
@@ -35,7 +33,6 @@ paths:
                   workflows: { type: array, items: { $ref: "#/components/schemas/Workflow" } }
                   next_cursor: { $ref: "#/components/schemas/Cursor" }
                   up_to_date: { $ref: "#/components/schemas/UpToDate" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -54,8 +51,6 @@ paths:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The workflow.
@@ -64,7 +59,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/WorkflowTree" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }
@@ -78,8 +72,6 @@ paths:
       parameters:
         - $ref: "#/components/parameters/traceId"
         - $ref: "#/components/parameters/id"
-        - $ref: "#/components/parameters/tenant"
-        - $ref: "#/components/parameters/consistency"
       responses:
         "200":
           description: The graph.
@@ -88,7 +80,6 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Graph" }
-        "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NoWorkflow" }
         "409": { $ref: "#/components/responses/Ambiguous" }
