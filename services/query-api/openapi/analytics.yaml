@@ -300,34 +300,6 @@ components:
         anomalies: { type: array, description: Highest score first., items: { $ref: "#/components/schemas/Anomaly" } }
         anomaly_count: { type: integer, description: Those past `limit` included. }
         truncated: { type: boolean, description: "Only the 100,000 workflows that started last were compared." }
-    UsageTotal:
-      type: object
-      required: [calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]
-      properties: &total
-        calls: { $ref: "#/components/schemas/Count" }
-        input_tokens: { type: integer, description: Cached tokens included. }
-        output_tokens: { type: integer, description: Reasoning included. }
-        total_tokens: { type: integer }
-        cache_read_tokens: { $ref: "#/components/schemas/Count" }
-        cache_write_tokens: { $ref: "#/components/schemas/Count" }
-        reasoning_tokens: { $ref: "#/components/schemas/Count" }
-        cost_usd: { type: [number, "null"], description: Without the unpriced calls. It is null if no call has a price. }
-        unpriced_calls: { $ref: "#/components/schemas/Count" }
-    UsageGroup:
-      type: object
-      required: [key, href, calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]
-      properties:
-        <<: *total
-        key: { $ref: "#/components/schemas/ReportKey" }
-        href: { $ref: "#/components/schemas/ReportHref" }
-    UsageDay:
-      type: object
-      required: [date, href, calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls, models]
-      properties:
-        <<: *total
-        date: { type: string }
-        href: { $ref: "#/components/schemas/ReportHref" }
-        models: { type: array, items: { $ref: "#/components/schemas/ModelUsage" } }
     UsageReport:
       type: object
       required: [total, by_model, by_agent, by_day, prices_date, up_to_date, covered, generated_at, window]

@@ -157,25 +157,6 @@ components:
         <<: *conversation
         turns: { type: array, items: { $ref: "#/components/schemas/Turn" } }
         next_cursor: { $ref: "#/components/schemas/Cursor" }
-    TranscriptMessage:
-      type: object
-      required: [role, text]
-      properties:
-        role: { type: string, description: "`system`, `user`, `assistant`, `tool`, or a sender's own." }
-        text: { type: string }
-        thinking: { type: string }
-        images: { type: array, items: { type: string }, description: Data URLs. }
-        tool_calls:
-          type: array
-          items:
-            type: object
-            required: [name, arguments]
-            properties: { id: { type: string }, name: { type: string }, arguments: { type: string } }
-        tool_call_id: { type: string }
-        tool_name: { type: string }
-        error: { type: string, description: Why the tool failed. }
-        step_id: { type: string, description: The step that it was read from. }
-        agent: { type: string }
     Diff:
       type: object
       required: [a, b, summary, first_difference, first_action, rows, truncated]

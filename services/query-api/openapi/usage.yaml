@@ -86,85 +86,7 @@ paths:
         "409": { $ref: "#/components/responses/Ambiguous" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
-  /workloads:
-    get:
-      operationId: listWorkloads
-      tags: [Workflows]
-      summary: List runs of workloads, grouped by Logic ID and deployment
-      description: The last to run come first. A window selects by the start of a run, and is widened to whole hours.
-      parameters:
-        - name: name
-          in: query
-          description: Only the versions of the workload with this name.
-          schema: { type: string }
-        - $ref: "#/components/parameters/deploymentId"
-        - $ref: "#/components/parameters/since"
-        - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/filter"
-        - name: limit
-          in: query
-          schema: { type: integer, minimum: 1, maximum: 1000, default: 500 }
-      responses:
-        "200":
-          description: The groups.
-          headers: *lag
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [workloads, total, up_to_date]
-                properties:
-                  workloads: { type: array, items: { $ref: "#/components/schemas/WorkloadDeployment" } }
-                  total: { type: integer, description: How many there are without `limit`. }
-                  up_to_date: { $ref: "#/components/schemas/UpToDate" }
-        "401": { $ref: "#/components/responses/Unauthorized" }
-        "503": { $ref: "#/components/responses/Unavailable" }
-
-  /workloads/{logicId}:
-    get:
-      operationId: getWorkload
-      tags: [Workflows]
-      summary: Get a workload's graph, with each node's latency, failures and tokens
-      parameters:
-        - name: logicId
-          in: path
-          required: true
-          schema: { $ref: "#/components/schemas/Id" }
-        - $ref: "#/components/parameters/deploymentId"
-        - $ref: "#/components/parameters/since"
-        - $ref: "#/components/parameters/until"
-        - $ref: "#/components/parameters/filter"
-        - $ref: "#/components/parameters/id"
-      responses:
-        "200":
-          description: The workload.
-          headers: *lag
-          content:
-            application/json:
-              schema: { $ref: "#/components/schemas/Workload" }
-        "401": { $ref: "#/components/responses/Unauthorized" }
-        "404":
-          description: The caller sees no such run in the window.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [error, logic_id, up_to_date]
-                properties:
-                  error: { const: Workload not found }
-                  logic_id: { type: string }
-                  up_to_date: { $ref: "#/components/schemas/UpToDate" }
-        "409": { $ref: "#/components/responses/Ambiguous" }
-        "503": { $ref: "#/components/responses/Unavailable" }
-
 components:
-  parameters:
-    deploymentId:
-      name: deployment_id
-      in: query
-      description: Only a workload's runs in this deployment.
-      schema: { type: string }
-
   schemas:
     UpToDate:
       type: boolean
@@ -173,15 +95,16 @@ components:
       type: object
       required: [model, calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]
       properties: &tokens
-        calls: { $ref: "#/components/schemas/Count" }
-        input_tokens: { type: integer, description: Cached tokens included. }
-        output_tokens: { type: integer, description: Reasoning included. }
-        total_tokens: { type: integer, description: Input and output. }
-        cache_read_tokens: { $ref: "#/components/schemas/Count" }
-        cache_write_tokens: { $ref: "#/components/schemas/Count" }
-        reasoning_tokens: { $ref: "#/components/schemas/Count" }
-        cost_usd: { type: [number, "null"], description: Without the unpriced calls. It is null if no call has a price. }
-        unpriced_calls: { type: integer, description: Calls that came without a cost and whose model has no price. }
+        <<: &total
+          calls: { $ref: "#/components/schemas/Count" }
+          input_tokens: { type: integer, description: Cached tokens included. }
+          output_tokens: { type: integer, description: Reasoning included. }
+          total_tokens: { type: integer, description: Input and output. }
+          cache_read_tokens: { $ref: "#/components/schemas/Count" }
+          cache_write_tokens: { $ref: "#/components/schemas/Count" }
+          reasoning_tokens: { $ref: "#/components/schemas/Count" }
+          cost_usd: { type: [number, "null"], description: Without the unpriced calls. It is null if no call has a price. }
+          unpriced_calls: { type: integer, minimum: 0, description: Calls that came without a cost and whose model has no price. }
         model: { type: [string, "null"], description: Only in `models`. It is null for calls that name none. }
     StepUsage:
       type: object
@@ -196,11 +119,33 @@ components:
         <<: *tokens
         models: { type: array, items: { $ref: "#/components/schemas/ModelUsage" } }
         prices_date: { type: string, format: date, description: When the prices were checked. Each call has the price of its own day. }
+    UsageTotal:
+      type: object
+      required: [calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]
+      properties: *total
+
+    UsageGroup:
+      type: object
+      required: [key, href, calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls]
+      properties:
+        <<: *total
+        key: { $ref: "#/components/schemas/ReportKey" }
+        href: { $ref: "#/components/schemas/ReportHref" }
+
+    UsageDay:
+      type: object
+      required: [date, href, calls, input_tokens, output_tokens, total_tokens, cost_usd, unpriced_calls, models]
+      properties:
+        <<: *total
+        date: { type: string }
+        href: { $ref: "#/components/schemas/ReportHref" }
+        models: { type: array, items: { $ref: "#/components/schemas/ModelUsage" } }
+
     CallMessage:
       type: object
       required: [role, text]
-      properties:
-        role: { type: string }
+      properties: &message
+        role: { type: string, description: "`system`, `user`, `assistant`, `tool`, or a sender's own." }
         text: { type: string }
         thinking: { type: string, description: What a model thought before it answered. }
         images: { type: array, items: { type: string }, description: "Data URLs of the inline PNG, JPEG, GIF and WebP images that were kept whole." }
@@ -215,59 +160,12 @@ components:
               id: { type: string }
               name: { type: string }
               arguments: { type: string }
-    WorkloadLatency:
-      type: [object, "null"]
-      description: Milliseconds. The mean is exact, and the rest are by nearest rank to within 1%. It is null if nothing was timed.
-      required: [count, p50, p95, p99, min, max, mean]
-      properties:
-        count: { type: integer }
-        p50: { type: number }
-        p95: { type: number }
-        p99: { type: number }
-        min: { type: number }
-        max: { type: number }
-        mean: { type: number }
-    WorkloadNode:
+
+    TranscriptMessage:
       type: object
-      required: [name, role, nodespec_id, runs, failures, latency_ms]
+      required: [role, text]
       properties:
-        name: { type: string }
-        role: { type: [string, "null"] }
-        nodespec_id: { type: [string, "null"] }
-        runs: { type: integer, description: Its activations. }
-        failures: { $ref: "#/components/schemas/Count" }
-        latency_ms: { $ref: "#/components/schemas/WorkloadLatency" }
-        usage: { $ref: "#/components/schemas/Usage" }
-    WorkloadDeployment:
-      type: object
-      required: [tenant_id, logic_id, workload_id, name, version, deployment_id, last_run_hour, runs, failures, latency_ms]
-      properties:
-        <<: &workload
-          tenant_id: { type: string }
-          logic_id: { type: string }
-          workload_id: { type: [string, "null"] }
-          name: { type: [string, "null"] }
-          version: { type: [string, "null"] }
-          runs: { $ref: "#/components/schemas/Count" }
-          failures: { $ref: "#/components/schemas/Count" }
-          latency_ms: { $ref: "#/components/schemas/WorkloadLatency" }
-          usage: { $ref: "#/components/schemas/Usage" }
-        deployment_id: { type: [string, "null"] }
-        last_run_hour: { $ref: "#/components/schemas/ServerTime" }
-    Workload:
-      type: object
-      required: [tenant_id, logic_id, workload_id, name, version, runs, failures, latency_ms, deployments, nodes, edges, up_to_date]
-      properties:
-        <<: *workload
-        deployments: { type: array, items: { $ref: "#/components/schemas/WorkloadDeployment" } }
-        nodes: { type: array, description: In order of name., items: { $ref: "#/components/schemas/WorkloadNode" } }
-        edges:
-          type: array
-          description: As declared, by the names of nodes. Codon's own runtime declares none.
-          items:
-            type: object
-            required: [source, target]
-            properties:
-              source: { type: string }
-              target: { type: string }
-        up_to_date: { $ref: "#/components/schemas/UpToDate" }
+        <<: *message
+        error: { type: string, description: Why the tool failed. }
+        step_id: { type: string, description: The step that it was read from. }
+        agent: { type: string }
