@@ -37,6 +37,7 @@ tags:
   - name: Activity
     description: The live stream, counts and refused events.
   - name: Alerts
+    description: Rules that call webhooks when a figure crosses a limit, or a group of failures is new.
   - name: Webhooks
     description: Signed calls to your server when something happens.
   - name: Dashboard

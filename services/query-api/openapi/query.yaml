@@ -41,7 +41,7 @@ paths:
             text/csv:
               schema: { type: string }
         "401": { $ref: "#/components/responses/Unauthorized" }
-        "413": { $ref: "#/components/responses/BadRequest" }
+        "413": { $ref: "#/components/responses/AdminBodyTooLarge" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
 components:

@@ -326,11 +326,9 @@ components:
       content:
         application/json:
           schema:
-            type: object
-            required: [error, granted]
-            properties:
-              error: { type: string }
-              granted: { type: array, items: { type: string } }
+            anyOf:
+              - $ref: "#/components/schemas/Error"
+              - $ref: "#/components/responses/ReadOnlyKey/content/application~1json/schema"
 
   schemas:
     Webhook:
