@@ -19,6 +19,7 @@ export interface Server {
 export interface Dev extends Server {
   /** All that it has printed and logged. */
   output(): string;
+  dataDir: string;
 }
 
 /** Starts `aep dev`, with no settings from the shell. */
@@ -42,6 +43,7 @@ export async function startServer(settings: Record<string, string>): Promise<Dev
   return {
     url,
     output: () => output,
+    dataDir: env.AEP_DATA_DIR,
     async stop() {
       child.kill("SIGTERM");
       await once(child, "exit");
