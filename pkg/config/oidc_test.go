@@ -6,13 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
 func TestMistakesInSignInSettingsStopTheStart(t *testing.T) {
 	right := map[string]string{"PUBLIC_URL": "https://aep.example.com/", "OIDC_ISSUER": "https://id.example.com/", "OIDC_CLIENT_ID": "aep"}
-	cfg, err := config.Load(func(name string) string { return right[name] }, false)
+	cfg, err := load(right, false)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"https://aep.example.com", "https://id.example.com/"}, []string{cfg.PublicURL, cfg.OIDC.Issuer})
 
@@ -27,7 +25,7 @@ func TestMistakesInSignInSettingsStopTheStart(t *testing.T) {
 	} {
 		env := maps.Clone(right)
 		env[mistake[0]] = mistake[1]
-		_, err := config.Load(func(name string) string { return env[name] }, false)
+		_, err := load(env, false)
 		assert.ErrorContains(t, err, mistake[0]+" must", mistake[1])
 	}
 }
