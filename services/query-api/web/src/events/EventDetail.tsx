@@ -73,7 +73,7 @@ export function Payload({ of, around, title }: { of: AgentEvent; around: Surroun
   let body = <Pending error={whole.error} retry={whole.refetch} />;
   if (whole.data) body = <JsonView key={String(showsAll)} value={showsAll ? whole.data.sent : whole.data.event.payload} />;
   return (
-    <div className="payload">
+    <div>
       {event && <Marks event={event} />}
       {event && hasCallDetail(event, step) && <CallDetail event={event} step={step} tenant={around.tenant} />}
       <div className="payload-head">

@@ -82,7 +82,7 @@ function Side({ run, side, note }: { run: WorkflowReading; side: "a" | "b"; note
   return (
     <section className="card side" aria-label={`Run ${side.toUpperCase()}`} data-side={side}>
       <header>
-        <strong className="letter">{side.toUpperCase()}</strong>
+        <strong>{side.toUpperCase()}</strong>
         <a className="cut" href={workflowLink(tenant_id, trace_id)} title={trace_id}>
           {run.name ?? trace_id}
         </a>
