@@ -18,6 +18,8 @@ type Event struct {
 	Keys [2]record.Key
 	// Facts is nil until Read. It shares the JSON until it is detached.
 	Facts *facts.Event
+	// Pair is for a writer, which notes in it where it has the event's session and run.
+	Pair int
 }
 
 // NewEvent returns the event of a record, which has no Seq yet.

@@ -130,7 +130,7 @@ func (c *change) begin(ctx context.Context, batches []Batch) (at *positions, arr
 	for _, b := range batches {
 		erasures = append(erasures, b.Erasures...)
 		for i := range b.events {
-			c.pairOf(&b.events[i])
+			c.include(&b.events[i])
 			arrived = append(arrived, &b.events[i])
 		}
 	}

@@ -24,10 +24,10 @@ type change struct {
 	tx  store.Tx
 	now time.Time
 
-	pairs    []*pair
-	pairsBy  map[pairID]*pair
-	lastPair *pair
-	rows     []*row
+	// pairs are those of included that still matter.
+	included, pairs []*pair
+	pairPlaces      map[pairID]int
+	rows            []*row
 	// rowsBy has a row under its session's key, its run's, or both.
 	rowsBy map[record.Key]*row
 	wanted outbox.Wanted
@@ -68,7 +68,7 @@ type row struct {
 
 func (w *Writer) newChange() *change {
 	return &change{
-		Writer: w, now: time.Now(), pairsBy: map[pairID]*pair{}, rowsBy: map[record.Key]*row{},
+		Writer: w, now: time.Now(), pairPlaces: map[pairID]int{}, rowsBy: map[record.Key]*row{},
 		hours: map[record.Key]summaries.Hours{}, members: map[summaries.Pair]*summaries.Member{},
 	}
 }
@@ -81,17 +81,21 @@ func (c *change) commit(ctx context.Context, work func(*change) error) error {
 	})
 }
 
-func (c *change) pairOf(e *events.Event) *pair {
+// include makes an event one of the change's, and returns its pair.
+func (c *change) include(e *events.Event) *pair {
 	id := pairID{e.Tenant, e.SessionID, e.TraceID}
-	if c.lastPair == nil || c.lastPair.pairID != id {
-		c.lastPair = c.pairsBy[id]
+	place, known := c.pairPlaces[id]
+	if !known {
+		place = len(c.included)
+		p := &pair{pairID: id, Pair: summaries.Pair{Session: record.SessionKey(id.tenant, id.session), Trace: record.TraceKey(id.tenant, id.trace)}}
+		c.pairPlaces[id], c.included, c.pairs = place, append(c.included, p), append(c.pairs, p)
 	}
-	if c.lastPair == nil {
-		c.lastPair = &pair{pairID: id, Pair: summaries.Pair{Session: record.SessionKey(id.tenant, id.session), Trace: record.TraceKey(id.tenant, id.trace)}}
-		c.pairsBy[id], c.pairs = c.lastPair, append(c.pairs, c.lastPair)
-	}
-	return c.lastPair
+	e.Pair = place
+	return c.included[place]
 }
+
+// pairOf takes an event that has been included.
+func (c *change) pairOf(e *events.Event) *pair { return c.included[e.Pair] }
 
 func (c *change) keys() []summaries.Pair {
 	return store.Column(c.pairs, func(p *pair) summaries.Pair { return p.Pair })

@@ -53,10 +53,10 @@ var errNoSummary = errors.New("a stored event has no summary; were rows deleted 
 
 func (c *change) replace(ctx context.Context, r Replacement, made []*events.Packed) (removed store.Removed, err error) {
 	for _, e := range r.Kept {
-		c.pairOf(e)
+		c.include(e)
 	}
 	for _, e := range r.Removed {
-		c.pairOf(e).events--
+		c.include(e).events--
 	}
 	old := events.IDs(r.Blocks)
 	if err := c.events.Delete(ctx, c.tx, old); err != nil {
