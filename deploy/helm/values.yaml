@@ -72,8 +72,10 @@ blocksS3:
   credentialsSecret: {name: "", accessKeyId: AWS_ACCESS_KEY_ID, secretAccessKey: AWS_SECRET_ACCESS_KEY}
 
 # A Secret of yours with ADMIN_TOKEN, DASHBOARD_TOKEN, METRICS_TOKEN and SECRETS_KEY. Without one, the first install
-# generates it. Set this if the chart is rendered away from the cluster, as by Argo CD or `helm template`.
+# generates it. Argo CD and `helm template` cannot see whether that has happened, and so require one.
 existingSecret: ""
+# Lets them generate the secrets all the same. Each render then has new ones, so apply its output only once.
+generateSecretsOffline: false
 
 # Where people reach the server, with any path prefix, such as https://aep.example.com.
 publicUrl: ""

@@ -24,7 +24,7 @@ var (
 	everything = []string{"--values", "testdata/everything.yaml"}
 	msk        = slices.Concat(everything, []string{"--set", "kafka.sasl.mechanism=aws-msk-iam,kafka.brokers={b-1.aep.c2.kafka.eu-west-1.amazonaws.com:9098}"})
 	trial      = []string{"--values", "testdata/trial.yaml"}
-	template   = tool("helm", "template", "aep", chart, "--namespace", "obs", "--kube-version", "1.34.0")
+	template   = tool("helm", "template", "aep", chart, "--namespace", "obs", "--kube-version", "1.34.0", "--set", "generateSecretsOffline=true")
 )
 
 // objects are Kubernetes objects as JSON.
@@ -116,6 +116,16 @@ func TestMistakesInValuesAreNamed(t *testing.T) {
 		_, err := template.try(slices.Concat(everything, []string{"--set", setting})...)
 		assert.ErrorContains(t, err, cause, setting)
 	}
+}
+
+func TestARenderAwayFromTheClusterNeverReplacesSecrets(t *testing.T) {
+	offline := tool("helm", "template", "aep", chart, "--kube-version", "1.34.0")
+	_, err := offline.try(everything...)
+	require.ErrorContains(t, err, "Set existingSecret (to aep-secrets")
+	mine := []string{"--set", "existingSecret=mine"}
+	_, err = offline.try(slices.Concat(trial, mine)...)
+	require.ErrorContains(t, err, "helm install", "a trial's Postgres keeps its first password")
+	assert.Empty(t, parse(t, offline.run(t, slices.Concat(everything, mine)...)).of("Secret"))
 }
 
 func TestConsumersNeverOutnumberPartitions(t *testing.T) {

@@ -17,6 +17,13 @@ upgrade, rollback or uninstall changes it, and values that an operator has rotat
     "REDIS_PASSWORD" $redis "REDIS_URL" (printf "redis://:%s@%s-redis:6379" $redis $name)) }}
 {{- end }}
 
+{{- /* A cluster answers with a list even if it is empty, and Helm needs the right to ask anyway. */}}
+{{- if and $secrets (not .Values.generateSecretsOffline) (not (lookup "v1" "Secret" .Release.Namespace "")) }}
+  {{- $remedy := printf "Set existingSecret (to %s-secrets if it is installed already)" $name }}
+  {{- if .Values.trial.enabled }}{{ $remedy = "Install a trial with helm install" }}{{ end }}
+  {{- fail (printf "each render away from the cluster would replace the secrets. %s, or set generateSecretsOffline=true for output that is applied only once" $remedy) }}
+{{- end }}
+
 {{- range $component, $values := $secrets }}
 {{- if not (lookup "v1" "Secret" $.Release.Namespace (printf "%s-%s" $name $component)) }}
 ---
