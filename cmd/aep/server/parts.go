@@ -19,11 +19,13 @@ import (
 
 func (p *process) openParts() (err error) {
 	usesKeys, usesLog := p.role.has(Ingest|Query), p.role.has(all)
+	signsWebhooks := p.role.has(Consumer) && p.cfg.Webhooks.Enabled
 	if err := errors.Join(
 		required("KAFKA_BROKERS", len(p.cfg.Kafka.Brokers) > 0 || !usesLog),
 		required("REDIS_URL", p.cfg.Redis.URL != ""),
 		required("DATABASE_URL", p.cfg.DatabaseURL != ""),
 		required("SECRETS_KEY", p.cfg.SecretsKey != "" || !usesKeys),
+		required("SECRETS_KEY, or else WEBHOOKS_ENABLED=false,", p.cfg.SecretsKey != "" || usesKeys || !signsWebhooks),
 	); err != nil {
 		return err
 	}

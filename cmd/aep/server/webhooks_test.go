@@ -15,6 +15,7 @@ func TestAConsumerWithoutTheSecretsKeyLeavesWebhooksToAnother(t *testing.T) {
 	front := r.start(Ingest | Query)
 	secretsKey := r.env["SECRETS_KEY"]
 	r.env["SECRETS_KEY"] = ""
+	r.env["WEBHOOKS_ENABLED"] = "false"
 	keyless := r.start(Consumer)
 
 	key := front.newKey("")
@@ -24,7 +25,7 @@ func TestAConsumerWithoutTheSecretsKeyLeavesWebhooksToAnother(t *testing.T) {
 	require.NoError(t, keyless.stop())
 	require.Equal(t, 1, r.count(`SELECT count(*) FROM webhook_deliveries WHERE attempts = 0`))
 
-	r.env["SECRETS_KEY"] = secretsKey
+	r.env["SECRETS_KEY"], r.env["WEBHOOKS_ENABLED"] = secretsKey, ""
 	r.start(Consumer)
 	eventually(t, "it is delivered", func() bool { return r.count(`SELECT count(*) FROM webhook_deliveries WHERE status = 'success'`) == 1 })
 }

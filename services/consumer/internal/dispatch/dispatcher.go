@@ -41,7 +41,7 @@ type Options struct {
 	Settings *settings.Store
 	Outbox   *outbox.Outbox
 	Alerts   *alerts.Store
-	// Secrets is nil in a process that has no SECRETS_KEY.
+	// Secrets may be nil only while webhooks are not enabled.
 	Secrets *secrets.Box
 	Guard   webhook.Guard
 	Log     *slog.Logger
@@ -83,10 +83,6 @@ func New(o Options) *Dispatcher {
 // Run delivers until ctx ends.
 func (d *Dispatcher) Run(ctx context.Context) error {
 	if !d.Config.Enabled {
-		return nil
-	}
-	if d.Secrets == nil {
-		d.Log.Warn("SECRETS_KEY is not set, so this consumer delivers no webhooks")
 		return nil
 	}
 	defer d.sender.client.CloseIdleConnections()
