@@ -1,4 +1,4 @@
-// Package export owns files of events that outlive the store: their formats
+// Package export owns files of events and scores that outlive the store: their formats
 // (format.go), their names (here), and where they go (directory.go, s3.go).
 package export
 
@@ -32,7 +32,8 @@ type Archive struct {
 	sink     sink
 	prefix   string
 	started  time.Time
-	parts    int
+
+	parts, scoreParts int
 }
 
 // Object is what was written for a tenant. With no events there is none, and Location is empty.
@@ -68,22 +69,22 @@ func openBucket(c config.Export) (*s3.Bucket, error) {
 
 // Save writes a tenant's one object of this run.
 func (a *Archive) Save(ctx context.Context, tenant string, events Events) (Object, error) {
-	return a.save(ctx, tenant, Stem(tenant, a.started), events)
+	return a.save(ctx, tenant, Stem(tenant, a.started), a.encoding, events)
 }
 
 // SavePart writes one of many objects. Their names sort in the order of the calls.
 func (a *Archive) SavePart(ctx context.Context, tenant string, events Events) (Object, error) {
 	a.parts++
-	return a.save(ctx, tenant, fmt.Sprintf("%s-%07d", Stem(tenant, a.started), a.parts), events)
+	return a.save(ctx, tenant, fmt.Sprintf("%s-%07d", Stem(tenant, a.started), a.parts), a.encoding, events)
 }
 
 var errNoEvents = errors.New("no events")
 
-func (a *Archive) save(ctx context.Context, tenant, stem string, events Events) (Object, error) {
-	name := path.Join(a.prefix, safeName(tenant), stem+a.encoding.Extension())
+func (a *Archive) save(ctx context.Context, tenant, stem string, encoding Encoding, events Events) (Object, error) {
+	name := path.Join(a.prefix, safeName(tenant), stem+encoding.Extension())
 	object := Object{Tenant: tenant, Location: a.sink.Location(name)}
 	err := a.sink.Put(ctx, name, func(w io.Writer) (err error) {
-		object.Events, err = a.encoding.Write(countingWriter{w, &object.Bytes}, events)
+		object.Events, err = encoding.Write(countingWriter{w, &object.Bytes}, events)
 		if err == nil && object.Events == 0 {
 			return errNoEvents
 		}
@@ -99,8 +100,10 @@ func (a *Archive) save(ctx context.Context, tenant, stem string, events Events) 
 }
 
 // Stem is the name of a tenant's file, without its extension.
-func Stem(tenant string, at time.Time) string {
-	return "aep-events-" + safeName(tenant) + "-" + strings.Replace(at.UTC().Format("20060102T150405.000Z"), ".", "", 1)
+func Stem(tenant string, at time.Time) string { return stem("events", tenant, at) }
+
+func stem(content, tenant string, at time.Time) string {
+	return "aep-" + content + "-" + safeName(tenant) + "-" + strings.Replace(at.UTC().Format("20060102T150405.000Z"), ".", "", 1)
 }
 
 var (

@@ -29,7 +29,7 @@ type PruneOptions struct {
 	DryRun bool
 	// BuiltInDays, if not 0, is a retention for the built-in project's own tenant, unless that has set one.
 	BuiltInDays int
-	// Archive, if set, gets every event before it is deleted.
+	// Archive, if set, gets every event and score before it is deleted.
 	Archive *export.Archive
 }
 
@@ -178,23 +178,29 @@ func (r Remover) pruneProject(ctx context.Context, o PruneOptions, p settings.Pr
 	}
 	expired := removal.Expired(writer.New(r.Store), project, cutoff)
 	if o.Archive != nil {
-		export = exportFirst(expired, o.Archive, p.Tenant)
+		export = exportFirst(expired, scores.New(r.Store), o.Archive, p.Tenant)
 	}
 	err = r.whileDue(ctx, o, p, func() (bool, error) { return r.step(ctx, expired) })
 	if err == nil {
-		err = r.pruneOrphanScores(ctx, o, p, cutoff)
+		err = r.pruneOrphanScores(ctx, o, p, cutoff, export)
 	}
 	return expired.Removed, export, err
 }
 
 // pruneOrphanScores deletes the scores whose run never came, or had gone already. The others go with their run.
-func (r Remover) pruneOrphanScores(ctx context.Context, o PruneOptions, p settings.Project, cutoff time.Time) error {
-	after := store.Before(store.AllTime.Since)
+func (r Remover) pruneOrphanScores(ctx context.Context, o PruneOptions, p settings.Project, cutoff time.Time, export *Export) error {
+	all, after := scores.New(r.Store), store.Before(store.AllTime.Since)
 	return r.whileDue(ctx, o, p, func() (bool, error) {
 		return r.Store.Step(ctx, func() (bool, error) {
-			ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+			ctx, cancel := context.WithTimeout(ctx, removal.StepTimeout)
 			defer cancel()
-			next, err := scores.New(r.Store).PruneOrphans(ctx, p.Tenant, p.ID, cutoff, after)
+			keys, next, err := all.Orphans(ctx, p.Tenant, p.ID, cutoff, after)
+			if err == nil && len(keys) > 0 && export != nil {
+				err = export.saveScores(ctx, keys)
+			}
+			if err == nil && len(keys) > 0 {
+				err = all.DeleteOrphans(ctx, keys, cutoff)
+			}
 			if err != nil || next == nil {
 				return false, err
 			}

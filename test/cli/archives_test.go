@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 )
 
 func TestABulkExportImportsToTheSameTimelines(t *testing.T) {
@@ -39,6 +41,34 @@ func TestABulkExportImportsToTheSameTimelines(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(s.dir, file), info.Size()-1))
 	assert.Contains(t, s.exits(2, "validate", file).stdout, "unexpected EOF")
 	assert.Contains(t, s.exits(1, "import", strings.TrimSpace(s.ok("export", "bulk", "--format", "csv"))).stderr, "as JSON or JSONL")
+}
+
+func TestABulkExportKeepsScores(t *testing.T) {
+	s := start(t)
+	s.ok(emitArgs("ses", "--payload", `{"agent_name":"booker","conversation_id":"talk"}`)...)
+	s.ok("scores", "add", "thumbs", "false", "--trace", "trc", "--comment", "Wrong flight.")
+	s.ok("scores", "add", "verdict", "bad", "--conversation", "talk")
+	s.ok("scores", "add", "reward", "0.25", "--trace", "another")
+	scoresOf := func(s shell) []aep.Score {
+		scores := decoded[struct{ Scores []aep.Score }](s, "scores").Scores
+		for i := range scores {
+			scores[i].TenantID, scores[i].Author = "", ""
+		}
+		return scores
+	}
+
+	files := lines(s.ok("export", "bulk"))
+	require.Len(t, files, 2)
+	restored := newShell(t, server.Target).withKey()
+	for range 2 {
+		restored.ok("import", filepath.Join(s.dir, files[0]), filepath.Join(s.dir, files[1]))
+	}
+	assert.Len(t, scoresOf(restored), 3)
+	assert.ElementsMatch(t, scoresOf(s), scoresOf(restored))
+
+	assert.Regexp(t, `events.*\.parquet\n.*scores.*\.jsonl\.gz\n$`, s.ok("export", "bulk", "--format", "parquet"))
+	assert.Contains(t, s.exits(0, "export", "bulk", "--name", "booker").stderr, "1 event and 2 scores")
+	assert.Contains(t, s.exits(0, "export", "bulk", "--name", "another").stderr, "nothing was written")
 }
 
 func TestAuditExportAndVerify(t *testing.T) {

@@ -29,7 +29,7 @@ func (a *app) bulkExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bulk",
 		Short: "Archive whole tenants as JSONL, CSV or Parquet, in a directory or a bucket",
-		Long: "Write one file for each tenant that you can read, or for the one that --tenant names.\n" +
+		Long: "Write the events and the scores of each tenant that you can read, or of the one that --tenant names.\n" +
 			"It reads the database if DATABASE_URL is set and --server is not given, and otherwise\n" +
 			"the server. Only the server waits for events that are accepted and not stored yet.\n`aep import` restores a JSONL file.",
 		Example: "  aep export bulk --dir backup\n  aep export bulk --format parquet --sink s3 --bucket events --since 2026-06-01",
@@ -114,6 +114,11 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 		} else {
 			result.Object, err = out.Save(ctx, tenant, events)
 		}
+		if err == nil && !b.dryRun {
+			err = result.saveScores(ctx, out, func(visit func(*aep.Score) error) error {
+				return source.eachScore(ctx, tenant, b.runs, b.window, visit)
+			})
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -127,12 +132,25 @@ func (a *app) exportBulk(ctx context.Context, b bulkExport) error {
 
 type bulkResult struct {
 	export.Object
-	Error string `json:"error,omitzero"`
+	ScoresLocation string `json:"scores_location,omitzero"`
+	Scores         int64  `json:"scores"`
+	Error          string `json:"error,omitzero"`
+}
+
+func (r *bulkResult) saveScores(ctx context.Context, to *export.Archive, scores export.Scores) error {
+	object, err := to.SaveScores(ctx, r.Tenant, scores)
+	r.ScoresLocation, r.Scores = object.Location, object.Events
+	return err
+}
+
+func (r *bulkResult) locations() []string {
+	return slices.DeleteFunc([]string{r.Location, r.ScoresLocation}, func(location string) bool { return location == "" })
 }
 
 type bulkSummary struct {
 	DryRun   bool         `json:"dryRun"`
 	Events   int64        `json:"events_exported"`
+	Scores   int64        `json:"scores_exported"`
 	Objects  int          `json:"objects_written"`
 	Failures int          `json:"export_failures"`
 	Details  []bulkResult `json:"details"`
@@ -140,10 +158,9 @@ type bulkSummary struct {
 
 func (s *bulkSummary) add(r bulkResult) {
 	s.Events, s.Details = s.Events+r.Events, append(s.Details, r)
+	s.Scores, s.Objects = s.Scores+r.Scores, s.Objects+len(r.locations())
 	if r.Error != "" {
 		s.Failures++
-	} else if r.Location != "" {
-		s.Objects++
 	}
 }
 
@@ -152,13 +169,15 @@ func (a *app) showBulk(s bulkSummary) error {
 		return a.out.JSON(s)
 	}
 	for _, r := range s.Details {
-		if r.Location != "" {
-			a.out.Printf("%s\n", r.Location)
+		for _, location := range r.locations() {
+			a.out.Printf("%s\n", location)
 		}
 	}
 	switch {
 	case s.DryRun:
 		a.note("Dry run: would export %s.", terminal.Count(s.Events, "event"))
+	case s.Scores > 0:
+		a.note("Exported %s and %s to %s.", terminal.Count(s.Events, "event"), terminal.Count(s.Scores, "score"), terminal.Count(s.Objects, "file"))
 	case s.Objects > 0:
 		a.note("Exported %s to %s.", terminal.Count(s.Events, "event"), terminal.Count(s.Objects, "file"))
 	case s.Failures == 0:

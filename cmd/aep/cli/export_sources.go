@@ -17,6 +17,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/filter"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/scores"
 )
 
 // eventSource is where a bulk export reads.
@@ -24,6 +25,8 @@ type eventSource interface {
 	// tenants fails if all is set and the caller sees only its own.
 	tenants(ctx context.Context, all bool) ([]string, error)
 	each(ctx context.Context, tenant string, runs aep.Filter, window aep.Window, visit func(event []byte) error) error
+	// eachScore visits those of the runs and of their conversations. The window goes by a score's own time.
+	eachScore(ctx context.Context, tenant string, runs aep.Filter, window aep.Window, visit func(*aep.Score) error) error
 }
 
 type databaseSource struct{ store *store.Store }
@@ -61,8 +64,20 @@ func (d databaseSource) each(ctx context.Context, tenant string, runs aep.Filter
 	if err != nil {
 		return err
 	}
-	window := store.Window{Since: cmp.Or(w.Since, store.AllTime.Since), Until: cmp.Or(w.Until, store.AllTime.Until)}
-	return events.New(d.store).OfTenant(ctx, tenant, chosen, window, visit)
+	return events.New(d.store).OfTenant(ctx, tenant, chosen, storeWindow(w), visit)
+}
+
+func (d databaseSource) eachScore(ctx context.Context, tenant string, runs aep.Filter, w aep.Window, visit func(*aep.Score) error) error {
+	chosen, err := filter.Of(runs)
+	if err != nil {
+		return err
+	}
+	choice := scores.Choice{Tenant: tenant, Filter: chosen, Window: storeWindow(w)}
+	return scores.New(d.store).Each(ctx, choice, func(s *scores.Scored) error { return visit(&s.Score.Score) })
+}
+
+func storeWindow(w aep.Window) store.Window {
+	return store.Window{Since: cmp.Or(w.Since, store.AllTime.Since), Until: cmp.Or(w.Until, store.AllTime.Until)}
 }
 
 type serverSource struct{ app *app }
@@ -115,4 +130,39 @@ func (s serverSource) each(ctx context.Context, tenant string, runs aep.Filter, 
 		}
 	}
 	return lines.Err()
+}
+
+func (s serverSource) eachScore(ctx context.Context, tenant string, runs aep.Filter, window aep.Window, visit func(*aep.Score) error) error {
+	client, err := s.app.client(aep.WithCompleteReads(), aep.WithTenant(tenant))
+	if err != nil {
+		return err
+	}
+	isChosen, err := ofNamedRuns(ctx, client, runs)
+	if err != nil {
+		return err
+	}
+	for score, err := range client.Scores(ctx, aep.ScoreFilter{Runs: runs, Window: window}) {
+		if err == nil && isChosen(score) {
+			err = visit(&score)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ofNamedRuns applies the one filter that the list of scores cannot, since a name there is the score's.
+func ofNamedRuns(ctx context.Context, client *aep.Client, runs aep.Filter) (func(aep.Score) bool, error) {
+	if runs.Name == "" {
+		return func(aep.Score) bool { return true }, nil
+	}
+	traces, conversations := map[string]bool{}, map[string]bool{}
+	for w, err := range client.Workflows(ctx, aep.ListFilter{Runs: runs}) {
+		if err != nil {
+			return nil, err
+		}
+		traces[w.TraceID], conversations[w.ConversationID] = true, w.ConversationID != ""
+	}
+	return func(s aep.Score) bool { return traces[s.TraceID] || conversations[s.ConversationID] }, nil
 }

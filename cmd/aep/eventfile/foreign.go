@@ -27,7 +27,7 @@ func (r *reader) foreign(object extent) bool {
 		folded := history.Fold(string(name))
 		has[folded], isPage = true, isPage || r.holdsRecords(folded, at)
 	}
-	switch format := history.Detect(has); {
+	switch format := formatOf(has); {
 	case format != nil && (object.closed || object.end >= r.limit || r.pages == 0): // a page reports its own cut
 		r.record(format)
 	case isPage && !has["id"] && r.pages < maxPages:

@@ -20,7 +20,8 @@ import (
 const (
 	defaultStepEvents = 10_000
 	listedBlocks      = 1000
-	stepTimeout       = 2 * time.Minute
+	// StepTimeout leaves a step the time to archive what it deletes.
+	StepTimeout = 2 * time.Minute
 )
 
 // Removal deletes a set of one tenant's events in steps, by replacing the blocks that have them, and then
@@ -42,8 +43,9 @@ type Removal struct {
 	user    *userSweep
 	erasure uuid.UUID
 	// clean are the blocks that are known to have none.
-	clean map[int64]bool
-	save  func(context.Context, func(visit func(event []byte) error) error) error
+	clean    map[int64]bool
+	save     func(context.Context, func(visit func(event []byte) error) error) error
+	saveRuns func(context.Context, []record.Key) error
 }
 
 func newRemoval(w *writer.Writer, tenant string, cutoff time.Time) *Removal {
@@ -110,9 +112,14 @@ func (r *Removal) SaveFirst(save func(ctx context.Context, each func(visit func(
 	r.save = save
 }
 
+// SaveRunsFirst is SaveFirst for what goes with a run. save gets the keys of the runs that are about to lose events.
+func (r *Removal) SaveRunsFirst(save func(ctx context.Context, runs []record.Key) error) {
+	r.saveRuns = save
+}
+
 // Step deletes some more, and reports whether there is more to do. After an error it may be called again.
 func (r *Removal) Step(ctx context.Context) (more bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	ctx, cancel := context.WithTimeout(ctx, StepTimeout)
 	defer cancel()
 	blocks, more, err := r.next(ctx)
 	switch {
@@ -163,11 +170,21 @@ func (r *Removal) delete(ctx context.Context, blocks []events.Info) error {
 	if err := r.saveRemoved(ctx, change.Removed); err != nil {
 		return err
 	}
+	// This comes last, to leave a new score the least time to arrive unsaved.
+	if r.saveRuns != nil {
+		if err := r.saveRuns(ctx, runsOf(change.Removed)); err != nil {
+			return err
+		}
+	}
 	done, err := r.writer.Replace(ctx, change)
 	r.Events, r.Sessions = r.Events+done.Events, r.Sessions+done.Sessions
 	r.markClean(done.Made)
 	return err
 }
+
+func runOf(e *events.Event) record.Key { return record.TraceKey(e.Tenant, e.TraceID) }
+
+func runsOf(some []*events.Event) []record.Key { return slices.Compact(store.Column(some, runOf)) }
 
 // choose returns the blocks of a step, and the arrival before which their events are to go. Where
 // they are saved, none goes ahead of an earlier one: an import would lose their order among equal times.

@@ -2,7 +2,6 @@ package removal
 
 import (
 	"context"
-	"slices"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
@@ -64,7 +63,6 @@ func (u *userSweep) list(ctx context.Context) error {
 
 // inRuns asks about all the runs in the blocks, not only those that led to them, so that no block is rewritten twice.
 func (u *userSweep) inRuns(ctx context.Context, loaded []*events.Event) (func(*events.Event) bool, error) {
-	runOf := func(e *events.Event) record.Key { return record.TraceKey(e.Tenant, e.TraceID) }
-	erased, err := u.writer.Store().ErasedParts(ctx, u.erasure, slices.Compact(store.Column(loaded, runOf)))
+	erased, err := u.writer.Store().ErasedParts(ctx, u.erasure, runsOf(loaded))
 	return func(e *events.Event) bool { return erased[runOf(e)] }, err
 }

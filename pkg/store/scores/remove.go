@@ -28,26 +28,38 @@ func QueuePruned(batch *pgx.Batch, runs, conversations []record.Key) {
 	}
 }
 
-// PruneOrphans looks at some of a project's scores that arrived before cutoff, from after a place in the order of
-// arrival, and deletes those that have no run. It returns the place to go on from, or nil at the end.
-func (s *Store) PruneOrphans(ctx context.Context, tenant, project string, cutoff time.Time, after store.Place) (next *store.Place, err error) {
-	err = s.db.Write(ctx, func(tx store.Tx) error {
-		rows, _ := tx.Query(ctx, `
-			WITH old AS (
-				SELECT key, received_at, tie FROM scores WHERE tenant = $1 AND project = $2 AND received_at < $3 AND (received_at, tie) > ($4, $5)
-				ORDER BY received_at, tie LIMIT $6
-			), deleted AS (
-				DELETE FROM scores s WHERE key = ANY (ARRAY(SELECT key FROM old)) AND received_at < $3
-					AND NOT EXISTS (SELECT FROM summaries WHERE trace_key = s.trace_key OFFSET 0) AND NOT `+hasRun+`
-			)
-			SELECT received_at, tie FROM old ORDER BY received_at, tie OFFSET $6 - 1`, tenant, project, cutoff, after.Time, after.Seq, stepScores)
-		last, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[store.Place])
-		if len(last) > 0 {
-			next = last[0]
+// isOrphan is whether the score s has no run.
+const isOrphan = `NOT EXISTS (SELECT FROM summaries WHERE trace_key = s.trace_key OFFSET 0) AND NOT ` + hasRun
+
+// Orphans looks at some of a project's scores that arrived before cutoff, from after a place in the order of
+// arrival, and returns the keys of those that have no run. next is the place to go on from, or nil at the end.
+func (s *Store) Orphans(ctx context.Context, tenant, project string, cutoff time.Time, after store.Place) (keys []record.Key, next *store.Place, err error) {
+	type old struct {
+		store.Place
+		key    record.Key
+		orphan bool
+	}
+	page, err := store.ReadAll(ctx, s.db, store.Survey, `
+		SELECT received_at, tie, key, `+isOrphan+` FROM scores s
+		WHERE tenant = $1 AND project = $2 AND received_at < $3 AND (received_at, tie) > ($4, $5) ORDER BY received_at, tie LIMIT $6`,
+		[]any{tenant, project, cutoff, after.Time, after.Seq, stepScores}, func(o *old) []any { return []any{&o.Time, &o.Seq, &o.key, &o.orphan} })
+	for _, o := range page {
+		if o.orphan {
+			keys = append(keys, o.key)
 		}
+	}
+	if len(page) == stepScores {
+		next = &page[stepScores-1].Place
+	}
+	return keys, next, err
+}
+
+// DeleteOrphans deletes what Orphans has found, but for scores that have since been replaced or have got a run.
+func (s *Store) DeleteOrphans(ctx context.Context, keys []record.Key, cutoff time.Time) error {
+	return s.db.Write(ctx, func(tx store.Tx) error {
+		_, err := tx.Exec(ctx, `DELETE FROM scores s WHERE key = ANY ($1) AND received_at < $2 AND `+isOrphan, keys, cutoff)
 		return err
 	})
-	return next, err
 }
 
 // Loss says that an erasure has taken an event from a run or a conversation.
