@@ -26,6 +26,21 @@ func TestWebhookCommands(t *testing.T) {
 	assert.Contains(t, s.exits(1, "webhooks", "get", "").stderr, "the webhook's id is empty")
 }
 
+// No webhook is enabled, so no call is made.
+func TestANewWebhookHearsOfFailuresAndAlertsByDefault(t *testing.T) {
+	s := start(t)
+	types := func(flags ...string) string {
+		return strings.Join(decoded[struct {
+			Types []string `json:"event_types"`
+		}](s, append([]string{"webhooks", "create", "--disabled", "--url", "http://127.0.0.1/hook"}, flags...)...).Types, " ")
+	}
+	const all = "* session.failed session.stalled alert.fired alert.cleared"
+	assert.Equal(t, all, types())
+	assert.Equal(t, all, types("--events", "all,alert.fired,all"))
+	assert.Equal(t, "*", types("--events", "*"))
+	assert.Equal(t, "session.failed alert.fired alert.cleared", types("--format", "slack"))
+}
+
 func TestRedeliveryAndTheAdminsWebhookCommands(t *testing.T) {
 	target := httptest.NewServer(http.NotFoundHandler())
 	defer target.Close()

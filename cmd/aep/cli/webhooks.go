@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
+	hook "github.com/aep-pipeline/aep-pipeline/pkg/webhook"
 )
 
 const webhooksPath = "/webhooks"
@@ -87,7 +88,7 @@ func webhookFlags(cmd *cobra.Command) map[string]any {
 		return nil
 	})
 	var types []string
-	cmd.Flags().Func("events", "event `types`, session.failed, session.stalled, alert.fired or alert.cleared, with commas between; * is every event", func(text string) error {
+	cmd.Flags().Func("events", "all, or `types` with commas between: session.failed, session.stalled, alert.fired, alert.cleared, an event type, or * for any event type", func(text string) error {
 		types = append(types, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 		fields["event_types"] = types
 		if types == nil {
@@ -128,8 +129,13 @@ func (a *app) createWebhookCommand() *cobra.Command {
 	fields := webhookFlags(cmd)
 	enabledFlag(cmd, fields, "disabled", false, "do not call it yet")
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
-		if fields["target_url"] == nil {
+		target, given := fields["target_url"].(string)
+		if !given {
 			return usageError(cmd, errors.New("--url is missing"))
+		}
+		// The API's own default is the reference's, which has no sessions or alerts.
+		if toSlack := fields["format"] == "slack" || hook.IsAtSlack(strings.TrimSpace(target)); fields["event_types"] == nil && !toSlack {
+			fields["event_types"] = []string{hook.All}
 		}
 		return showReply(ctx, a, call{method: http.MethodPost, path: webhooksPath, body: fields}, func(w webhook) {
 			a.note("Created %s. This is its signing secret, which is not shown again:", w.ID)

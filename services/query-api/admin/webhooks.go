@@ -64,7 +64,7 @@ func newWebhookJSON(w settings.Webhook) webhookJSON {
 // webhookFor is what a reader sees of a webhook. Slack checks no signature, so its URL is all that it takes to post to the channel.
 func webhookFor(p *api.Params, w settings.Webhook) webhookJSON {
 	reply := newWebhookJSON(w)
-	if p.Reader.MayEdit(w.Tenant) || w.Format != settings.FormatSlack && !isAtSlack(w.TargetURL) {
+	if p.Reader.MayEdit(w.Tenant) || w.Format != settings.FormatSlack && !webhook.IsAtSlack(w.TargetURL) {
 		return reply
 	}
 	reply.TargetURL = ""

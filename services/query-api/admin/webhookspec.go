@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -27,8 +26,11 @@ type webhookRequest struct {
 	Filters    *aep.Filter        `json:"filters"`
 }
 
+// allTypes is what webhook.All is stored as. "*" cannot mean that: receivers written for the reference expect only events.
+var allTypes = []string{outbox.EveryEvent, outbox.SessionFailed, outbox.SessionStalled, aep.NoticeFired, aep.NoticeCleared}
+
 var webhookTypes = func() []string {
-	names := []string{outbox.EveryEvent, outbox.SessionFailed, outbox.SessionStalled, aep.NoticeFired, aep.NoticeCleared}
+	names := append([]string{webhook.All}, allTypes...)
 	for _, t := range aep.Types {
 		names = append(names, string(t))
 	}
@@ -66,11 +68,15 @@ func (r webhookRequest) change(guard webhook.Guard) (settings.WebhookChange, err
 	if r.EventTypes.value == nil {
 		return change, nil
 	}
-	for _, name := range *r.EventTypes.value {
+	names := *r.EventTypes.value
+	if at := slices.Index(names, webhook.All); at >= 0 {
+		names = slices.Insert(names, at, allTypes...)
+	}
+	for _, name := range names {
 		if !slices.Contains(webhookTypes, name) {
 			return change, webhookRules.broken("event_types")
 		}
-		if !slices.Contains(change.EventTypes, name) {
+		if name != webhook.All && !slices.Contains(change.EventTypes, name) {
 			change.EventTypes = append(change.EventTypes, name)
 		}
 	}
@@ -91,14 +97,9 @@ func checkWebhookFilters(given *aep.Filter) error {
 	return err
 }
 
-func isAtSlack(target string) bool {
-	parsed, err := url.Parse(target)
-	return err == nil && strings.EqualFold(parsed.Hostname(), "hooks.slack.com")
-}
-
 // formatFor is the default for a target, which has been checked. Slack refuses any other form than its own.
 func formatFor(target string) *string {
-	if isAtSlack(target) {
+	if webhook.IsAtSlack(target) {
 		return new(settings.FormatSlack)
 	}
 	return new(settings.FormatJSON)

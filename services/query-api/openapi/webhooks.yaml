@@ -22,10 +22,10 @@ paths:
                   type: array
                   minItems: 1
                   description: >-
-                    `*` is every event, but nothing of `session.` or `alert.`. It is the default, but for Slack, where that is
+                    `all` is stored as `*` and each type of `session.` and `alert.`. `*` is any event type. It is the default, but for Slack, where that is
                     `session.failed`, `alert.fired` and `alert.cleared`.
                   items: &eventType
-                    enum: ["*", session.failed, session.stalled, alert.fired, alert.cleared, task.created, task.updated, task.completed,
+                    enum: [all, "*", session.failed, session.stalled, alert.fired, alert.cleared, task.created, task.updated, task.completed,
                       task.failed, tool.called, tool.result, memory.read, memory.write, handoff.started, handoff.completed, policy.blocked, error.raised]
                 enabled: { type: [boolean, "null"], default: true }
                 format: &format
