@@ -77,6 +77,8 @@ type FailureGroup struct {
 	// Releases has the five with the most.
 	Releases []ReleaseCount   `json:"releases"`
 	Examples []FailureExample `json:"examples"`
+	// Covered is zero if no window was given.
+	Covered Covered `json:"covered,omitzero"`
 
 	// The rest are of all that is stored. BeganIn is the release of the first, if that had one.
 	FirstSeen time.Time    `json:"first_seen"`

@@ -73,6 +73,12 @@ type Window struct{ Since, Until time.Time }
 // Query gives the window as the parameters since and until, for Client.Do.
 func (w Window) Query() url.Values { return queryOf("since", bound(w.Since), "until", bound(w.Until)) }
 
+// Covered is the time that some figures really cover: the whole hours of UTC around the window that was asked for. An open end is nil.
+type Covered struct {
+	Since *time.Time `json:"since"`
+	Until *time.Time `json:"until"`
+}
+
 // Format is the form of an export.
 type Format string
 

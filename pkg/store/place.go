@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/config"
 )
 
@@ -48,6 +49,17 @@ func (w Window) Has(t time.Time) bool { return !t.Before(w.Since) && t.Before(w.
 // Widen returns the smallest window around w that is made of whole units.
 func (w Window) Widen(unit time.Duration) Window {
 	return Window{w.Since.Truncate(unit), w.Until.Add(unit - 1).Truncate(unit)}
+}
+
+// Covered gives w as a reply states it.
+func (w Window) Covered() (c aep.Covered) {
+	if w.Since.After(AllTime.Since) {
+		c.Since = new(w.Since.UTC())
+	}
+	if w.Until.Before(AllTime.Until) {
+		c.Until = new(w.Until.UTC())
+	}
+	return c
 }
 
 // Split returns the part of w that is made of whole units, and the parts at its ends that are not. Any may be empty.

@@ -181,3 +181,16 @@ func TestErasureTakesRunsOutOfTheirGroups(t *testing.T) {
 	assert.Equal(t, `[[2,"2026-06-05T12:30:00Z","1.5"],[1,"2026-06-05T09:00:00Z","1.4"]]`, c.Read("/failures").Raw("failures.#.[count,first_seen,began_in]"))
 	c.Get("/failures/" + gone).Expect(http.StatusNotFound)
 }
+
+func TestFiguresOfWholeHoursSayWhatTheyCover(t *testing.T) {
+	t.Parallel()
+	c := server.NewTenant(t)
+	sendBookings(c, bookings...)
+	const window, covered = "?since=2026-06-05T12:30:00Z&until=2026-06-05T13:10:00Z", `{"since":"2026-06-05T12:00:00Z","until":"2026-06-05T14:00:00Z"}`
+
+	list := c.Read("/failures" + window)
+	assert.JSONEq(t, covered, list.Raw("failures.0.covered"))
+	assert.JSONEq(t, covered, c.Read("/failures/"+list.Text("failures.0.id")+window).Raw("covered"))
+	assert.JSONEq(t, covered, c.Read("/workloads"+window).Raw("covered"))
+	assert.Equal(t, "2026-06-05T12:00:00Z/..", c.Read("/analytics/usage?format=csv&since=2026-06-05T12:30:00Z").Header.Get("X-AEP-Covered"))
+}

@@ -29,12 +29,22 @@ func (a *app) analyticsCommand() *cobra.Command {
 
 // reportReply is a report, and what every analytics route says about it.
 type reportReply[T any] struct {
-	Report   T    `json:",embed"`
-	UpToDate bool `json:"up_to_date"`
-	Covered  struct {
-		Since string `json:"since"`
-		Until string `json:"until"`
-	} `json:"covered"`
+	Report   T           `json:",embed"`
+	UpToDate bool        `json:"up_to_date"`
+	Covered  aep.Covered `json:"covered"`
+}
+
+func (a *app) noteCovered(c aep.Covered) {
+	text := ""
+	if c.Since != nil {
+		text = " from " + c.Since.Format(time.RFC3339Nano)
+	}
+	if c.Until != nil {
+		text += " until " + c.Until.Format(time.RFC3339Nano)
+	}
+	if text != "" {
+		a.note("\nThis covers the time%s.", plain(text))
+	}
 }
 
 func reportCommand[T any](a *app, name, summary string, show func(*T)) *cobra.Command {
@@ -52,16 +62,7 @@ func reportCommand[T any](a *app, name, summary string, show func(*T)) *cobra.Co
 		}
 		return showReply(ctx, a, call{path: "/analytics/" + name, query: query}, func(r *reportReply[T]) {
 			show(&r.Report)
-			covered := ""
-			if r.Covered.Since != "" {
-				covered = " from " + r.Covered.Since
-			}
-			if r.Covered.Until != "" {
-				covered += " until " + r.Covered.Until
-			}
-			if covered != "" {
-				a.note("\nThis covers the time%s.", plain(covered))
-			}
+			a.noteCovered(r.Covered)
 			if !r.UpToDate {
 				a.note("\nThe latest events are not all counted yet.")
 			}

@@ -17,7 +17,6 @@ import (
 
 func (a *app) failuresCommand() *cobra.Command {
 	var q aep.FailureQuery
-	var limit uint32
 	cmd := &cobra.Command{
 		Use:     "failures [id]",
 		Short:   "List what keeps going wrong, in groups, or show one group",
@@ -31,7 +30,7 @@ func (a *app) failuresCommand() *cobra.Command {
 	markFilters(cmd, "began-in")
 	filterFlags(cmd, &q.Filter)
 	windowFlags(cmd, &q.Since, &q.Until)
-	cmd.Flags().Uint32Var(&limit, "limit", 20, "at most `N`, or 0 for all")
+	limit := a.limitFlag(cmd, 20)
 	cmd.AddCommand(
 		a.markFailureCommand("resolve", aep.FailureResolved, "Mark a group as mended; it says so if it comes back"),
 		a.markFailureCommand("ignore", aep.FailureIgnored, "Leave a group out of the list, however often it comes"),
@@ -45,8 +44,8 @@ func (a *app) failuresCommand() *cobra.Command {
 		if len(args) > 0 {
 			return a.showFailure(ctx, client, args[0], q)
 		}
-		q.PageSize = cmp.Or(int(limit), 100)
-		return a.listFailures(ctx, client, q, int(limit))
+		q.PageSize = cmp.Or(limit(), 100)
+		return a.listFailures(ctx, client, q, limit())
 	})
 	return cmd
 }
@@ -56,6 +55,7 @@ func (a *app) listFailures(ctx context.Context, client *aep.Client, q aep.Failur
 		return printJSONList(a.out, `{"failures":`, first(limit, client.Failures(ctx, q)))
 	}
 	shown := 0
+	var covered aep.Covered
 	for g, err := range client.Failures(ctx, q) {
 		if err != nil {
 			return err
@@ -65,6 +65,7 @@ func (a *app) listFailures(ctx context.Context, client *aep.Client, q aep.Failur
 			break
 		}
 		shown++
+		covered = g.Covered
 		if a.out.IsTerminal() {
 			a.printGroup(g)
 			a.out.Printf("\n")
@@ -79,6 +80,7 @@ func (a *app) listFailures(ctx context.Context, client *aep.Client, q aep.Failur
 	} else if a.out.IsTerminal() {
 		a.note("`aep failures <id>` shows a group's runs.")
 	}
+	a.noteCovered(covered)
 	return nil
 }
 
@@ -144,6 +146,7 @@ func (a *app) showFailure(ctx context.Context, client *aep.Client, id string, q 
 		table.Row(bold(e.TraceID), plain(localMinute(e.StartedAt)), showStatus(e.Status), plain(cmp.Or(e.Error, e.Input)))
 	}
 	table.End()
+	a.noteCovered(g.Covered)
 	return nil
 }
 

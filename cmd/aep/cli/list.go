@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"reflect"
 
@@ -14,6 +15,17 @@ import (
 // screenful is how many items a terminal gets unless it asks for more.
 const screenful = 50
 
+// limitFlag adds --limit. The function that it returns gives 0 for no limit, which is the default in a pipe and for JSON.
+func (a *app) limitFlag(cmd *cobra.Command, onTerminal int) func() int {
+	limit := cmd.Flags().Uint32("limit", 0, fmt.Sprintf("at most `N`, or 0 for all (default %d in a table on a terminal, otherwise all)", onTerminal))
+	return func() int {
+		if !cmd.Flags().Changed("limit") && a.out.IsTerminal() && !a.json {
+			return onTerminal
+		}
+		return int(*limit)
+	}
+}
+
 // list is a command that prints the items which pass a filter.
 type list[T any] struct {
 	// noun is what they are called, and the member of the JSON that holds them.
@@ -25,16 +37,12 @@ type list[T any] struct {
 
 // bind gives a command the flags of every list, and its action.
 func (l list[T]) bind(a *app, cmd *cobra.Command, filter *aep.ListFilter) *cobra.Command {
-	var limit uint32
 	filterFlags(cmd, &filter.Runs)
 	windowFlags(cmd, &filter.Since, &filter.Until)
-	cmd.Flags().Uint32Var(&limit, "limit", 0, "at most `N`, or 0 for all (default 50 in a table on a terminal, otherwise all)")
+	limit := a.limitFlag(cmd, screenful)
 	cmd.Args = takes()
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
-		if !cmd.Flags().Changed("limit") && a.out.IsTerminal() && !a.json {
-			limit = screenful
-		}
-		return l.print(ctx, a, *filter, int(limit))
+		return l.print(ctx, a, *filter, limit())
 	})
 	return cmd
 }

@@ -13,7 +13,6 @@ import (
 
 func (a *app) searchCommand() *cobra.Command {
 	var filter aep.SearchFilter
-	var limit uint32
 	cmd := &cobra.Command{
 		Use:     "search [TEXT...]",
 		Short:   "Find events across sessions, newest first",
@@ -27,11 +26,11 @@ func (a *app) searchCommand() *cobra.Command {
 	markFilters(cmd, "label")
 	filterFlags(cmd, &filter.Runs)
 	windowFlags(cmd, &filter.Since, &filter.Until)
-	flags.Uint32Var(&limit, "limit", screenful, "at most `N`, or 0 for all")
+	limit := a.limitFlag(cmd, screenful)
 
 	cmd.RunE = a.run(func(ctx context.Context, words []string) error {
-		filter.Text, filter.PageSize = strings.Join(words, " "), int(min(limit, 500))
-		return a.search(ctx, filter, int(limit))
+		filter.Text, filter.PageSize = strings.Join(words, " "), min(limit(), 500)
+		return a.search(ctx, filter, limit())
 	})
 	return cmd
 }
@@ -66,13 +65,13 @@ func (a *app) search(ctx context.Context, filter aep.SearchFilter, limit int) er
 	return nil
 }
 
-// showMatch falls back on the start of the payload where no text was asked for.
+// showMatch falls back on the payload where no text was asked for.
 func (a *app) showMatch(result aep.SearchResult) string {
 	// A terminal cuts the line at its edge, so little may come before the hit.
 	const gistBytes, terminalLead = 200, 12
 	if result.Match == "" {
 		text := gist(result.Event.Event)
-		if len(text) > gistBytes {
+		if len(text) > gistBytes && a.out.IsTerminal() {
 			return eventjson.Clip(text, gistBytes) + "…"
 		}
 		return text

@@ -109,6 +109,7 @@ func (s *Store) List(ctx context.Context, l Listing) (Page, error) {
 		if err != nil {
 			return page, err
 		}
+		t.Covered = l.Window.Widen(time.Hour).Covered()
 		page.Groups = append(page.Groups, t.group(span))
 	}
 	return page, nil
@@ -120,6 +121,7 @@ func (s *Store) Get(ctx context.Context, v View, id string) (aep.FailureGroup, e
 	if err != nil {
 		return aep.FailureGroup{}, err
 	}
+	t.Covered = v.Window.Widen(time.Hour).Covered()
 	t.Examples, err = s.examplesWithErrors(ctx, v, t)
 	return t.group(spanOf(v.Window, []*tally{t})), err
 }

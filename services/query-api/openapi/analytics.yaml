@@ -20,6 +20,7 @@ paths:
         "200":
           description: The report. As CSV it is `slowest`.
           headers:
+            X-AEP-Covered: &covered { description: "For CSV, the time that it really covers, as `since/until` with `..` for an open end.", schema: { type: string } }
             X-AEP-Lag-Events: { $ref: "#/components/headers/LagEvents" }
           content:
             application/json:
@@ -49,6 +50,7 @@ paths:
         "200":
           description: The report. As CSV it is `recent`.
           headers:
+            X-AEP-Covered: *covered
             X-AEP-Lag-Events: { $ref: "#/components/headers/LagEvents" }
           content:
             application/json:
@@ -82,6 +84,7 @@ paths:
         "200":
           description: The report. As CSV it is `anomalies`.
           headers:
+            X-AEP-Covered: *covered
             X-AEP-Lag-Events: { $ref: "#/components/headers/LagEvents" }
           content:
             application/json:
@@ -107,6 +110,7 @@ paths:
         "200":
           description: The report. As CSV it has a row for each model, agent and day.
           headers:
+            X-AEP-Covered: *covered
             X-AEP-Lag-Events: { $ref: "#/components/headers/LagEvents" }
           content:
             application/json:

@@ -127,6 +127,7 @@ components:
         users: { $ref: "#/components/schemas/Count" }
         recovered: { $ref: "#/components/schemas/Count", description: "Those of `count` that real work succeeded after." }
         failed_runs: { $ref: "#/components/schemas/Count", description: The runs that failed by it. }
+        covered: { $ref: "#/components/schemas/ReportWindow", description: The time that the figures really cover. }
         trend:
           type: object
           description: Counts over equal steps of time, the same for all groups of a list.

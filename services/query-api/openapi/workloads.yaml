@@ -30,6 +30,7 @@ paths:
                 properties:
                   workloads: { type: array, items: { $ref: "#/components/schemas/WorkloadDeployment" } }
                   total: { type: integer, description: How many there are without `limit`. }
+                  covered: { $ref: "#/components/schemas/ReportWindow", description: The time that the figures really cover. }
                   up_to_date: { $ref: "#/components/schemas/UpToDate" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -138,4 +139,5 @@ components:
             properties:
               source: { type: string }
               target: { type: string }
+        covered: { $ref: "#/components/schemas/ReportWindow", description: The time that the figures really cover. }
         up_to_date: { $ref: "#/components/schemas/UpToDate" }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
-	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/internal/api"
 	"github.com/aep-pipeline/aep-pipeline/services/query-api/reports/analytics"
 )
@@ -78,25 +78,26 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	if err != nil {
 		return err
 	}
-	if format == "csv" {
-		c.Header("Content-Disposition", api.Attachment(r.name, ".csv"))
-		return s.Send(c, csvContentType, func(b *api.Body) error { r.csv(b, result); return nil })
-	}
 	covered := q.Window
 	if !r.exact {
 		covered = covered.Widen(time.Hour)
+	}
+	if format == "csv" {
+		c.Header("X-AEP-Covered", interval(covered.Covered()))
+		c.Header("Content-Disposition", api.Attachment(r.name, ".csv"))
+		return s.Send(c, csvContentType, func(b *api.Body) error { r.csv(b, result); return nil })
 	}
 	return s.Send(c, api.JSONContentType, func(b *api.Body) error {
 		b.Text(`{`)
 		b.Members(result)
 		b.Text(`,`)
 		b.Members(struct {
-			UpToDate    bool       `json:"up_to_date"`
-			Covered     windowJSON `json:"covered"`
-			GeneratedAt string     `json:"generated_at"`
-			Window      windowJSON `json:"window"`
+			UpToDate    bool        `json:"up_to_date"`
+			Covered     aep.Covered `json:"covered"`
+			GeneratedAt string      `json:"generated_at"`
+			Window      windowJSON  `json:"window"`
 		}{
-			upToDate, windowJSON{bound(covered.Since, store.AllTime.Since), bound(covered.Until, store.AllTime.Until)},
+			upToDate, covered.Covered(),
 			eventjson.Timestamp(time.Now()), windowJSON{api.OrNull(httpapi.Query(c, "since")), api.OrNull(httpapi.Query(c, "until"))},
 		})
 		b.Text(`}`)
@@ -104,9 +105,13 @@ func (r report[T]) serve(s routes, c *gin.Context, p *api.Params) error {
 	})
 }
 
-func bound(t, unset time.Time) *string {
-	if t.Equal(unset) {
-		return nil
+// interval writes a time as ISO 8601 does, with .. for an open end.
+func interval(covered aep.Covered) string {
+	ends := []string{"..", ".."}
+	for i, end := range []*time.Time{covered.Since, covered.Until} {
+		if end != nil {
+			ends[i] = end.Format(time.RFC3339Nano)
+		}
 	}
-	return new(t.UTC().Format(time.RFC3339Nano))
+	return strings.Join(ends, "/")
 }

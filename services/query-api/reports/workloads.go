@@ -6,9 +6,11 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/aep"
 	"github.com/aep-pipeline/aep-pipeline/pkg/eventjson"
 	"github.com/aep-pipeline/aep-pipeline/pkg/httpapi"
 	"github.com/aep-pipeline/aep-pipeline/pkg/run/usage"
@@ -137,7 +139,8 @@ func (s routes) listWorkloads(c *gin.Context, p *api.Params) error {
 		Workloads []deploymentJSON `json:"workloads"`
 		Total     int              `json:"total"`
 		UpToDate  bool             `json:"up_to_date"`
-	}{s.newDeploymentsJSON(deployments[:min(limit, len(deployments))]), len(deployments), upToDate})
+		Covered   aep.Covered      `json:"covered"`
+	}{s.newDeploymentsJSON(deployments[:min(limit, len(deployments))]), len(deployments), upToDate, q.Window.Widen(time.Hour).Covered()})
 }
 
 func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
@@ -180,7 +183,8 @@ func (s routes) getWorkload(c *gin.Context, p *api.Params) error {
 		Nodes       []workloadNodeJSON `json:"nodes"`
 		Edges       []workloadEdgeJSON `json:"edges"`
 		UpToDate    bool               `json:"up_to_date"`
-	}{deployments[0].workload(), s.newRunsJSON(counts, total), s.newDeploymentsJSON(deployments), nodes, edges, upToDate})
+		Covered     aep.Covered        `json:"covered"`
+	}{deployments[0].workload(), s.newRunsJSON(counts, total), s.newDeploymentsJSON(deployments), nodes, edges, upToDate, q.Window.Widen(time.Hour).Covered()})
 }
 
 // workloadNodes are in order of name, which is what two versions have in common.

@@ -109,3 +109,16 @@ test("both views pass axe in both themes, and fit a phone", async ({ page, tenan
     await link.click();
   }
 });
+
+test("failures say so when they cover more time than was asked for", async ({ page, tenant }) => {
+  await tenant.send(bookings);
+  const note = page.getByText("whole hours of UTC");
+  await page.goto(tenant.link("failures?since=2001-01-01T12:00:00Z"));
+  await expect(groups(page)).toHaveCount(2);
+  await expect(note).toBeHidden();
+  await page.goto(tenant.link("failures?since=2001-01-01T12:30:00Z"));
+  await expect(note).toBeVisible();
+  await page.getByRole("link", { name: /declined/ }).click();
+  await expect(region(page, "Group")).toBeVisible();
+  await expect(note).toBeVisible();
+});

@@ -20,6 +20,9 @@ export interface Range {
   until?: string;
 }
 
+/** The time that the server has summed up, which can be more than was asked for. */
+export type CoveredRange = Record<keyof Range, string | null>;
+
 export const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** The midnight that begins a day, some days after that of `time`. */

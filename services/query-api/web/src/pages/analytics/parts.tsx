@@ -2,11 +2,11 @@ import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import { anyEvent, useLive } from "../../api/queries";
 import type { FilterName } from "../../model/filters";
-import { describeRange } from "../../model/range";
 import type { Tone } from "../../model/tone";
 import { useChoice } from "../../state/filters";
 import { useScope } from "../../state/scope";
 import { ShareBar } from "../../ui/badges";
+import { Covered } from "../../ui/Covered";
 import { type Column, SortedTable } from "../../ui/SortedTable";
 import { Answer, Behind, Empty } from "../../ui/states";
 import { type Figures, type Group, initialRange, type Reader, readerOf, useRunsLink } from "./report";
@@ -32,19 +32,12 @@ export function Report<T extends Figures>({ name, read, lacks, children }: Repor
       {(report) => (
         <>
           {lacks(report) ? <Empty icon={ChartColumn} title={`No ${lacks(report)} ${where}`} /> : children(report)}
-          <Covered covered={report.covered} />
+          <Covered covered={report.covered} asked={choice} />
           {!report.up_to_date && <Behind />}
         </>
       )}
     </Answer>
   );
-}
-
-function Covered({ covered }: Pick<Figures, "covered">) {
-  const asked = useChoice(initialRange);
-  const summed = describeRange({ since: covered?.since ?? undefined, until: covered?.until ?? undefined });
-  if (!covered || summed === describeRange(asked)) return null;
-  return <p className="muted">This report sums whole hours of UTC, and so covers {summed}.</p>;
 }
 
 export const firstRows = 10;

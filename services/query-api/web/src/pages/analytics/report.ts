@@ -1,7 +1,7 @@
 // How the four reports read their figures, and the way from a figure to its runs.
 import { caughtUp, type Params, type Query, readJson } from "../../api/client";
 import { ask, type Question } from "../../api/query";
-import { dayMs, hourMs, type Range } from "../../model/range";
+import { type CoveredRange, dayMs, hourMs, type Range } from "../../model/range";
 import { type Choice, runsLink, useChoice } from "../../state/filters";
 
 export const initialRange = "7d";
@@ -17,8 +17,7 @@ export interface Bucket {
 
 export interface Figures {
   up_to_date: boolean;
-  /** The time that was summed up, if it can be more than was asked for. */
-  covered?: Record<keyof Range, string | null>;
+  covered?: CoveredRange;
 }
 
 /** A day or two are drawn by the hour. */

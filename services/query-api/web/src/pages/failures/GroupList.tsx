@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, Repeat, ShieldBan, X } from "lucide-react";
 import { formatCount } from "../../model/format";
 import { useChoice } from "../../state/filters";
 import { go, linkWith, useRoute } from "../../state/router";
+import { Covered } from "../../ui/Covered";
 import { Tabs, useTab } from "../../ui/controls";
 import { FilterBar, NoMatch } from "../../ui/FilterBar";
 import { Answer, Behind, Empty } from "../../ui/states";
@@ -36,6 +37,7 @@ const orders = [
 export function GroupList() {
   const [kind, state, order] = [useTab("kind", kinds), useTab("state", states), useTab("sort", orders)];
   const { began_in } = useRoute().params;
+  const choice = useChoice();
   const { query, more } = useFailures({ kind: kind.name, state: state.name, sort: order.name, began_in });
   const counted = ({ name, title }: (typeof states)[number]) => ({
     name,
@@ -63,6 +65,7 @@ export function GroupList() {
       <Answer to={query}>
         {(list) => (
           <>
+            <Covered covered={list.rows[0]?.covered} asked={choice} />
             {list.rows.length === 0 ? (
               <None list={list} />
             ) : (

@@ -1,10 +1,11 @@
 import { SearchX } from "lucide-react";
 import { isRefusal } from "../../api/client";
 import { formatCount, formatDateTime, formatShare, parseTime, plural } from "../../model/format";
-import { noRange, runsLink } from "../../state/filters";
+import { noRange, runsLink, useChoice } from "../../state/filters";
 import { go, linkWith, workflowLink } from "../../state/router";
 import { Age, Fact, ShareBar, StatusBadge } from "../../ui/badges";
 import { Chart } from "../../ui/Chart";
+import { Covered } from "../../ui/Covered";
 import { BackLink } from "../../ui/controls";
 import { FilterBar } from "../../ui/FilterBar";
 import { Answer, Empty } from "../../ui/states";
@@ -22,6 +23,7 @@ const when = (time: string, release?: string) => formatDateTime(parseTime(time))
 
 export function GroupView({ id, owner }: { id: string; owner?: string }) {
   const query = useFailure(id, owner);
+  const choice = useChoice();
   return (
     <>
       <FilterBar title="Failures" />
@@ -35,6 +37,7 @@ export function GroupView({ id, owner }: { id: string; owner?: string }) {
           {(group) => (
             <>
               <Heading group={group} />
+              <Covered covered={group.covered} asked={choice} />
               <Figures group={group} />
               <div className="failure-spread">
                 <Trend group={group} />

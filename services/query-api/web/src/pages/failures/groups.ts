@@ -4,6 +4,7 @@ import { caughtUp, type Params, readJson } from "../../api/client";
 import { editRequest } from "../../api/identity";
 import { usePagedRead } from "../../api/pagedRead";
 import { anyEvent, quietChangeMs, useLiveRead } from "../../api/queries";
+import type { CoveredRange } from "../../model/range";
 import type { Status } from "../../model/types";
 import { useChoice } from "../../state/filters";
 import { usePlace } from "../../state/places";
@@ -40,6 +41,7 @@ export interface FailureGroup {
   trend: { start: string; step_seconds: number; counts: number[] };
   releases: { release: string; count: number }[];
   examples: FailureExample[];
+  covered?: CoveredRange;
   first_seen: string;
   last_seen: string;
   began_in?: string;
