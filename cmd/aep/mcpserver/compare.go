@@ -10,7 +10,7 @@ type compareInput struct {
 	TraceID string   `json:"trace_id"`
 	With    string   `json:"with,omitempty" jsonschema:"the trace id of the other run; leave it out for the most similar one that went well"`
 	Release string   `json:"release,omitempty" jsonschema:"look for that good run only in this release"`
-	Scores  []string `json:"score,omitempty" jsonschema:"what makes a run good, such as toxicity<0.2; by default a higher score is better, and one under 0.5 is bad"`
+	Scores  []string `json:"score,omitempty" jsonschema:"what makes a run good, such as toxicity<0.2; by default a higher score is better, and one under half the best is bad"`
 	Skip    int      `json:"skip,omitempty" jsonschema:"how many to leave out, to go on from an earlier reply"`
 }
 

@@ -126,6 +126,15 @@ func TestMerit(t *testing.T) {
 		{nil, number(0), 0}, {number(1), nil, 0}, {number(0), nil, -1}, {number(0), number(0), -1}, {number(1), number(0), 1},
 		{number(2), number(3), -1}, {number(4), number(3), 1}, {category("Bad"), nil, -1}, {category("good"), category("bad"), 1},
 	} {
-		assert.Equal(t, c.want, compare.Merit(c.scores, c.beside), i)
+		assert.Equal(t, c.want, compare.Merit(c.scores, c.beside, compare.BestOf(c.scores, c.beside)), i)
+	}
+}
+
+func TestAScoreIsJudgedOnItsOwnScale(t *testing.T) {
+	number := func(value float64) []aep.ScoreSum { return []aep.ScoreSum{{Name: "n", Value: &value}} }
+	for _, c := range []struct{ best, good, bad float64 }{{1, 0.5, 0.4}, {5, 3, 2}, {100, 50, 49}, {0.3, 0.2, 0.1}, {-2, -3, -4}} {
+		best := compare.BestOf(number(c.bad), number(c.best), number(c.good))
+		assert.Zero(t, compare.Merit(number(c.good), nil, best), c)
+		assert.Negative(t, compare.Merit(number(c.bad), nil, best), c)
 	}
 }

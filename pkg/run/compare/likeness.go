@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -83,21 +84,38 @@ func Likeness(of Profile, others []Profile) []float64 {
 	return likeness
 }
 
-// passMark parts thumbs up from thumbs down, and true from false.
-const passMark = 0.5
+// Best has the highest value of each score, by its name. It stands for the score's scale, which nobody declares.
+type Best map[string]float64
+
+// BestOf finds that among the scores of some runs.
+func BestOf(runs ...[]aep.ScoreSum) Best {
+	best := Best{}
+	for _, score := range slices.Concat(runs...) {
+		if known, seen := best[score.Name]; score.Value != nil && (!seen || *score.Value > known) {
+			best[score.Name] = *score.Value
+		}
+	}
+	return best
+}
+
+// passMark is half the best. If that is 0, it is taken for false, so that no run passes where all have failed.
+func (b Best) passMark(name string) float64 {
+	best := cmp.Or(b[name], 1)
+	return best - math.Abs(best)/2
+}
 
 var badCategories = []string{"bad", "fail", "failed", "incorrect", "negative", "wrong"}
 
 // Merit judges a run's scores beside those of the run that it is to be an example for, taking a higher number as better.
 // It is below 0 if one of them is bad or lower, above 0 if one is higher, and otherwise 0.
-func Merit(scores, beside []aep.ScoreSum) (merit int) {
+func Merit(scores, beside []aep.ScoreSum, best Best) (merit int) {
 	isBad := func(score aep.ScoreSum) bool {
 		for category := range score.Categories {
 			if slices.Contains(badCategories, strings.ToLower(category)) {
 				return true
 			}
 		}
-		return score.Value != nil && *score.Value < passMark
+		return score.Value != nil && *score.Value < best.passMark(score.Name)
 	}
 	for _, score := range scores {
 		if isBad(score) {

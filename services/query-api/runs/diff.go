@@ -169,8 +169,9 @@ func (s routes) wellScored(ctx context.Context, to *summaries.Summary, all []can
 			sums[i] = conversations[i].Scores
 		}
 	}
+	highest := compare.BestOf(sums...)
 	for i, one := range all {
-		if merit := compare.Merit(sums[i+1], sums[0]); merit >= 0 {
+		if merit := compare.Merit(sums[i+1], sums[0], highest); merit >= 0 {
 			one.bonus += float64(merit) * betterScoreBonus
 			good = append(good, one)
 		}
