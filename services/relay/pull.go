@@ -50,6 +50,12 @@ func (s *Service) pull(c *gin.Context) error {
 
 	ctx, cancel := storeContext(c)
 	defer cancel()
+	// A cursor for some senders has passed the others' envelopes unread.
+	if pull.Since > 0 && pull.Senders == nil {
+		if err := s.mail.MarkRead(ctx, agent, pull.Since); err != nil {
+			return err
+		}
+	}
 	rows, err := s.mail.Inbox(ctx, pull)
 	if err != nil {
 		return err

@@ -98,6 +98,28 @@ func TestFullInboxRefusesUntilPurgedOrSwept(t *testing.T) {
 	w.post(from, envelope(me.ID, 5)).is(204)
 }
 
+func TestFullInboxDropsOnlyWhatItsAgentHasRead(t *testing.T) {
+	w := setUp(t, "RELAY_INBOX_MESSAGES=3")
+	from, me := w.bond()
+	for seq := range 3 {
+		w.post(from, envelope(me.ID, seq)).is(204)
+	}
+	first := w.pull(me, "")
+	since := "since=" + first.Get("cursor").Raw
+	w.pull(me, "since=999999999")
+	w.pull(me, since+"&senders="+me.ID)
+	w.post(from, envelope(me.ID, 3)).refuses(429, "inbox_full")
+
+	w.pull(me, since)
+	require.Len(t, w.pull(me, "").numbers("rowids"), 3, "pulling deletes nothing")
+	w.post(from, envelope(me.ID, 3)).is(204)
+	w.post(from, envelope(me.ID, 4)).is(204)
+	w.post(from, envelope(me.ID, 5)).refuses(429, "inbox_full")
+	left := w.pull(me, "").numbers("rowids")
+	require.Len(t, left, 3)
+	require.Equal(t, first.numbers("rowids")[2], left[0])
+}
+
 func TestLargePullComesInPartsWithNothingSkipped(t *testing.T) {
 	w := setUp(t)
 	from, me := w.bond()

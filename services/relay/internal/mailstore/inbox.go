@@ -66,6 +66,32 @@ func (s *Store) MarkPulled(ctx context.Context, recipient string, rowIDs []int64
 		)) RETURNING rowid`, []any{recipient, rowIDs}, func(id *int64) []any { return []any{id} })
 }
 
+// MarkRead records that an agent has the envelopes up to a cursor. Only a cursor that it sends proves that, since a reply can be lost.
+// One that is no row of the inbox may be from another relay, and proves nothing.
+func (s *Store) MarkRead(ctx context.Context, recipient string, cursor int64) error {
+	_, err := s.db.Pool().Exec(ctx, `
+		UPDATE relay_agents SET read_to = $2
+		WHERE id = $1 AND read_to < $2 AND EXISTS (SELECT FROM relay_envelopes WHERE recipient = $1 AND rowid = $2)`, recipient, cursor)
+	return err
+}
+
+// dropRead makes room in the inboxes that were too full for a post. It keeps the last row read, which a client may ask for again.
+func dropRead(ctx context.Context, tx pgx.Tx, posts []*Post) (dropped int64, err error) {
+	full := map[string]bool{}
+	for _, p := range posts {
+		if p.Result != InboxFull || full[p.To] {
+			continue
+		}
+		full[p.To] = true
+		n, err := deleteEnvelopes(ctx, tx, `recipient = $1 AND rowid < (SELECT read_to FROM relay_agents WHERE id = $1)`, p.To)
+		if err != nil {
+			return 0, err
+		}
+		dropped += n
+	}
+	return dropped, nil
+}
+
 // Purge removes peer's envelopes from agent's inbox and, unless peer allows
 // agent, agent's from peer's. It returns how many left each.
 func (s *Store) Purge(ctx context.Context, agent, peer string) (own, peers int64, err error) {

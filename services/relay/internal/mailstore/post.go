@@ -128,6 +128,13 @@ func postEnvelopes(ctx context.Context, tx pgx.Tx, posts []*Post, limit InboxSiz
 			fresh = append(fresh, p)
 		}
 	}
+	dropped, err := dropRead(ctx, tx, posts)
+	if err != nil {
+		return err
+	}
+	if dropped > 0 {
+		return postEnvelopes(ctx, tx, posts, limit)
+	}
 	_, err = tx.Exec(ctx, `
 		WITH added AS (
 			INSERT INTO relay_envelopes (rowid, seq, ttl, id_hash, recipient, sender, type, thread, request)
