@@ -447,3 +447,32 @@ func TestTheLibraryImportsNoServerCode(t *testing.T) {
 		}
 	}
 }
+
+func TestMailIsKeptForAMonthAfterItWasRead(t *testing.T) {
+	const day = 24 * time.Hour
+	alice, bob := pairParties(t)
+	kept := func() int {
+		box, err := alice.Inbox(t.Context(), agent.InboxOptions{Since: new(uint64)})
+		require.NoError(t, err)
+		return len(box.Mail)
+	}
+	require.NoError(t, bob.say(alice, uuid.NewString(), "read"))
+	require.Len(t, alice.mail(), 1)
+	alice.later(29 * day)
+	assert.Equal(t, 1, kept())
+	alice.later(2 * day)
+	assert.Zero(t, kept())
+
+	// The relay's clock has not moved, so it still has the row. Only the row's mark kept a restart from reporting it.
+	require.NoError(t, alice.Close())
+	alice.open()
+	assert.Equal(t, []string{"stale_seq"}, alice.mail())
+}
+
+func TestUnreadMailIsKeptHoweverOld(t *testing.T) {
+	alice, bob := pairParties(t)
+	require.NoError(t, bob.say(alice, uuid.NewString(), "unread"))
+	require.NoError(t, alice.Sync(t.Context()))
+	alice.later(365 * 24 * time.Hour)
+	assert.Len(t, alice.mail(), 1)
+}

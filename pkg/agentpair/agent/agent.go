@@ -89,6 +89,7 @@ type Agent struct {
 	answered map[string]string
 	// pairing has the codes whose handshakes are running.
 	pairing map[string]bool
+	trimmed time.Time
 }
 
 // requestTimeout lets an artifact of 10 MiB pass at 1 Mbit/s.

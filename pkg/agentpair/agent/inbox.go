@@ -46,6 +46,8 @@ type Mail struct {
 	Superseded bool `json:"superseded,omitzero"`
 	// Hidden is set if the sender was revoked before it was read.
 	Hidden bool `json:"hidden,omitzero"`
+	// ReadAt is when Inbox first came to it.
+	ReadAt time.Time `json:"read_at,omitzero"`
 
 	// These are as of the call to Inbox. PendingID is the opening or ratification that its session waits on.
 	AlreadyRead   bool           `json:"-"`
@@ -106,6 +108,10 @@ func (c *change) readMail(options InboxOptions) Inbox {
 			break
 		}
 		box.Cursor = n
+		if n > p.Read {
+			m.ReadAt = c.now
+			mailbox.Put(c.Tx, n, m)
+		}
 		if m.Hidden && !options.Unbonded {
 			box.Hidden++
 			continue

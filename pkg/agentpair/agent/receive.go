@@ -55,6 +55,7 @@ func (a *Agent) catchUp(ctx context.Context, unbonded bool) error {
 	}
 	return a.change(ctx, func(c *change) error {
 		c.dropOldTickets()
+		c.trim()
 		return c.expireSessions(began, held)
 	})
 }
@@ -85,7 +86,7 @@ func (c *change) keepPage(page agentpair.Page) error {
 		mark := fmt.Sprint(row.ID, " ", agentpair.Hash(row.Request))
 		if _, seen := pulled.Get(c.Tx, mark); !seen {
 			fresh = true
-			pulled.Put(c.Tx, mark, struct{}{})
+			c.markPulled(mark, row.Request)
 			arrivals.Append(c.Tx, 0, arrival{Row: min(max(row.ID, 0), maxRow), Request: row.Request})
 		}
 	}

@@ -32,7 +32,7 @@ const (
 	arrivals store.Log[arrival] = "arrivals"
 	mailbox  store.Log[Mail]    = "mailbox"
 	// pulled has a mark for each row that has been taken from the relay.
-	pulled store.Table[struct{}] = "pulled"
+	pulled store.Table[pullMark] = "pulled"
 )
 
 type progress struct {
