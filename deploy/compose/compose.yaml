@@ -15,7 +15,6 @@ x-role: &role
   <<: *aep
   restart: unless-stopped
   stop_grace_period: 45s
-  deploy: {replicas: 2}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_started}
@@ -52,6 +51,7 @@ services:
   ingest-api:
     <<: *role
     command: [ingest-api]
+    deploy: {replicas: "${AEP_INGEST_REPLICAS:-2}"}
     # For bodies that do not fit in memory.
     volumes: [/tmp]
     environment: *settings
@@ -59,11 +59,13 @@ services:
   consumer:
     <<: *role
     command: [consumer]
+    deploy: {replicas: "${AEP_CONSUMER_REPLICAS:-2}"}
     environment: *settings
 
   query-api:
     <<: *role
     command: [query-api]
+    deploy: {replicas: "${AEP_QUERY_REPLICAS:-2}"}
     environment:
       <<: *settings
       ADMIN_TOKEN: ${ADMIN_TOKEN:?}

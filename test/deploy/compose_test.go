@@ -75,4 +75,10 @@ func TestCompose(t *testing.T) {
 		assert.Equal(t, secrets, again)
 		assert.Equal(t, 1, key.In(t).Read("/sessions/deployed/events").Int("events.#"))
 	})
+
+	t.Run("the number of pods is a setting", func(t *testing.T) {
+		writeFile(t, dir, ".env", string(secrets)+"AEP_INGEST_REPLICAS=3\n")
+		up.run(t)
+		assert.Len(t, strings.Fields(compose.run(t, "ps", "--quiet", "ingest-api")), 3)
+	})
 }
