@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// All, among a webhook's types, asks for every event, session and alert.
+// All is the type that asks for every event, session and alert.
 const All = "all"
 
 // IsAtSlack reports whether a target gets Slack's format, and only its few types, by default.
