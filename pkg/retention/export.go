@@ -32,12 +32,12 @@ func exportFirst(of *removal.Removal, from *scores.Store, to *export.Archive, te
 		object, err := to.SavePart(ctx, tenant, events)
 		return e.count(&e.EventsExported, object, err)
 	})
-	of.SaveRunsFirst(func(ctx context.Context, runs []record.Key) error {
+	of.SaveScoresFirst(func(ctx context.Context, runs []record.Key) ([]record.Key, error) {
 		keys, err := from.KeysOfRuns(ctx, runs)
 		if err != nil || len(keys) == 0 {
-			return err
+			return nil, err
 		}
-		return e.saveScores(ctx, keys)
+		return keys, e.saveScores(ctx, keys)
 	})
 	return e
 }

@@ -43,9 +43,9 @@ type Removal struct {
 	user    *userSweep
 	erasure uuid.UUID
 	// clean are the blocks that are known to have none.
-	clean    map[int64]bool
-	save     func(context.Context, func(visit func(event []byte) error) error) error
-	saveRuns func(context.Context, []record.Key) error
+	clean      map[int64]bool
+	save       func(context.Context, func(visit func(event []byte) error) error) error
+	saveScores func(context.Context, []record.Key) ([]record.Key, error)
 }
 
 func newRemoval(w *writer.Writer, tenant string, cutoff time.Time) *Removal {
@@ -112,9 +112,10 @@ func (r *Removal) SaveFirst(save func(ctx context.Context, each func(visit func(
 	r.save = save
 }
 
-// SaveRunsFirst is SaveFirst for what goes with a run. save gets the keys of the runs that are about to lose events.
-func (r *Removal) SaveRunsFirst(save func(ctx context.Context, runs []record.Key) error) {
-	r.saveRuns = save
+// SaveScoresFirst is SaveFirst for the scores of the runs that are about to lose events.
+// Only those whose keys save returns go with their run, so one that arrives meanwhile stays.
+func (r *Removal) SaveScoresFirst(save func(ctx context.Context, runs []record.Key) (saved []record.Key, err error)) {
+	r.saveScores = save
 }
 
 // Step deletes some more, and reports whether there is more to do. After an error it may be called again.
@@ -170,11 +171,12 @@ func (r *Removal) delete(ctx context.Context, blocks []events.Info) error {
 	if err := r.saveRemoved(ctx, change.Removed); err != nil {
 		return err
 	}
-	// This comes last, to leave a new score the least time to arrive unsaved.
-	if r.saveRuns != nil {
-		if err := r.saveRuns(ctx, runsOf(change.Removed)); err != nil {
+	if r.saveScores != nil {
+		saved, err := r.saveScores(ctx, runsOf(change.Removed))
+		if err != nil {
 			return err
 		}
+		change.OnlyScores = append([]record.Key{}, saved...)
 	}
 	done, err := r.writer.Replace(ctx, change)
 	r.Events, r.Sessions = r.Events+done.Events, r.Sessions+done.Sessions

@@ -22,6 +22,7 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/removal"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/reports"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/settings"
+	"github.com/aep-pipeline/aep-pipeline/pkg/store/scores"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/storetest"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/summaries"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/upkeep"
@@ -267,4 +268,25 @@ func TestAUsersRunsAreAllErasedThoughTheyNoLongerNameTheUser(t *testing.T) {
 	require.NoError(t, finish(t.Context(), removal.Erased(db.Writer, erasure).Step))
 	assert.Len(t, db.IDs(), 2*runs/20)
 	db.RequireRecount()
+}
+
+func TestAScoreThatArrivesWhileItsRunIsSavedIsNotDeleted(t *testing.T) {
+	db := storetest.New(t)
+	score := func(name string) {
+		batch := db.Batch(1)
+		batch.Scores = []*record.Score{{Received: time.Now(), Score: aep.Score{TenantID: storetest.Tenant, ID: name, Name: name, TraceID: "t", Value: 1.0}}}
+		_, err := db.Writer.Append(t.Context(), batch)
+		require.NoError(t, err)
+	}
+	db.Add(storetest.Event{Received: moment(1)})
+	score("saved")
+	r := removal.Expired(db.Writer, project, moment(2))
+	r.SaveScoresFirst(func(ctx context.Context, runs []record.Key) ([]record.Key, error) {
+		defer score("late")
+		return scores.New(db.Store).KeysOfRuns(ctx, runs)
+	})
+	db.Finish(r.Step)
+	require.Empty(t, db.IDs())
+	require.Equal(t, 1, db.Count(`SELECT count(*) FROM scores`))
+	require.Equal(t, 1, db.Count(`SELECT count(*) FROM scores WHERE name = 'late'`))
 }

@@ -18,13 +18,14 @@ const stepScores = 5000
 const hasRun = `EXISTS (SELECT FROM summaries WHERE tenant = s.tenant AND conversation = s.conversation AND conversation <> '' AND kind >= 2 OFFSET 0)`
 
 // QueuePruned deletes the scores of runs that are gone, and of those of their conversations that have no
-// run left. It must follow the statement that deletes the runs.
-func QueuePruned(batch *pgx.Batch, runs, conversations []record.Key) {
+// run left. Unless only is nil, it deletes none whose key is not in that. It must follow the statement that deletes the runs.
+func QueuePruned(batch *pgx.Batch, runs, conversations, only []record.Key) {
+	const isAllowed = `($2::uuid[] IS NULL OR key = ANY ($2))`
 	if len(runs) > 0 {
-		batch.Queue(`DELETE FROM scores WHERE trace_key = ANY ($1)`, runs)
+		batch.Queue(`DELETE FROM scores WHERE trace_key = ANY ($1) AND `+isAllowed, runs, only)
 	}
 	if len(conversations) > 0 {
-		batch.Queue(`DELETE FROM scores s WHERE conversation_key = ANY ($1) AND NOT `+hasRun, conversations)
+		batch.Queue(`DELETE FROM scores s WHERE conversation_key = ANY ($1) AND `+isAllowed+` AND NOT `+hasRun, conversations, only)
 	}
 }
 

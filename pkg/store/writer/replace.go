@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/aep-pipeline/aep-pipeline/pkg/eventlog/record"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/events"
 	"github.com/aep-pipeline/aep-pipeline/pkg/store/outbox"
@@ -22,6 +23,8 @@ type Replacement struct {
 	Kept, Removed []*events.Event
 	// Erasure, if set, is the one that the removed events are counted for.
 	Erasure uuid.UUID
+	// OnlyScores, unless nil, are the keys of those that may go with a run which loses all its events.
+	OnlyScores []record.Key
 }
 
 // Replaced is what came of a Replacement.

@@ -37,7 +37,7 @@ func (c *change) queueScoreRemoval(batch *pgx.Batch, r Replacement) {
 			conversations = append(conversations, record.ConversationKey(row.Tenant, id))
 		}
 	}
-	scores.QueuePruned(batch, runs, conversations)
+	scores.QueuePruned(batch, runs, conversations, r.OnlyScores)
 }
 
 // queueScoreLosses marks the runs and conversations of erased events, whether those were stored or never will be.
