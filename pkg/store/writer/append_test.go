@@ -147,3 +147,42 @@ func TestConcurrentAppendsEqualARecount(t *testing.T) {
 	require.Greater(t, len(db.All()), 1000)
 	db.RequireRecount()
 }
+
+// Random text makes many blocks, so that each batch is saved in several parts.
+func TestBatchesThatAreSavedInPartsEqualARecount(t *testing.T) {
+	db := storetest.New(t)
+	random := rand.New(rand.NewPCG(3, 4))
+	var all []event
+	for i := range 1000 {
+		trace := fmt.Sprint("run-", i)
+		all = append(all, storetest.RandomRun(random, trace, 3)...)
+		noise := make([]byte, 2000)
+		_, _ = rand.NewChaCha8([32]byte{byte(i), byte(i >> 8)}).Read(noise)
+		all = append(all, event{Session: trace, Trace: trace, Schema: "aep.span/1", Payload: fmt.Sprintf(`{"span":{"name":"chat"},"text":"%x"}`, noise)})
+	}
+	random.Shuffle(len(all), func(a, b int) { all[a], all[b] = all[b], all[a] })
+	require.Greater(t, len(all), 5000)
+	db.Add(all[:len(all)/2]...)
+	db.Add(all[len(all)/2:]...)
+	require.Greater(t, db.Count(`SELECT count(*) FROM blocks`), 8)
+	db.RequireRecount()
+}
+
+func TestWritersThatTakeTurnsAtARunForgetWhatItHasLost(t *testing.T) {
+	db := storetest.New(t)
+	writers := []*writer.Writer{db.Writer, writer.New(db.Store)}
+	turn := func(n int, session string) {
+		db.Writer = writers[n%2]
+		db.Add(event{Session: session, Type: aep.ErrorRaised, Payload: `{"message":"no"}`}, event{Session: session})
+		db.RequireRecount()
+	}
+	for n := range 5 {
+		turn(n, fmt.Sprint("s", n%2))
+	}
+	erasure := record.Erasure{ID: uuid.New(), Scope: record.ScopeSession, Tenant: storetest.Tenant, Subject: "s1", Cutoff: time.Now().Add(time.Hour)}
+	require.NoError(t, db.AddErasure(t.Context(), erasure))
+	db.Finish(removal.Erased(writer.New(db.Store), erasure).Step)
+	for n := range 4 {
+		turn(n, "s0")
+	}
+}

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"unsafe"
@@ -21,6 +22,14 @@ type memo struct {
 	before *reading
 	// hashes are those of a session's events.
 	hashes *hashSet
+	// earlier stands in for window where another writer has added to the row since.
+	earlier prefix
+}
+
+// prefix is the events that the first pointers of a row lead to. No block ever changes, so it holds for as long as the row has those.
+type prefix struct {
+	pointers summaries.Pointers
+	events   []*facts.Event
 }
 
 type cached struct {
@@ -29,8 +38,8 @@ type cached struct {
 	bytes int
 }
 
-// cache holds memos between transactions. Each has the stamp of its row, so none
-// outlives a change by another writer, a failed commit or a restore of Postgres.
+// cache holds memos between transactions. Each has the stamp of its row, so none is taken
+// for current after a change by another writer, a failed commit or a restore of Postgres.
 type cache struct {
 	mu sync.Mutex
 	// Once young is full it takes the place of old.
@@ -57,10 +66,18 @@ func (c *cache) take(s *summaries.Summary) memo {
 		entry = c.old[s.Key()]
 	}
 	delete(c.old, s.Key())
-	if entry.stamp != s.Stamp {
-		return memo{}
+	switch {
+	case entry.stamp == s.Stamp:
+		return entry.memo
+	case isPlain(s) && bytes.HasPrefix(s.Pointers, entry.earlier.pointers):
+		return memo{earlier: entry.earlier}
 	}
-	return entry.memo
+	return memo{}
+}
+
+// isPlain reports whether a row has all its pointers, and a reading of all its events.
+func isPlain(s *summaries.Summary) bool {
+	return !s.Spilled && !s.Long() && !s.Stale
 }
 
 // keep takes the rows of a transaction that has committed.
@@ -82,10 +99,14 @@ func (c *cache) keep(rows []*row) {
 // detach makes the memo whole, and independent of the log's buffers.
 func (r *row) detach() cached {
 	const overhead = 200
-	bytes := overhead
+	r.earlier = prefix{}
+	if r.window != nil && isPlain(r.Summary) {
+		r.earlier = prefix{r.Pointers, r.window}
+	}
+	size := overhead + len(r.Pointers)
 	for _, e := range r.window {
 		e.Detach()
-		bytes += factsBytes + e.TextBytes()
+		size += factsBytes + e.TextBytes()
 	}
 	if r.hashes != nil {
 		for _, e := range r.added {
@@ -93,7 +114,7 @@ func (r *row) detach() cached {
 				r.hashes.add(events.HashOf(key))
 			}
 		}
-		bytes += r.hashes.bytes()
+		size += r.hashes.bytes()
 	}
-	return cached{r.memo, r.Stamp, bytes}
+	return cached{r.memo, r.Stamp, size}
 }

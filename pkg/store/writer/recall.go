@@ -63,8 +63,12 @@ func (c *change) gather(ctx context.Context, rows []*row) ([][]*events.Event, er
 	if err != nil {
 		return nil, err
 	}
-	excerpts := make([][]store.Place, len(rows))
+	excerpts, gathered := make([][]store.Place, len(rows)), make([][]*events.Event, len(rows))
 	for i, r := range rows {
+		if r.earlier.events != nil {
+			located[i].Pointers = located[i].Pointers[len(r.earlier.pointers):]
+			gathered[i] = store.Column(r.earlier.events, func(e *facts.Event) *events.Event { return &events.Event{Facts: e} })
+		}
 		if r.Long() {
 			excerpts[i] = excerptPlaces(r.Excerpt)
 			located[i].Pointers = located[i].Pointers.Filter(func(p summaries.Pointer) bool {
@@ -75,7 +79,6 @@ func (c *change) gather(ctx context.Context, rows []*row) ([][]*events.Event, er
 	}
 	reader := readers.Get().(*facts.Reader)
 	defer readers.Put(reader)
-	gathered := make([][]*events.Event, len(rows))
 	return gathered, c.events.In(c.tx).Gather(ctx, located, func(i int, b events.Block, stored *block.Event) {
 		_, inExcerpt := slices.BinarySearchFunc(excerpts[i], stored.Place, store.Place.Compare)
 		switch r := rows[i]; {
