@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// fetchBytes is asked of each broker at a time. One fetch is buffered per
-	// broker, so this and pollBytes bound a consumer's memory under any backlog.
-	fetchBytes = 2 << 20
+	// fetchBytes is asked of each broker at a time, compressed. One fetch is buffered
+	// per broker, so this and pollBytes bound a consumer's memory under any backlog.
+	fetchBytes = 1 << 20
 	// pollBytes is how much of a backlog a consumer takes at a time, about 10,000 typical events. It then
 	// holds some 15 times as much in memory. Twice the size was no faster.
 	pollBytes = 9 << 20

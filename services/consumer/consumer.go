@@ -37,7 +37,7 @@ type Options struct {
 	Log      *slog.Logger
 	Metrics  prometheus.Registerer
 	Webhooks config.Webhooks
-	// Secrets may be nil: a consumer can store events without SECRETS_KEY.
+	// Secrets may be nil if webhooks are not enabled.
 	Secrets *secrets.Box
 }
 
