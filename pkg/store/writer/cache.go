@@ -50,7 +50,7 @@ type cache struct {
 const (
 	generationBytes = 32 << 20
 	factsBytes      = int(unsafe.Sizeof(facts.Event{}))
-	// A run that has ended is seldom added to, and if it has no more than fewEvents is soon read.
+	// A row that has no more than fewEvents is soon read again.
 	fewEvents = 64
 )
 
@@ -82,7 +82,7 @@ func isPlain(s *summaries.Summary) bool {
 
 // keep takes the rows of a transaction that has committed.
 func (c *cache) keep(rows []*row) {
-	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.Reading.Status != run.Running && r.EventCount <= fewEvents })
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.isOver() && r.EventCount <= fewEvents })
 	// A session and its run share their facts, so all are made final before any is offered.
 	entries := store.Column(rows, (*row).detach)
 	c.mu.Lock()
@@ -94,6 +94,11 @@ func (c *cache) keep(rows []*row) {
 		c.young[rows[i].Key()] = entry
 		c.youngBytes += entry.bytes
 	}
+}
+
+// isOver reports whether a row is unlikely to be added to. A native session that has gone on for a while often takes another task.
+func (r *row) isOver() bool {
+	return r.Reading.Status != run.Running && (!r.Stored() || len(r.window) == 0 || r.window[0].Span)
 }
 
 // detach makes the memo whole, and independent of the log's buffers.
