@@ -12,13 +12,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
 
-// inMemory is a body as the server has one of ordinary size.
-type inMemory []byte
-
-func (m inMemory) Len() int { return len(m) }
-
-func (m inMemory) View(offset, length int) ([]byte, error) { return m[offset : offset+length], nil }
-
 // history is about 8 KB of messages in JSON: instructions, talk, and tools' results that are JSON themselves.
 func history(b *testing.B) string {
 	message := func(role, kind, content string) object {
@@ -40,7 +33,7 @@ func BenchmarkTranslate(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(request)))
 			for b.Loop() {
-				require.NoError(b, translate(inMemory(request), func(otlp.Event) error { return nil }))
+				require.NoError(b, translate(otlp.InMemory(request), func(otlp.Event) error { return nil }))
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(items*b.N), "ns/item")
 		})

@@ -74,12 +74,14 @@ func (s section) len() int { return s.end - s.start }
 // first returns the start of the section, of at most a size.
 func (s section) first(size int) section { return section{s.start, min(s.end, s.start+size)} }
 
-// inMemory is a Body whose views stay valid.
-type inMemory []byte
+// InMemory is a Body whose views stay valid.
+type InMemory []byte
 
-func (m inMemory) Len() int { return len(m) }
+// Len implements Body.
+func (m InMemory) Len() int { return len(m) }
 
-func (m inMemory) View(offset, length int) ([]byte, error) { return m[offset : offset+length], nil }
+// View implements Body.
+func (m InMemory) View(offset, length int) ([]byte, error) { return m[offset : offset+length], nil }
 
 // reader finds its way through a protobuf request without reading what it steps
 // over. So it costs nothing that a resource or a scope comes after its items.

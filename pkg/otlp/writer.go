@@ -218,7 +218,7 @@ func (w *writer) textValue(text []byte, l limits) {
 	}
 	start, kept, fits := len(w.out), text, true
 	if len(text) > l.untouched() {
-		s := shortener{source: &reader{body: inMemory(text)}, out: w.scratch[:0], room: 2 * w.room}
+		s := shortener{source: &reader{body: InMemory(text)}, out: w.scratch[:0], room: 2 * w.room}
 		s.text(section{0, len(text)}, l)
 		w.scratch, kept, fits, w.truncated = s.out, s.out, !s.full(), w.truncated || s.cut
 	}

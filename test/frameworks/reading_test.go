@@ -31,12 +31,6 @@ type event struct {
 // events are as the store would hold them, in order of arrival.
 type events []event
 
-type inMemory []byte
-
-func (m inMemory) Len() int { return len(m) }
-
-func (m inMemory) View(offset, length int) ([]byte, error) { return m[offset : offset+length], nil }
-
 func replay(t *testing.T, requests ...frameworks.Request) (stored events) {
 	store := func(body []byte) error {
 		e := event{body: body}
@@ -67,15 +61,15 @@ func replay(t *testing.T, requests ...frameworks.Request) (stored events) {
 
 func protobuf(t *testing.T, signal *otlp.Signal, request frameworks.Request) otlp.Body {
 	if !strings.Contains(request.ContentType, "json") {
-		return inMemory(request.Body)
+		return otlp.InMemory(request.Body)
 	}
 	file, err := os.Create(filepath.Join(t.TempDir(), "request"))
 	require.NoError(t, err)
 	defer file.Close()
-	require.NoError(t, signal.FromJSON(file, inMemory(request.Body)))
+	require.NoError(t, signal.FromJSON(file, otlp.InMemory(request.Body)))
 	converted, err := os.ReadFile(file.Name())
 	require.NoError(t, err)
-	return inMemory(converted)
+	return otlp.InMemory(converted)
 }
 
 // runs groups events by trace, the longest first. Log records alone are no run.

@@ -143,7 +143,9 @@ func testCursors(t *testing.T, u *upgrade) {
 
 	key = u.replace(t).with(t, key)
 	for path := range secondPages {
-		if reply := key.Get(path); reply.Status == http.StatusBadRequest {
+		if strings.HasPrefix(path, "/search") { // as the changelog says
+			reply := key.Get(path)
+			assert.Equal(t, http.StatusBadRequest, reply.Status)
 			assert.Contains(t, string(reply.Body), "cursor")
 			delete(secondPages, path)
 		}

@@ -18,11 +18,6 @@ import (
 	"github.com/aep-pipeline/aep-pipeline/pkg/otlp"
 )
 
-type inMemory []byte
-
-func (m inMemory) Len() int                                { return len(m) }
-func (m inMemory) View(offset, length int) ([]byte, error) { return m[offset : offset+length], nil }
-
 // readSpans returns some fields of the event that a server makes of each span or log record, and "line: causes" for what is bad.
 func readSpans(t testing.TB, file io.Reader, fields string) (events, problems []string) {
 	keep := func(e otlp.Event) error {
@@ -38,10 +33,10 @@ func readSpans(t testing.TB, file io.Reader, fields string) (events, problems []
 			problems = append(problems, fmt.Sprint(item.Line, ": ", strings.Join(item.Problems, "; ")))
 		case export == nil:
 		case export.Signal == otlp.Logs:
-			require.NoError(t, otlp.TranslateLogs(inMemory(export.Request), time.Unix(0, 0), "", keep))
+			require.NoError(t, otlp.TranslateLogs(otlp.InMemory(export.Request), time.Unix(0, 0), "", keep))
 			require.Len(t, events, before+export.Items)
 		default:
-			require.NoError(t, otlp.Translate(inMemory(export.Request), time.Unix(0, 0), keep))
+			require.NoError(t, otlp.Translate(otlp.InMemory(export.Request), time.Unix(0, 0), keep))
 			require.Len(t, events, before+export.Items)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 const exportedRows = 1000
 
 // OfTenant calls visit with the JSON of each of a tenant's events whose time is in w, and whose run is chosen. It goes
-// session by session as they first arrived, or with a filter run by run, each in the order of its timeline. The JSON is valid during the call.
+// session by session, or with a filter run by run, each in the order of its timeline. The JSON is valid during the call.
 //
 // It holds no connection between steps, so it is no snapshot. But an event that is stored all along comes once.
 func (s *Store) OfTenant(ctx context.Context, tenant string, runs filter.Filter, w store.Window, visit func(event []byte) error) error {
