@@ -14,6 +14,8 @@ test("a session that falls silent becomes stalled, in its header and in the list
   });
   await expect(page.locator(".summary-header")).toContainText("stalled");
   await expect(rowsOf(page, "Sessions")).toContainText("stalled");
+  // A fetch that is still under way when the page closes would throw.
+  await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
 test("the graph and an event that are opened while the server is down appear when it is back", async ({
