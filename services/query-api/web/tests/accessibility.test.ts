@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import { adminCall, test } from "./admin";
+import { addWebhook, axeViolations } from "./common";
 import { crash, expect, run, trace, workloads } from "./fixtures";
 import { call, event, spanEvent, tokens, traceId } from "./server";
 
@@ -8,8 +8,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     await tenant.send([...run, event("bad", "task.exploded", 0)]);
     await tenant.sendSpans([...trace, ...crash, ...workloads]);
     await adminCall(server, "PUT", `projects/default/redaction?tenant=${tenant.name}`, { fields: ["pin"] });
-    const hook = JSON.stringify({ target_url: target.url });
-    const { id: hookId } = await (await call(server, "POST", "webhooks", tenant.key, hook)).json();
+    const hookId = await addWebhook(server, tenant, target.url);
     await tenant.send([event("hooked", "task.updated", 0)]);
     const score = JSON.stringify({ trace_id: "trc", name: "thumbs", value: false, comment: "It stayed at home" });
     await call(server, "POST", "scores", tenant.key, score);
@@ -17,13 +16,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     const check = async (ready: string) => {
       await expect(page.getByText(ready).first()).toBeVisible();
       await expect(page.getByRole("progressbar")).toHaveCount(0);
-      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-      expect
-        .soft(
-          violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
-          page.url(),
-        )
-        .toEqual([]);
+      expect.soft(await axeViolations(page), page.url()).toEqual([]);
       await page.setViewportSize({ width: 375, height: 700 });
       await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
       await page.setViewportSize({ width: 1440, height: 860 });

@@ -1,5 +1,4 @@
-import { readFile } from "node:fs/promises";
-import AxeBuilder from "@axe-core/playwright";
+import { axeViolations, download } from "./common";
 import { expect, region, rowsOf, test } from "./fixtures";
 import { span, traceId } from "./server";
 
@@ -58,7 +57,7 @@ test("a conversation reads top to bottom, and grows as its runs arrive", async (
   await said.getByText("refund").first().click();
   await expect(said.getByText("refunded").first()).toBeVisible();
   await expect(page.getByRole("article", { name: "Turn 2" })).toContainText(/waiting.*\$0\.0025.*Resumed by turn 3/);
-  expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
+  expect(await axeViolations(page)).toEqual([]);
 
   await page.getByRole("link", { name: "Turn 2", exact: true }).click();
   await page.getByRole("link", { name: "The next run" }).click();
@@ -87,14 +86,12 @@ test("a failed run is set beside a good one, and saved as a test case", async ({
   await expect(parting.locator("del")).toHaveText(["A1", "No such order"]);
   await expect(parting.locator("ins")).toHaveText(["B2", "refunded"]);
   await expect(page.getByText("only in B")).toHaveCount(1);
-  expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
+  expect(await axeViolations(page)).toEqual([]);
   await page.getByRole("link", { name: "Swap" }).click();
   await expect(region(page, "Run B")).toContainText("failed");
 
   await page.goto(tenant.link("workflows?status=failed"));
   await page.getByRole("button", { name: "Export" }).click();
-  const saving = page.waitForEvent("download");
-  await page.getByRole("button", { name: "Regression set" }).click();
-  const saved = JSON.parse(await readFile(await (await saving).path(), "utf8"));
+  const saved = JSON.parse((await download(page, "Regression set")).text);
   expect(saved).toMatchObject({ input: "Refund it", failure: "No such order", tool_calls: [{ name: "refund" }] });
 });

@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import { axeViolations } from "./common";
 import { expect, inspector, region, run, test } from "./fixtures";
 import { event } from "./server";
 
@@ -103,7 +103,7 @@ test("both views pass axe in both themes, and fit a phone", async ({ page, tenan
       await page.setViewportSize({ width, height: 860 });
       await expect(link).toBeVisible();
       await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
-      expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
+      expect(await axeViolations(page)).toEqual([]);
       await expect.poll(() => page.locator(".page").evaluate((e) => e.scrollWidth - e.clientWidth)).toBe(0);
     }
     await link.click();

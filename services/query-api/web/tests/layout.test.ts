@@ -1,4 +1,5 @@
 // What must stay readable in a small window.
+import { countOverflowing } from "./common";
 import { expect, inspector, region, rowsOf, test } from "./fixtures";
 import { chain, event, span, traceId } from "./server";
 
@@ -15,8 +16,7 @@ test("at 1,180 px with an event open, agents keep their whole names", async ({ p
     await page.goto(tenant.link(`workflows?id=trc&event=orchestrator&explanation=folded&tab=${tab}`));
     await expect(inspector(page)).toBeVisible();
     await expect(page.locator(".agent-name")).toHaveText(names);
-    const cut = await page.locator(".agent-name").evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).length);
-    expect(cut, tab).toBe(0);
+    expect(await countOverflowing(page.locator(".agent-name")), tab).toBe(0);
   }
 });
 
@@ -74,7 +74,7 @@ test("a cost of any size fits its column", async ({ page, tenant }) => {
   for (const width of [1440, 1024]) {
     await page.setViewportSize({ width, height: 800 });
     await expect(costs).toHaveText(["$12K", "≥ $0.0120", "≥ $0.00", "<$0.0001"]);
-    expect(await costs.evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).length), `${width} px`).toBe(0);
+    expect(await countOverflowing(costs), `${width} px`).toBe(0);
   }
   await expect(costs.last().getByTitle("$0.000094")).toBeVisible();
   await page.goto(tenant.link(`workflows?id=${traceId(1)}&tab=tree`));

@@ -1,7 +1,7 @@
 // The lists of runs and users, the search, and the bar of filters that they share.
-import { readFile } from "node:fs/promises";
+import { dashboardLink, download } from "./common";
 import { agent, chat, crash, expect, openPage, region, rowsOf, run, said, test, trace } from "./fixtures";
-import { call, event, span, tokens, traceId } from "./server";
+import { call, event, span, traceId } from "./server";
 
 /** A run in which a user asks one question. */
 const asked = (n: number, user: string, question: string, input: number) => [
@@ -30,8 +30,7 @@ test("rows say what was asked, and one set of filters serves runs, users and the
   await expect(rows).toHaveText([/Is it far/]);
 
   await page.getByRole("button", { name: "Export" }).click();
-  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "JSONL" }).click()]);
-  const lines = (await readFile(await file.path(), "utf8")).trim().split("\n");
+  const lines = (await download(page, "JSONL")).text.trim().split("\n");
   expect(lines.map((line) => JSON.parse(line).trace_id)).toEqual([traceId(12), traceId(12)]);
 });
 
@@ -104,9 +103,8 @@ test("Back finds a list where it was left, and another tenant gets the same sear
       event(`e${i}`, "task.created", i, { trace_id: `t${i}`, payload: { task: `Job ${i}.` } }),
     ),
   );
-  const base = `${server.url}/dashboard?token=${encodeURIComponent(tokens.DASHBOARD_TOKEN)}`;
   for (const [view, list] of Object.entries({ "workflows?": "Workflows", "search?q=job&range=7d&": "Results" })) {
-    await page.goto(`${base}#/${view}tenant=${tenant.name}`);
+    await page.goto(dashboardLink(server, `${view}tenant=${tenant.name}`));
     const row = rowsOf(page, list).filter({ hasText: "Job 0." });
     await expect(async () => {
       await region(page, list).evaluate((element) => element.scrollTo(0, element.scrollHeight));

@@ -1,6 +1,7 @@
 import { adminCall, openAsAdmin, test } from "./admin";
+import { addWebhook, dashboardLink } from "./common";
 import { expect, region, run } from "./fixtures";
-import { call, event, Tenant, tokens } from "./server";
+import { event, Tenant } from "./server";
 
 test("a refused key is told apart: revoked, mistyped or write-only", async ({ page, server, tenant }) => {
   const writeOnly = (await adminCall(server, "POST", "keys", { tenantId: tenant.name, scopes: ["write"] })).key;
@@ -70,7 +71,7 @@ test("a project is edited without undoing another's change, and deleted once its
 });
 
 test("among nine webhooks, deliveries open in view and reach their final state", async ({ page, server, tenant, target }) => {
-  for (let i = 0; i < 9; i++) await call(server, "POST", "webhooks", tenant.key, JSON.stringify({ target_url: target.url + i }));
+  for (let i = 0; i < 9; i++) await addWebhook(server, tenant, target.url + i);
   await tenant.send(run.slice(0, 3));
   await page.setViewportSize({ width: 1280, height: 720 });
   await page.goto(tenant.link("webhooks"));
@@ -93,7 +94,7 @@ test("the switcher lists a new tenant while another is in view, and keeps the fo
   server,
   tenant,
 }) => {
-  await page.goto(`${server.url}/dashboard?token=${tokens.DASHBOARD_TOKEN}#/sessions?tenant=${tenant.name}`);
+  await page.goto(dashboardLink(server, `sessions?tenant=${tenant.name}`));
   const switcher = page.getByLabel("Tenant", { exact: true });
   await expect(switcher).toHaveValue(tenant.name);
   const later = [await Tenant.create(server, `${tenant.name}-a`), await Tenant.create(server, `${tenant.name}-b`)];

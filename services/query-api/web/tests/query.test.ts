@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { download } from "./common";
 import { expect, region, test } from "./fixtures";
 import { event } from "./server";
 
@@ -20,9 +20,7 @@ test("a query is built in the address, drawn, saved as CSV, and leads to its run
   await page.reload();
   await expect(rows).toHaveText([/^=<b>large\$3\.50200$/, /^small\$0\.25100$/]);
 
-  const saved = page.waitForEvent("download");
-  await page.getByRole("button", { name: "CSV" }).click();
-  expect(await readFile(await (await saved).path(), "utf8")).toContain("\r\n'=<b>large,3.5,200\r\n");
+  expect((await download(page, "CSV")).text).toContain("\r\n'=<b>large,3.5,200\r\n");
 
   await page.getByLabel("For each").selectOption("Hour");
   await expect(region(page, "Cost: small")).toContainText("$0.25");

@@ -1,7 +1,8 @@
 // Analytics and workloads give the figure that was looked for.
 import { test } from "./admin";
+import { addWebhook, countOverflowing, dashboardLink } from "./common";
 import { codonRun, expect, region, rowsOf } from "./fixtures";
-import { call, chain, event, Tenant, type TestEvent, tokens } from "./server";
+import { chain, event, Tenant, type TestEvent } from "./server";
 
 const [minuteMs, dayMs] = [60_000, 86_400_000];
 
@@ -82,7 +83,7 @@ test("the dearest model and the slowest tool come first, tables sort, and figure
   await page.reload();
   await expect(models.getByRole("link").first()).toHaveText("gpt-4o");
 
-  const overflowing = () => page.locator(".table").evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).length);
+  const overflowing = () => countOverflowing(page.locator(".table"));
   expect(await overflowing()).toBe(0);
   await page.getByRole("link", { name: "Performance" }).click();
   await expect(region(page, "By tool").getByRole("link").first()).toHaveText("crawl");
@@ -97,7 +98,7 @@ test("all anomalies and deliveries can be had, and a cut list says so", async ({
   await page.getByRole("button", { name: "Show all 60" }).click();
   await expect(region(page, "Workflows that stand out").getByRole("link")).toHaveCount(60);
 
-  const { id } = await (await call(server, "POST", "webhooks", tenant.key, JSON.stringify({ target_url: target.url }))).json();
+  const id = await addWebhook(server, tenant, target.url);
   await tenant.send(chain(110));
   await page.goto(tenant.link(`webhooks?id=${id}`));
   await expect(page.getByText("These are the latest 100.")).toBeVisible();
@@ -119,7 +120,7 @@ test("versions compare from old to new in one deployment, and lead to their own 
   await tenant.sendSpans(runs);
   await (await Tenant.create(server)).sendSpans(runs);
   const view = `workloads?id=${id(2)}&owner=${tenant.name}&deployment=prod&versus=${id(1)}`;
-  await page.goto(`${server.url}/dashboard?token=${encodeURIComponent(tokens.DASHBOARD_TOKEN)}#/${view}`);
+  await page.goto(dashboardLink(server, view));
   await expect(page.getByRole("heading", { name: /^From 1\.0 \(.*end-1\) to 2\.0 \(.*end-2\)$/ })).toBeVisible();
   const rows = region(page, "Changes").getByRole("row");
   await expect(rows).toHaveText([/Cost a run/, /^draft 99\d ms →/, /polish/, /check added/, /Whole run/]);

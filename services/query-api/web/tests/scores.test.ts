@@ -1,3 +1,4 @@
+import { dashboardLink } from "./common";
 import { expect, region, test } from "./fixtures";
 import { call, event, type Server, type Tenant, tokens } from "./server";
 
@@ -30,8 +31,7 @@ test("a reader's thumb and note replace their earlier ones, beside the scores of
 test("a reader who may not edit sees scores, and no thumbs or erasure", async ({ page, server, tenant }) => {
   await tenant.send([turn("a", 0, { user_id: "ann" })]);
   await give(server, tenant, [{ trace_id: "a", name: "verdict", value: "bad" }]);
-  const dashboard = `${server.url}/dashboard?token=${encodeURIComponent(tokens.DASHBOARD_TOKEN)}`;
-  await page.goto(`${dashboard}#/workflows?id=a&owner=${tenant.name}`);
+  await page.goto(dashboardLink(server, `workflows?id=a&owner=${tenant.name}`));
   await expect(region(page, "Feedback")).toContainText("verdict bad");
   await expect(region(page, "Feedback").getByRole("button")).toHaveCount(0);
   await page.goto(`${server.url}/dashboard#/users?tenant=${tenant.name}`);

@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
 import { adminCall, openAsAdmin, test } from "./admin";
+import { download } from "./common";
 import { expect, openPage, rowsOf, run } from "./fixtures";
 import { call, event, type Server, Tenant, tokens } from "./server";
 
@@ -172,16 +172,12 @@ test("a new secret stays until it is dismissed", async ({ page, server, tenant, 
 
 test("audit bundles are downloaded", async ({ page, tenant }) => {
   await tenant.send(run);
-  const download = async (view: string, button: string) => {
-    await page.goto(tenant.link(view));
-    const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: button }).click()]);
-    return { name: file.suggestedFilename(), text: await readFile(await file.path(), "utf8") };
-  };
   for (const [view, name, count] of [
     ["sessions?id=fetcher", "fetcher", 2],
     ["workflows?id=trc", "trc", run.length],
   ] as const) {
-    const bundle = await download(view, "Audit bundle");
+    await page.goto(tenant.link(view));
+    const bundle = await download(page, "Audit bundle");
     expect(bundle.name).toBe(`${name}-audit-bundle.json`);
     expect(JSON.parse(bundle.text).manifest.event_count).toBe(count);
   }

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { download } from "./common";
 import { expect, inspector, region, rowsOf, run, test } from "./fixtures";
 import { chain, event } from "./server";
 
@@ -57,9 +57,9 @@ test("the timeline sums up, unfolds, filters, replays and exports", async ({ pag
   await expect(rows).toHaveText([/Stay at home/]);
   await expect(page.getByText("Showing 1 of 5")).toBeVisible();
   for (const format of ["JSON", "CSV"]) {
-    const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: format }).click()]);
-    expect(file.suggestedFilename()).toBe(`planner-events.${format.toLowerCase()}`);
-    expect((await readFile(await file.path(), "utf8")).match(/task\.\w+/g)).toEqual(["task.completed"]);
+    const file = await download(page, format);
+    expect(file.name).toBe(`planner-events.${format.toLowerCase()}`);
+    expect(file.text.match(/task\.\w+/g)).toEqual(["task.completed"]);
   }
   await page.getByLabel("Event type").selectOption("");
   await page.getByLabel("Search events").fill("WHERE TO");

@@ -1,6 +1,7 @@
 import { adminCall, openAsAdmin, test } from "./admin";
+import { addWebhook, dashboardLink } from "./common";
 import { expect, openPage, region, run } from "./fixtures";
-import { call, event, Tenant, tokens } from "./server";
+import { event, Tenant } from "./server";
 
 test("a webhook is created, delivered to, disabled and deleted, by a key with both scopes", async ({
   page,
@@ -30,7 +31,7 @@ test("a webhook is created, delivered to, disabled and deleted, by a key with bo
 
 test("failed deliveries are sent again, one or all", async ({ page, server, tenant, target }) => {
   target.status = 404;
-  const { id } = await (await call(server, "POST", "webhooks", tenant.key, JSON.stringify({ target_url: target.url }))).json();
+  const id = await addWebhook(server, tenant, target.url);
   await tenant.send(["a", "b", "c"].map((name) => event(name, "task.updated", 0)));
   await page.goto(tenant.link(`webhooks?id=${id}`));
   const statuses = region(page, "Deliveries").locator(".badge");
@@ -53,11 +54,11 @@ test("revoking a key shows its webhooks and stops them unless they are kept, and
   target,
 }) => {
   const rotated = await Tenant.create(server, tenant.name);
-  await call(server, "POST", "webhooks", tenant.key, JSON.stringify({ target_url: `${target.url}/leaked` }));
-  await call(server, "POST", "webhooks", rotated.key, JSON.stringify({ target_url: `${target.url}/kept` }));
+  await addWebhook(server, tenant, `${target.url}/leaked`);
+  await addWebhook(server, rotated, `${target.url}/kept`);
   const keyRow = ({ key }: Tenant) => region(page, "Keys").getByRole("row", { name: key.slice(0, 12) });
   const hookRow = (name: string) => region(page, "Webhooks").getByRole("row", { name: `${target.url}/${name}` });
-  await openAsAdmin(page, `${server.url}/dashboard?token=${tokens.DASHBOARD_TOKEN}#/keys`);
+  await openAsAdmin(page, dashboardLink(server, "keys"));
 
   await keyRow(tenant).getByRole("button", { name: "Revoke" }).click();
   await expect(keyRow(tenant)).toContainText(`This disables 1 webhook:${target.url}/leaked`);
