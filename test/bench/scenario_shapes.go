@@ -52,8 +52,9 @@ func runShapes(ctx context.Context, t *trial) error {
 		one := &trial{result: &result{}, options: &o, yardstick: t.yardstick}
 		var rate, megabytes float64
 		if err := one.play(ctx, scenario{name: "shape-" + shape.key, run: func(ctx context.Context, t *trial) error {
+			warmUpBytes := t.client.jsonBytes.Load()
 			sent, err := t.store(ctx, o.batches(o.batchEvents))
-			rate, megabytes = sent.rate(), float64(t.client.jsonBytes.Load())/1e6/sent.sustained.Seconds()
+			rate, megabytes = sent.rate(), float64(t.client.jsonBytes.Load()-warmUpBytes)/1e6/sent.sustained.Seconds()
 			return err
 		}}, t.seed+uint64(len(shapes)+i)*1000); err != nil {
 			return fmt.Errorf("%s: %w", shape.name, err)
