@@ -102,11 +102,15 @@ func runDisk(ctx context.Context, t *trial) error {
 		}
 		one := &trial{result: &result{}, options: t.options, yardstick: t.yardstick}
 		if err := one.play(ctx, scenario{name: "disk-of-runs", run: func(ctx context.Context, one *trial) error {
-			return one.measureDisk(ctx, name, requests, way.trickled)
+			if err := one.measureDisk(ctx, name, requests, way.trickled); err != nil {
+				return err
+			}
+			// The last note has the sizes. Once this returns, play may add one about retries.
+			t.Figures, t.Notes = append(t.Figures, one.Figures...), append(t.Notes, one.Notes[len(one.Notes)-1])
+			return nil
 		}}, t.seed); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		t.Figures, t.Notes = append(t.Figures, one.Figures...), append(t.Notes, one.Notes[len(one.Notes)-1])
 	}
 	return nil
 }
