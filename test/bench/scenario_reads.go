@@ -42,8 +42,12 @@ var readRoutes = []struct {
 	}, `"accepted"`},
 }
 
-// coreRoutes is how many of readRoutes every AEP server has.
-const coreRoutes = 5
+const (
+	// coreRoutes is how many of readRoutes every AEP server has.
+	coreRoutes = 5
+	// judgedRoutes is how many of them have a target.
+	judgedRoutes = 6
+)
 
 // runReads fills the store, and then times each read route, one request at a time, with ids drawn
 // from all the sessions and the default consistency.
@@ -79,7 +83,7 @@ func runReads(ctx context.Context, t *trial) error {
 				return fmt.Errorf("the reply to GET %s has no %s: %.200q", address, route.proof, reply.Bytes())
 			}
 		}
-		t.addLatency(route.name, times, under(3, i <= coreRoutes && stored >= standardStoredEvents), nil)
+		t.addLatency(route.name, times, under(3, i < judgedRoutes && stored >= standardStoredEvents), nil)
 	}
 	if err := timeExport(ctx, t); err != nil {
 		return err
