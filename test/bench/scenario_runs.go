@@ -140,7 +140,10 @@ func (t *trial) measureDisk(ctx context.Context, name string, requests []spanReq
 		return errors.New("the runs took no space; send more with -conversations")
 	}
 	rest := sent.sustained - sent.acknowledged
-	t.add(figure{Measure: "JSON over tables and indexes, with " + name, Value: jsonBytes / float64(full-empty), Unit: "times", Target: atLeast(12, rest < 2*time.Minute)})
+	if rest >= 2*time.Minute {
+		return fmt.Errorf("the size is to be reached within two minutes of the last span, and upkeep took %s", rest.Round(time.Second))
+	}
+	t.add(figure{Measure: "JSON over tables and indexes, with " + name, Value: jsonBytes / float64(full-empty), Unit: "times", Target: atLeast(12, true)})
 	t.note("With %s, %s spans are %.1f MB of JSON, and took %.2f MB after VACUUM FULL, %.1f s after the last.",
 		name, count(sent.events), jsonBytes/1e6, float64(full-empty)/1e6, rest.Seconds())
 	return nil
