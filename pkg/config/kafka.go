@@ -63,17 +63,18 @@ type SASL struct {
 func loadKafka(e *environment, dev bool) Kafka {
 	k := Kafka{Brokers: read(e, "KAFKA_BROKERS", nil, parseBrokers)}
 
-	// The embedded broker syncs each partition to disk in turn, so it is fastest with few.
+	// The embedded broker syncs each partition to disk in turn, and has no network to save. So it is
+	// fastest with few partitions, and but for long prompts with plain bytes.
 	embedded := dev && len(k.Brokers) == 0
-	partitions := 12
+	partitions, compression := 12, "snappy"
 	if embedded {
-		partitions = 1
+		partitions, compression = 1, "none"
 	}
 	k.Topic = read(e, "KAFKA_TOPIC", "aep.events", parseTopic)
 	k.Group = e.text("KAFKA_GROUP", "aep-consumer")
 	k.Partitions = e.integer("KAFKA_PARTITIONS", partitions, 1, MaxPartitions)
 	k.Retention = e.duration("KAFKA_RETENTION", 7*24*time.Hour, time.Minute)
-	k.Compression = e.choice("KAFKA_COMPRESSION", "snappy", "none", "snappy", "lz4", "zstd")
+	k.Compression = e.choice("KAFKA_COMPRESSION", compression, "none", "snappy", "lz4", "zstd")
 	k.SessionTimeout = e.duration("KAFKA_SESSION_TIMEOUT", 15*time.Second, 6*time.Second)
 	k.SingleNode = e.boolean("KAFKA_SINGLE_NODE", false) || embedded
 	if k.SingleNode {

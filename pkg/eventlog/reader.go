@@ -22,8 +22,8 @@ const (
 	// pollBytes is how much of a backlog a consumer takes at a time, about 10,000 typical events. It then
 	// holds some 15 times as much in memory. Twice the size was no faster.
 	pollBytes = 9 << 20
-	// A lull is far longer than a fetch takes while records are coming.
-	lull = 50 * time.Millisecond
+	// A lull is longer than the gaps that a busy broker leaves. At a quarter of this, four consumers took a third more CPU time.
+	lull = 200 * time.Millisecond
 	// leaveTimeout keeps a frozen broker from holding up a shutdown.
 	leaveTimeout = 3 * time.Second
 )
