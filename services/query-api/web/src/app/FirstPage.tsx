@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { go, linkTo, route } from "../state/router";
+import { addressNow, go, linkTo, route } from "../state/router";
 import { Loading } from "../ui/states";
 import { pages } from "./pages";
 
@@ -13,7 +13,7 @@ async function firstPage(): Promise<string> {
 /** Stands at the address that names no page, until it has chosen one. */
 export function FirstPage() {
   useEffect(() => {
-    void firstPage().then((name) => route.get().page === "" && go(linkTo(name, route.get().lists), "replace"));
+    void firstPage().then((name) => addressNow().page === "" && go(linkTo(name, route.get().lists), "replace"));
   }, []);
   return <Loading />;
 }

@@ -12,8 +12,14 @@ export interface Route {
   visit: number;
 }
 
-function current(before?: Route): Route {
+/** The address changes a moment before `route` hears of it. */
+export function addressNow(): { page: string; text: string } {
   const [, page = "", text = ""] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+  return { page, text };
+}
+
+function current(before?: Route): Route {
+  const { page, text } = addressNow();
   const query = new URLSearchParams(text);
   const visit: number = history.state?.visit ?? (before?.page === page ? before.visit : Math.random());
   if (!history.state) history.replaceState({ visit }, "");

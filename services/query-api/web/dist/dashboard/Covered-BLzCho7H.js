@@ -1,1 +1,0 @@
-import{n}from"./range-a-oi-RDe.js";import{ft as t}from"./controls-DkNF7Qp-.js";var e=t();function r({covered:t,asked:r}){let i=n({since:t?.since??void 0,until:t?.until??void 0});return!t||i===n(r)?null:e.jsxs(`p`,{className:`muted`,children:[`This report sums whole hours of UTC, and so covers `,i,`.`]})}export{r as t};

@@ -1,0 +1,1 @@
+import{pt as e}from"./controls-Bsz88CHW.js";var t=e();function n({children:e}){let n=[...e];return t.jsxs(`code`,{className:`id muted`,title:e,children:[t.jsx(`span`,{className:`cut`,children:n.slice(0,-6).join(``)}),t.jsx(`span`,{children:n.slice(-6).join(``)})]})}export{n as t};

@@ -1,0 +1,1 @@
+import{pt as e}from"./controls-Bsz88CHW.js";var t=e();function n({title:e,figure:n,note:r,alarming:i}){return t.jsxs(`section`,{className:`card`,"aria-label":e,children:[t.jsx(`h2`,{children:e}),t.jsx(`p`,{className:i?`figure problem`:`figure`,children:n}),t.jsx(`p`,{className:`muted`,children:r})]})}export{n as t};

@@ -1,1 +1,0 @@
-import{m as e}from"./controls-DkNF7Qp-.js";var t=({tenant_id:t,trace_id:n},r)=>e(`compare`,{owner:t,id:n,versus:r}),n=({status:e,error_count:t,scores:n=[]})=>e===`failed`||t>0||n.some(({value:e})=>e!==null&&e<.5);export{n,t};

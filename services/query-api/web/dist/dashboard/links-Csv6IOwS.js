@@ -1,0 +1,1 @@
+import{h as e}from"./controls-Bsz88CHW.js";var t=({tenant_id:t,trace_id:n},r)=>e(`compare`,{owner:t,id:n,versus:r}),n=({status:e,error_count:t,scores:n=[]})=>e===`failed`||t>0||n.some(({value:e})=>e!==null&&e<.5);export{n,t};

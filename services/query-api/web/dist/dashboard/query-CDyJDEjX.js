@@ -1,0 +1,1 @@
+import{E as e,N as t}from"./controls-Bsz88CHW.js";var n=(t,n)=>({path:`query`,params:{...e,tenant:n},body:t});function r(e,r,i){return t(n(e,r),i)}export{r as n,n as t};

@@ -1,1 +1,0 @@
-import{M as e,T as t}from"./controls-DkNF7Qp-.js";var n=(e,n)=>({path:`query`,params:{...t,tenant:n},body:e});function r(t,r,i){return e(n(t,r),i)}export{r as n,n as t};

@@ -1,1 +1,0 @@
-import{ut as e}from"./controls-DkNF7Qp-.js";var t=`aep.theme`,n=matchMedia(`(prefers-color-scheme: dark)`),r=new e(`light`);function i(){let e=localStorage.getItem(t),i=(e?e===`dark`:n.matches)?`dark`:`light`;document.documentElement.dataset.theme=i,r.set(i)}function a(e){localStorage.setItem(t,e),i()}n.addEventListener(`change`,i),i();export{r as n,a as t};
